@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 import wsi
-from wsi.corpus.files import replacing
+from wsi.work.writing import replacing
 
 SAMPLE_WORDS = ["apollo", "state", "field", "power", "star", "plant"]
 

@@ -14,8 +14,7 @@ import numpy as np
 import polars as pl
 
 import wsi
-from wsi.corpus.folders import replacing_folder, write_manifest
-from wsi.corpus.targets import find
+from wsi.corpus.finding import find
 from wsi.corpus.usages import Usages
 from wsi.report.graphs import graph_text
 from wsi.report.scores import print_table
@@ -23,6 +22,7 @@ from wsi.report.studies import study_tables
 from wsi.text import plain
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
+from wsi.work.folders import replacing_folder, write_manifest
 
 METHODS = ["em", "agglomerative", "cbc", "hyperlex", "mcl"]
 SAMPLE_WORDS = ["apollo", "court", "plant"]

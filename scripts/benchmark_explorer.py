@@ -21,9 +21,10 @@ from scipy.stats import spearmanr
 
 import wsi
 from wsi.corpus.benchmarks import read_benchmark
+from wsi.corpus.finding import find
 from wsi.corpus.readers import Reading
 from wsi.corpus.tables import read_rows
-from wsi.corpus.targets import find, frequent_words
+from wsi.corpus.targets import frequent_words
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.evaluation.clustering import heaviest
 from wsi.induction.contract import Task

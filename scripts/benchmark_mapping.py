@@ -14,10 +14,11 @@ import numpy as np
 import polars as pl
 
 from wsi.corpus.benchmarks import read_benchmark
+from wsi.corpus.finding import find
 from wsi.corpus.index import Corpus
 from wsi.corpus.keys import Answer
 from wsi.corpus.readers import Reading
-from wsi.corpus.targets import Target, find
+from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.induction.contract import Task
 from wsi.induction.fitting import fit_word

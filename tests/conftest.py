@@ -8,7 +8,7 @@ from hypothesis import settings
 from wsi.errors import WsiError
 from wsi.vectors.neural.locating import locate
 
-pytest_plugins = ["made_up_wordnet"]
+pytest_plugins = ["dask_cluster", "made_up_wordnet"]
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

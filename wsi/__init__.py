@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from wsi.wordnet.mapping import map_senses as map_senses
     from wsi.wordnet.ranking import rank as rank
     from wsi.wordnet.similarity import Similarity as Similarity
+    from wsi.work.cluster import cluster as cluster
 
 # Imported on first use, so that `import wsi` and `wsi --help` are instant.
 _HOMES = {
@@ -44,6 +45,7 @@ _HOMES = {
     "WordSpace": "vectors.space",
     "WsiError": "errors",
     "chinese_whispers": "induction.graphs.whispers",
+    "cluster": "work.cluster",
     "compare": "inventory.comparing",
     "disambiguate": "disambiguation.tagging",
     "evaluate": "evaluation.evaluating",

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from wsi import Corpus, Target, WsiError
 from wsi.corpus import documents, indexing
+from wsi.corpus.finding import find
 from wsi.corpus.language import Language, lemmatised_languages
 from wsi.corpus.repeats import is_repeat
-from wsi.corpus.targets import find, frequent_words, near_spellings
+from wsi.corpus.targets import frequent_words, near_spellings
 from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import CONTENT
 

@@ -13,7 +13,8 @@ import polars as pl
 import pytest
 
 from wsi import Corpus, WsiError
-from wsi.corpus.targets import Target, find
+from wsi.corpus.finding import find
+from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 
 TEXTS = ['The café by the bank said "hello", naïvely.', "Two banks; one río, and the sea.", "No."]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import wsi
-from wsi.corpus.targets import find
+from wsi.corpus.finding import find
 from wsi.corpus.usages import Usages
 from wsi.evaluation.pseudowords import balanced_accuracy, mix
 from wsi.induction.background import with_background

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.stats import chi2_contingency
 
 import wsi
-from wsi.corpus.targets import find
+from wsi.corpus.finding import find
 from wsi.corpus.usages import Usages
 from wsi.vectors.collocations import collocations, log_likelihood
 from wsi.vectors.similarity import is_among_best

@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 
 import wsi
-from wsi.corpus.folders import write_manifest
 from wsi.corpus.keys import Key
 from wsi.evaluation.dictionary import agreement
 from wsi.induction.methods import METHODS
 from wsi.inventory.mapping import best_sense, best_senses
+from wsi.work.folders import write_manifest
 
 SHORE, LENDER, KEYS = "bank%1:17:00::", "bank%1:14:00::", "bank%1:06:00::"
 

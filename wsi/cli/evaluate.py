@@ -55,10 +55,10 @@ def evaluate(
 ) -> None:
     """Induce senses on a benchmark or on pseudowords, and score them beside the baselines."""
     import wsi
-    from wsi.corpus.folders import REPORT, check_replaceable
     from wsi.report.scorecard import scorecard
     from wsi.report.scores import word_table
     from wsi.report.studies import study_json, study_tables
+    from wsi.work.folders import REPORT, check_replaceable
 
     if output:
         check_replaceable(output, "evaluation")

@@ -23,8 +23,8 @@ PageFile = Annotated[
 
 def write_page(inventory: "Inventory", run: Path) -> None:
     """Bring the page in a run's folder up to date. The run is saved already, whatever happens."""
-    from wsi.corpus.folders import REPORT
     from wsi.report.explorer import explore
+    from wsi.work.folders import REPORT
 
     try:
         log.warning("Explore it in a browser: %s", explore(inventory).save(run / REPORT))
@@ -43,9 +43,9 @@ def report(
 ) -> None:
     """Write the explorer: one HTML file that works offline and can be mailed."""
     import wsi
-    from wsi.corpus.folders import REPORT, kind_of
     from wsi.report.explorer import explore
     from wsi.report.exporting import only
+    from wsi.work.folders import REPORT, kind_of
 
     if kind_of(run) == "evaluation":
         from wsi.report.scorecard import saved_scorecard
@@ -83,10 +83,10 @@ def compare(
 ) -> None:
     """Rank words by how the shares of their senses differ between years, genres or folders."""
     import wsi
-    from wsi.corpus.folders import COMPARISON
     from wsi.inventory import comparing
     from wsi.report.changes import comparison_tables
     from wsi.report.explorer import explore
+    from wsi.work.folders import COMPARISON
 
     inventory = wsi.load(run)
     found = comparing.compare(

@@ -97,8 +97,8 @@ def graph(
 ) -> None:
     """Export the graph, tree or committees behind a word's senses."""
     import wsi
-    from wsi.corpus.files import replacing
     from wsi.report.graphs import graph_text
+    from wsi.work.writing import replacing
 
     if output and output.exists():
         raise WsiError(f"{output} exists already. Remove it, or choose another name.")

@@ -49,6 +49,9 @@ Window = Annotated[int, Option(min=1, help="The word space's window, in tokens t
 Dimensions = Annotated[int | None, Option(min=1, help="The word space's dimensions.")]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same result.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", help="How many cores to use.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -39,13 +39,13 @@ def map_(
     as_json: options.Json = False,
 ) -> None:
     """Map a run's senses onto WordNet, and keep the mapping in the run."""
-    from wsi.corpus.folders import check_replaceable
     from wsi.evaluation.dictionary import agreement
     from wsi.inventory.storage import load, save_mapping
     from wsi.report.senses import print_entries
     from wsi.report.wordnet import print_agreement
     from wsi.wordnet.lexicon import Lexicon
     from wsi.wordnet.mapping import map_senses
+    from wsi.work.folders import check_replaceable
 
     inventory = load(run)
     check_replaceable(run, "run")

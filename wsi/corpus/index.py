@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from wsi.corpus import opening, parsing
-from wsi.corpus.folders import kind_of, read_manifest
 from wsi.corpus.indexing import ARRAYS
 from wsi.corpus.language import Language
 from wsi.corpus.readers import Reading, records, wikipedia
 from wsi.corpus.vocabulary import Vocabulary
 from wsi.errors import WsiError
+from wsi.work.cache import scratch_folder
+from wsi.work.folders import kind_of, read_manifest
 
 
 class Corpus:
@@ -35,7 +36,7 @@ class Corpus:
         self.vocabulary = Vocabulary.load(folder)
         self.arrays = {name: _mapped(folder / f"{name}.bin", kind) for name, kind in ARRAYS.items()}
         self.passages = self.arrays["passages"].reshape(-1, 5)
-        self.is_temporary = folder == opening.scratch_folder() / self.fingerprint
+        self.is_temporary = folder == scratch_folder() / self.fingerprint
         if self.is_temporary:
             weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
 

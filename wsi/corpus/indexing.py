@@ -14,8 +14,8 @@ import numpy as np
 from wsi.corpus import scanning
 from wsi.corpus.documents import PIECE, Document, is_hard_wrapped
 from wsi.corpus.language import Language
-from wsi.corpus.parallel import ordered_map
 from wsi.corpus.vocabulary import PUNCTUATION, TypeKey, VocabularyBuilder
+from wsi.work.threads import ordered_map
 
 log = logging.getLogger("wsi")
 

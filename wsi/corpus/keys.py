@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wsi.corpus.files import open_text, replacing
+from wsi.corpus.files import open_text
 from wsi.errors import WsiError
+from wsi.work.writing import replacing
 
 Answer = tuple[tuple[str, float], ...]
 """One instance's labels and their weights, in the order given. Empty where there is none."""

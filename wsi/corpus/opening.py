@@ -1,53 +1,28 @@
 """From a source to the folder of its index, which is built only if there is no current one."""
 
-import atexit
-import hashlib
-import json
-import os
 import secrets
-import shutil
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
-from functools import cache
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from wsi.corpus import parsing
 from wsi.corpus.documents import Document
-from wsi.corpus.folders import kind_of, read_manifest, replacing_folder, write_manifest
 from wsi.corpus.indexing import write_index
 from wsi.corpus.language import Language
 from wsi.corpus.readers import Reading, sources
 from wsi.corpus.readers.wikipedia import sample_path
 from wsi.errors import WsiError
+from wsi.work.cache import cache_folder, digest, scratch_folder
+from wsi.work.folders import kind_of, read_manifest, replacing_folder, write_manifest
 
 FORMAT = 1
 
 
 class EmptyCorpusError(WsiError):
     """There is no word in the source."""
-
-
-def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("WSI_CACHE") or user_cache_path("wsi"))
-
-
-@cache
-def scratch_folder() -> Path:
-    """Where indexes of streams and of texts in memory live until the process ends."""
-    folder = tempfile.mkdtemp(prefix="wsi-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
 
 
 def build_index(

@@ -9,8 +9,9 @@ import polars as pl
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from wsi.corpus.finding import find
 from wsi.corpus.language import fold
-from wsi.corpus.targets import Target, find
+from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 from wsi.disambiguation.contract import Decision, Examples, Sources
 from wsi.disambiguation.decision_list import DecisionList

@@ -8,7 +8,6 @@ import polars as pl
 
 from wsi.corpus import sense_tagged
 from wsi.corpus.benchmarks import read_benchmark
-from wsi.corpus.folders import kind_of
 from wsi.corpus.keys import Key, split_word
 from wsi.corpus.language import fold
 from wsi.corpus.readers import Reading
@@ -17,6 +16,7 @@ from wsi.disambiguation.contract import Examples
 from wsi.errors import WsiError
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.storage import load
+from wsi.work.folders import kind_of
 
 _SUREST = 20
 _COLUMNS = ("id", "word", "left", "target", "right", "sense")

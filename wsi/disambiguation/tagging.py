@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from wsi.corpus.finding import find
 from wsi.corpus.index import Corpus
 from wsi.corpus.keys import split_word
 from wsi.corpus.readers import Reading
-from wsi.corpus.targets import Target, as_targets, find
+from wsi.corpus.targets import Target, as_targets
 from wsi.corpus.usages import COLUMNS, Usages
 from wsi.disambiguation.contract import Decision, Sources
 from wsi.disambiguation.labels import read_examples

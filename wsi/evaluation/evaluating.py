@@ -11,11 +11,9 @@ from urllib.parse import quote
 import numpy as np
 
 from wsi.corpus.benchmarks import Benchmark
-from wsi.corpus.folders import replacing_folder, write_manifest
 from wsi.corpus.index import Corpus
 from wsi.corpus.keys import write_key
 from wsi.corpus.language import Language
-from wsi.corpus.opening import digest
 from wsi.corpus.readers import Reading
 from wsi.corpus.usages import from_contexts
 from wsi.disambiguation.contract import Sources
@@ -33,6 +31,8 @@ from wsi.induction.fitting import LazySpace, fit_word, for_each_word, pinned
 from wsi.induction.methods import METHODS, get_method, settings_of
 from wsi.text import counted
 from wsi.vectors.space import SpaceSettings
+from wsi.work.cache import digest
+from wsi.work.folders import replacing_folder, write_manifest
 
 log = logging.getLogger("wsi")
 

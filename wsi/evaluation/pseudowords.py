@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from wsi.corpus.benchmarks import Benchmark, Instance
+from wsi.corpus.finding import Matches, find
 from wsi.corpus.index import Corpus
 from wsi.corpus.keys import Key
 from wsi.corpus.repeats import is_repeat
-from wsi.corpus.targets import Matches, Target, find
+from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import CONTENT
 from wsi.errors import WsiError

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from wsi.corpus.finding import find
 from wsi.corpus.repeats import is_repeat
-from wsi.corpus.targets import Target, find
+from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Task
 

@@ -10,12 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from wsi.corpus.index import Corpus
 from wsi.corpus.language import Language
-from wsi.corpus.parallel import ordered_map
 from wsi.corpus.repeats import is_repeat
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Fit, Method, Task
 from wsi.induction.neural import ModelMethod
 from wsi.vectors.space import SpaceSettings, WordSpace
+from wsi.work.threads import ordered_map
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -7,8 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from wsi.corpus.finding import Matches, find
 from wsi.corpus.index import Corpus
-from wsi.corpus.targets import Matches, Target, as_targets, find, frequent_words, near_spellings
+from wsi.corpus.targets import Target, as_targets, frequent_words, near_spellings
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.contract import Method, Task

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from wsi.corpus.finding import find
 from wsi.corpus.index import Corpus
 from wsi.corpus.language import fold
 from wsi.corpus.opening import EmptyCorpusError
 from wsi.corpus.readers import Reading
-from wsi.corpus.targets import find
 from wsi.corpus.usages import COLUMNS, Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.inventory.history import History

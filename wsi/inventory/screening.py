@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from wsi.corpus.finding import Matches, find
 from wsi.corpus.index import Corpus
-from wsi.corpus.targets import Matches, Target, find
+from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Task
 from wsi.induction.fitting import fit_word, for_each_word

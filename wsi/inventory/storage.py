@@ -11,13 +11,6 @@ from zipfile import BadZipFile
 import numpy as np
 import polars as pl
 
-from wsi.corpus.folders import (
-    check_replaceable,
-    kind_of,
-    read_manifest,
-    replacing_folder,
-    write_manifest,
-)
 from wsi.errors import WsiError
 from wsi.inventory.history import Edit, History, Step
 from wsi.inventory.insight import Insight
@@ -27,6 +20,13 @@ from wsi.inventory.senses import Skipped
 from wsi.inventory.word import Word
 from wsi.text import counted
 from wsi.vectors.space import WordSpace
+from wsi.work.folders import (
+    check_replaceable,
+    kind_of,
+    read_manifest,
+    replacing_folder,
+    write_manifest,
+)
 
 FORMAT = 1
 _MAPPING, _INSIGHTS, _EDITS = "wordnet.json", "insights.parquet", "edits.json"

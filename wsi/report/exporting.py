@@ -11,7 +11,6 @@ from urllib.parse import quote
 import numpy as np
 import polars as pl
 
-from wsi.corpus.files import replacing
 from wsi.corpus.keys import Key, one_field, write_key
 from wsi.errors import WsiError, unknown
 from wsi.inventory.inventory import Inventory
@@ -19,6 +18,7 @@ from wsi.inventory.sheets import sheet_text
 from wsi.report.dictionary import dictionary
 from wsi.vectors.second_order import SecondOrder
 from wsi.vectors.space import WordSpace, unit
+from wsi.work.writing import replacing
 
 if TYPE_CHECKING:
     import datasets

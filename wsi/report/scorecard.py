@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus.folders import REPORT, is_page, read_manifest
 from wsi.evaluation import pseudowords
 from wsi.evaluation.clustering import heaviest
 from wsi.evaluation.evaluating import Row, Study
@@ -16,6 +15,7 @@ from wsi.evaluation.measures import MEASURES
 from wsi.evaluation.results import Evaluation
 from wsi.report import lines
 from wsi.report.page import Page, embedded
+from wsi.work.folders import REPORT, is_page, read_manifest
 
 
 def scorecard(study: Study) -> Page:

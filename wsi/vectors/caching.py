@@ -10,10 +10,10 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from wsi.corpus.files import replacing
 from wsi.corpus.index import Corpus
-from wsi.corpus.opening import cache_folder, digest
 from wsi.errors import WsiError
+from wsi.work.cache import cache_folder, digest
+from wsi.work.writing import replacing
 
 Arrays = dict[str, np.ndarray]
 

@@ -7,8 +7,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from wsi.corpus.index import Corpus
-from wsi.corpus.parallel import ordered_map
 from wsi.corpus.scanning import compiled
+from wsi.work.threads import ordered_map
 
 _BLOCK = 2048  # Rows are counted a block at a time, so the whole matrix is never in memory.
 _BASIS_ROWS = 10_000

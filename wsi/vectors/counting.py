@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wsi.corpus.parallel import ordered_map
 from wsi.corpus.scanning import compiled
 from wsi.vectors.cooccurrence import Occurrences
+from wsi.work.threads import ordered_map
 
 _BLOCK = 1 << 18  # Occurrences that are counted at a time.
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.parallel import ordered_map
 from wsi.corpus.scanning import compiled
+from wsi.work.threads import ordered_map
 
 MEASURES = ("lin", "cosine")
 _BLOCK = 512

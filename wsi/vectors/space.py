@@ -13,13 +13,13 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from wsi.corpus.index import Corpus
-from wsi.corpus.parallel import ordered_map
 from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import CONTENT, Vocabulary
 from wsi.errors import WsiError
 from wsi.vectors import embeddings
 from wsi.vectors.caching import cached_arrays
 from wsi.vectors.cooccurrence import Cooccurrence, Occurrences, by_blocks, lsa
+from wsi.work.threads import ordered_map
 
 log = logging.getLogger("wsi")
 

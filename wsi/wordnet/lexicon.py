@@ -12,9 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wsi.corpus.folders import read_manifest, replacing_folder, write_manifest
 from wsi.corpus.language import Language, fold
-from wsi.corpus.opening import cache_folder, digest
 from wsi.corpus.vocabulary import places
 from wsi.errors import WsiError
 from wsi.inventory.senses import Candidate
@@ -22,6 +20,8 @@ from wsi.wordnet import database
 from wsi.wordnet.glosses import Glosses, tabulate
 from wsi.wordnet.locating import FILES, PARTS_OF_SPEECH, Folder, locate
 from wsi.wordnet.taxonomy import Taxonomy
+from wsi.work.cache import cache_folder, digest
+from wsi.work.folders import read_manifest, replacing_folder, write_manifest
 
 log = logging.getLogger("wsi")
 

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wsi.corpus.files import damaged
-from wsi.corpus.folders import replacing_folder, write_manifest
-from wsi.corpus.opening import cache_folder
 from wsi.errors import WsiError
+from wsi.work.cache import cache_folder
+from wsi.work.folders import replacing_folder, write_manifest
 
 log = logging.getLogger("wsi")
 

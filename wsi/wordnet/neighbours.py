@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from wsi.corpus.files import open_text
+from wsi.corpus.finding import find
 from wsi.corpus.index import Corpus
 from wsi.corpus.language import fold
 from wsi.corpus.tables import column_name
-from wsi.corpus.targets import Target, find
+from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.vectors.thesaurus import Thesaurus

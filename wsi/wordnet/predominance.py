@@ -6,8 +6,9 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
+from wsi.corpus.finding import find
 from wsi.corpus.index import Corpus
-from wsi.corpus.targets import Target, find
+from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 from wsi.inventory.inducing import MIN_COUNT, induce
 from wsi.wordnet import mapping, neighbours

@@ -16,9 +16,9 @@ from typing import IO
 
 from wsi.corpus.documents import PIECE, Document, in_pieces
 from wsi.corpus.files import NotTextError, decoded, open_bytes
-from wsi.corpus.folders import MANIFEST, kind_of
 from wsi.corpus.readers import Reading, annotated, records, wikipedia
 from wsi.errors import WsiError, unknown
+from wsi.work.folders import MANIFEST, kind_of
 
 log = logging.getLogger("wsi")
 

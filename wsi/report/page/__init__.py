@@ -10,10 +10,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from wsi.corpus.files import replacing
-from wsi.corpus.folders import PAGE_OPENING, is_page
 from wsi.errors import WsiError
 from wsi.text import plain
+from wsi.work.folders import PAGE_OPENING, is_page
+from wsi.work.writing import replacing
 
 _SCRIPTS = ("elements", "concordance", "plots", "graph", "senses", "scores", "main")
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from wsi.corpus.opening import cache_folder, digest
-from wsi.corpus.parallel import ordered_map
 from wsi.errors import WsiError
 from wsi.vectors.neural.locating import locate
 from wsi.vectors.neural.store import Store
 from wsi.vectors.neural.windows import Window
+from wsi.work.cache import cache_folder, digest
+from wsi.work.threads import ordered_map
 
 if TYPE_CHECKING:
     from wsi.vectors.neural.network import Network

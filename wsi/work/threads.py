@@ -1,37 +1,49 @@
-"""Running tasks on several cores, with results in a fixed order."""
+"""Steps that share large arrays, on this process's threads."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from wsi.errors import WsiError
+from wsi.work.cache import callers_cache
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_WORKERS_BY_DEFAULT = 8  # Beyond this, threads mostly wait for the GIL and hold memory.
+_MOST_THREADS_BY_DEFAULT = 8  # Beyond this, threads mostly wait for the GIL and hold memory.
 
 
-def workers(jobs: int | None) -> int:
+def cores(jobs: int | None) -> int:
+    """How many cores `jobs` stands for. A worker's task has one, since it has siblings."""
+    if callers_cache.get():
+        return 1
     if jobs is None or jobs == -1:
         from joblib import cpu_count
 
-        return min(cpu_count(), _MOST_WORKERS_BY_DEFAULT)
+        return cpu_count()
     if jobs < 1:
         raise WsiError(f"The number of jobs must be 1 or more, not {jobs}.")
     return jobs
 
 
+def threads(jobs: int | None) -> int:
+    return cores(jobs) if jobs and jobs > 0 else min(cores(jobs), _MOST_THREADS_BY_DEFAULT)
+
+
 def ordered_map(
-    task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
+    step: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
 ) -> Iterator[Result]:
     """Map on threads. Unlike joblib's generator it waits for its consumer, which bounds memory."""
-    count = workers(jobs)
+    count = threads(jobs)
+    if count == 1:
+        yield from map(step, items)
+        return
     with ThreadPoolExecutor(count) as pool:
         running: deque[Future[Result]] = deque()
         for item in items:
-            running.append(pool.submit(task, item))
+            running.append(pool.submit(copy_context().run, step, item))
             if len(running) > count:
                 yield running.popleft().result()
         while running:

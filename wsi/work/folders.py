@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from wsi.corpus.files import beside
 from wsi.errors import WsiError
+from wsi.work.writing import beside
 
 MANIFEST = "manifest.json"
 # Pages are made from a folder's files. The manifest leaves them out, so users may take them away.

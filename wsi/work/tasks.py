@@ -1,0 +1,118 @@
+"""Tasks through joblib: on threads, on processes, or on the cluster that is in use."""
+
+import logging
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import closing
+from functools import cache, partial
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from wsi.errors import WsiError
+from wsi.work.cache import cache_folder, callers_cache
+from wsi.work.cluster import active_client
+from wsi.work.threads import cores, threads
+
+log = logging.getLogger("wsi")
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_KEPT = "What was finished is kept, so run the command again"
+
+
+def workers(jobs: int | None) -> int:
+    """How many tasks can run at once."""
+    client = active_client.get()
+    return max(sum(client.nthreads().values()), 1) if client else cores(jobs)
+
+
+def distribute(
+    task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None, *, long: bool
+) -> Iterator[Result]:
+    """The task's result for each item, in order. Results do not wait for their consumer, so a
+    task puts a bulky one in a file.
+
+    Task and items must pickle, with absolute paths, and a task may run twice. A job that is not
+    `long`, some seconds or more, stays on threads, which start at once. Linear algebra has one
+    thread everywhere: more could change the last bit of a sum, and with it a sense.
+    """
+    import joblib
+    import scipy.linalg  # noqa: F401  (It has a BLAS of its own, which must be loaded to be limited.)
+
+    backend = _backend(jobs, long)
+    is_here = backend["backend"] == "threading"
+    # A call has no arguments, since Dask would keep large ones on a worker that may be lost.
+    run: Any = _here if is_here else partial(_elsewhere, cache_folder().absolute())
+    calls = (joblib.delayed(partial(run, task, item))() for item in items)
+    with joblib.parallel_config(**backend):
+        parallel = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)
+    warnings.filterwarnings("ignore", r"\d+ tasks .* have been ", UserWarning, "joblib")
+    try:
+        with threadpool_limits(1), closing(parallel(calls)) as results:
+            for result, messages in results:
+                for message in messages:
+                    log.warning("%s", message)
+                yield result
+    except BrokenExecutor:
+        raise WsiError(
+            f"A worker process was killed, perhaps for lack of memory. {_KEPT}, with fewer --jobs."
+        ) from None
+    except Exception as error:
+        if isinstance(error, CancelledError) or type(error).__module__.startswith("distributed"):
+            raise WsiError(f"The cluster gave up a task ({error}). {_KEPT}.") from None
+        raise
+
+
+def _backend(jobs: int | None, long: bool) -> dict[str, Any]:
+    if client := active_client.get():
+        return {"backend": "dask", "client": client, "n_jobs": -1}
+    if long and cores(jobs) > 1:
+        follow = {"initializer": _follow, "initargs": (os.getpid(),)}
+        return {"backend": "loky", "n_jobs": cores(jobs), "inner_max_num_threads": 1, **follow}
+    return {"backend": "threading", "n_jobs": threads(jobs)}
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when that has been killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.getppid() == parent:  # On Windows a launcher may stand between the two.
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _here(task: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]]:
+    return task(item), []
+
+
+def _elsewhere(cache: Path, task: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]]:
+    """Run a task for another process, and bring its warnings back."""
+    _limit_threads()
+    handler, thread = BufferingHandler(capacity=2**31), threading.get_ident()
+    handler.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
+    log.addHandler(handler)
+    token = callers_cache.set(cache)
+    try:
+        return task(item), [record.getMessage() for record in handler.buffer]
+    finally:
+        callers_cache.reset(token)
+        log.removeHandler(handler)
+
+
+@cache
+def _limit_threads() -> None:
+    import scipy.linalg  # noqa: F401
+
+    threadpool_limits(1)
