@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,9 +13,11 @@ from wsi.induction import stopping
 from wsi.induction.clusterers import EM, LINKAGES, Agglomerative, KMeans
 from wsi.induction.contract import Task
 from wsi.induction.distinct import Distinct, likeness
-from wsi.induction.methods import get_method, settings_of
+from wsi.induction.linking import Linked
+from wsi.induction.methods import METHODS, get_method, settings_of
 from wsi.induction.partitions import cut_tree, tree
 from wsi.induction.tagger import gaussians, one_hot, posteriors
+from wsi.induction.words.lin import SimilarityTree
 from wsi.vectors.space import unit
 
 TASK = Task(space=None, background=None)
@@ -96,6 +100,16 @@ def test_settings_by_name():
     ]:
         with pytest.raises(wsi.WsiError, match=message):
             get_method("agglomerative", settings)
+
+
+def test_methods_that_may_differ_have_different_settings():
+    like_the_default = Linked(threshold=0.62, smallest=0.015)
+    methods = [*METHODS.values(), wsi.ContextMethod(clusterer=like_the_default)]
+    methods += [wsi.ContextMethod(clusterer=DBSCAN(eps)) for eps in (0.3, 0.5)]
+    methods += [wsi.ContextMethod(encoder) for encoder in (lambda table: 1, lambda table: 2)]
+    methods += [get_method("lin", {"shift": 5}), SimilarityTree(shift=np.int64(6))]
+    assert len({json.dumps(settings_of(method)) for method in methods}) == len(methods)
+    assert all(settings_of(method) == settings_of(method) for method in METHODS.values())
 
 
 def test_a_users_encoder_and_clusterer(planted, tmp_path):

@@ -1,5 +1,6 @@
 """What the word-clustering and graph methods do beyond the common contract."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -49,6 +50,16 @@ def test_a_vocabulary_smaller_than_the_graph_gives_the_senses(method, settings, 
     assert tagged["probability"][2] == pytest.approx(0.6, abs=0.02)
     graph = loaded.graph("bank")
     assert (graph.nodes["trout"]["sense"], graph.nodes["cash"]["sense"]) == ("bank.1", "bank.2")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_methods_and_taggers_reach_other_processes(method, corpus):
+    [found] = find(corpus, [wsi.Target("bank")])
+    usages = Usages(corpus, "bank", found.first, found.last)[::5]
+    task = Task(space=LazySpace(corpus, wsi.SpaceSettings(), 1), background=corpus)
+    tagger = pickle.loads(pickle.dumps(METHODS[method])).fit(usages, task).tagger
+    copy = pickle.loads(pickle.dumps(tagger))
+    np.testing.assert_array_equal(copy.tag(usages, task.space), tagger.tag(usages, task.space))
 
 
 def test_usages_without_a_vote_are_counted(planted):

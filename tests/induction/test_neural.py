@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -7,18 +8,24 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import wsi
+from wsi.corpus.finding import find
+from wsi.corpus.language import Language
 from wsi.corpus.readers import Reading
-from wsi.corpus.usages import from_contexts
+from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.evaluation.pseudowords import mix
 from wsi.induction.contract import Task
 from wsi.induction.linking import Linked
+from wsi.induction.methods import get_method, settings_of
 from wsi.vectors.neural import locating
+from wsi.vectors.neural import model as models
+from wsi.vectors.neural.encoders import Substitutes
 from wsi.vectors.neural.model import LanguageModel, open_model
 from wsi.vectors.neural.windows import Window, windows
+from wsi.work.cache import cache_folder
+from wsi.work.tasks import distribute
 
 RIVER = Window.around("Reeds grew on the ", "bank", " of the slow river.")
-MONEY = Window.around("She paid the cheque into her ", "bank", " on Monday.")
 
 
 def usages_in(*contexts):
@@ -56,9 +63,7 @@ def test_readings_are_those_of_plain_transformers(small_model, precision, cosine
 
 
 def test_a_batch_changes_no_reading(model, sentences):
-    texts = sentences("river", 16, "bank")
-    shown = [Window(text, text.index("bank"), text.index("bank") + 4) for text in texts]
-    network = model.network
+    shown, network = shown_on("river", 16, sentences), model.network
     alone, together = (list(network.batches(shown, size)) for size in (1, 512))
     assert len(together) < len(alone)
     first, second = (dict(r for b in way for r in network.read(b)) for way in (alone, together))
@@ -94,13 +99,86 @@ def test_a_pseudowords_parts_are_hidden():
     assert texts == [["A", "banana+door", "among", "banana+door."], ["The", "banana+door", "shut."]]
 
 
-def test_what_was_read_needs_no_model(model, tmp_path):
-    first = LanguageModel("m", model.folder, "r", model.precision, tmp_path)
-    expected = first.read([RIVER]).states
-    again = LanguageModel("m", tmp_path / "gone", "r", model.precision, tmp_path)
-    np.testing.assert_array_equal(again.read([RIVER]).states, expected)
-    with pytest.raises(WsiError, match="Cannot load m"):
-        again.read([MONEY])
+def forget_models():
+    """As in a new process."""
+    models._shared.cache_clear()
+
+
+def shown_on(topic, count, sentences):
+    texts = sentences(topic, count, "bank")
+    return [Window(text, text.index("bank"), text.index("bank") + 4) for text in texts]
+
+
+def test_what_was_read_needs_no_model(small_model, monkeypatch):
+    expected = open_model(small_model).read([RIVER]).states
+    forget_models()
+    monkeypatch.setattr("wsi.vectors.neural.network.Network", None)
+    np.testing.assert_array_equal(open_model(small_model).read([RIVER]).states, expected)
+    with pytest.raises(WsiError, match="Cannot load distilbert"):
+        open_model(small_model).read([Window("Never read", 0, 5)])
+
+
+def test_an_interrupted_study_resumes(small_model, sentences, tmp_path, monkeypatch):
+    monkeypatch.setenv("WSI_CACHE", str(tmp_path))
+    monkeypatch.setattr(models, "_ROUND", 16)
+    shown, model, read = shown_on("money", 24, sentences), open_model(small_model), []
+    whole = model.network.read
+
+    def reading(batch):
+        if is_killed and len(read) > 16:
+            raise KeyboardInterrupt
+        read.extend(batch)
+        return whole(batch)
+
+    monkeypatch.setattr(model.network, "read", reading)
+    is_killed = True
+    with pytest.raises(KeyboardInterrupt):
+        model.study(shown, jobs=1)
+    is_killed, read = False, []
+    model.study(shown, jobs=1)
+    assert 0 < len(read) <= 8
+
+
+def test_a_cluster_reads_what_one_process_does(
+    small_model, scheduler, sentences, tmp_path, monkeypatch
+):
+    shown = shown_on("river", 30, sentences)
+    monkeypatch.setenv("WSI_CACHE", str(tmp_path / "here"))
+    expected = open_model(small_model, precision="fp32").read(shown)
+    monkeypatch.setenv("WSI_CACHE", str(tmp_path / "there"))
+    model = open_model(small_model, precision="fp32")
+    monkeypatch.setattr(model.network, "read", None)  # The caller reads nothing, but keeps all.
+    with wsi.cluster(scheduler):
+        model.study(shown)
+    for found, wanted in zip(model.read(shown), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted)
+
+
+def test_a_worker_encodes_without_writing_to_the_cache(small_model, scheduler, sentences, tmp_path):
+    def encoded(encoder, folder):
+        corpus = wsi.Corpus.open(folder)
+        [found] = find(corpus, [wsi.Target("bank")])
+        return encoder.encode(Usages(corpus, "bank", found.first, found.last), None)
+
+    [usages] = usages_in(("The ", "bank", " lends."), ("A muddy ", "bank", ".")).values()
+    encoder = Substitutes(model=small_model).fit(usages, None)
+    folder = wsi.Corpus.open(sentences("food", 5, "bank", seed=41), index=tmp_path / "index").folder
+    kept = {file: file.read_bytes() for file in (cache_folder() / "models").iterdir()}
+    with wsi.cluster(scheduler):
+        [there] = distribute(partial(encoded, encoder), [folder], None, long=True)
+    assert kept == {file: file.read_bytes() for file in (cache_folder() / "models").iterdir()}
+    np.testing.assert_array_equal(there, encoded(encoder, folder))
+
+
+@pytest.mark.parametrize(
+    ("has", "precision"), [({"avx512_vnni": True}, "fp32"), ({"avx512_bf16": True}, "bf16")]
+)
+def test_pinning_fixes_a_safe_precision(small_model, has, precision, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: has)
+    pinned = get_method("substitutes", {"model": small_model}).pinned(Language("en"))
+    monkeypatch.setattr("torch.cpu.get_capabilities", dict)  # A worker's processor.
+    assert settings_of(pinned.pinned(Language("en")))["precision"] == precision
 
 
 def test_a_frequent_word_gets_a_cheap_tagger(

@@ -121,13 +121,13 @@ class Agglomerative(_NeedsNumber):
 class OwnClusterer:
     """A user's scikit-learn clusterer, or function from vectors to labels."""
 
-    model: Any
+    algorithm: Any
 
     def cluster(self, vectors: np.ndarray, task: Task) -> np.ndarray:
         from sklearn.base import clone
 
-        model = self.model
-        run = clone(model, safe=False).fit_predict if hasattr(model, "fit_predict") else model
+        given = self.algorithm
+        run = clone(given, safe=False).fit_predict if hasattr(given, "fit_predict") else given
         labels = np.asarray(run(vectors))
         if labels.shape != (len(vectors),):
             raise WsiError(f"The clusterer gave {labels.shape} labels for {len(vectors)} vectors.")

@@ -1,9 +1,12 @@
 """The tables of methods and encoders, and their settings by name."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from types import NoneType
 from typing import Any, get_args, get_type_hints
+
+import numpy as np
 
 from wsi.errors import WsiError, unknown
 from wsi.induction.baselines import OneCluster
@@ -71,26 +74,46 @@ def get_method(method: str | Method, settings: Mapping[str, Any] | None = None) 
         if (paper := str(changes.pop("paper")).lower()) not in papers:
             raise unknown("paper", paper, papers)
         changes = papers[paper] | changes
-    known = settings_of(method)
+    known = _flat_settings(method)
     if wrong := [name for name in changes if name not in known]:
         raise unknown("setting", wrong[0], known or ["(this method has none)"])
     return _changed(method, changes)
 
 
-def settings_of(part: Any) -> dict[str, Any]:
-    """The settings of a method and of its parts, flat and fit for JSON."""
+def settings_of(method: Any) -> dict[str, Any]:
+    """All that decides what a method finds, flat and fit for JSON.
+
+    A user's own code may do anything, so it gets a mark that is never the same twice.
+    """
+    settings = _flat_settings(method)
+    if (clusterer := getattr(method, "clusterer", None)) is not None:
+        settings["clusterer"] = type(clusterer).__name__
+    return settings | ({"own_code": secrets.token_hex(8)} if _has_own_code(method) else {})
+
+
+def _flat_settings(part: Any) -> dict[str, Any]:
+    """The settings of a method and of its parts."""
     settings: dict[str, Any] = {}
     names = {kind: name for name, kind in ENCODERS.items()}
     for name, value in _own_settings(part).items():
         if is_dataclass(value):
             if type(value) in names:
                 settings[name] = names[type(value)]
-            settings |= settings_of(value)
+            settings |= _flat_settings(value)
         elif isinstance(value, str | int | float | None):
             settings[name] = value
+        elif isinstance(value, np.generic):
+            settings[name] = value.item()
         else:
             settings[name] = getattr(value, "__name__", type(value).__name__)
     return settings
+
+
+def _has_own_code(part: Any) -> bool:
+    if isinstance(part, str | int | float | np.generic | None):
+        return False
+    is_ours = type(part).__module__.startswith("wsi.")
+    return not is_ours or any(map(_has_own_code, _own_settings(part).values()))
 
 
 def _own_settings(part: Any) -> dict[str, Any]:

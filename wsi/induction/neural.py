@@ -16,7 +16,7 @@ from wsi.induction.linking import Linked
 from wsi.induction.tagger import one_hot
 from wsi.induction.teaching import teach
 from wsi.vectors.neural.encoders import Embeddings, Substitutes
-from wsi.vectors.neural.windows import windows
+from wsi.vectors.neural.windows import Window, windows
 
 _KEYWORDS = 10
 # Each model has its own scale of cosines. These thresholds were chosen on the dev sets.
@@ -52,7 +52,7 @@ class ModelMethod:
             raise WsiError("The model must read 1 usage or more. Raise model_usages.")
 
     def pinned(self, language: Language) -> "ModelMethod":
-        """A copy that names its model, the revision, and the threshold that suits them."""
+        """A copy that names its model, revision and precision, and a threshold that suits them."""
         encoder, clusterer = self.encoder.pinned(language), self.clusterer
         threshold = _THRESHOLDS.get(PurePath(str(encoder.model)).name.lower())
         if threshold and isinstance(clusterer, Linked) and clusterer.threshold is None:
@@ -62,9 +62,12 @@ class ModelMethod:
 
     def prepare(self, words: Iterable[Usages], task: Task) -> None:
         """Read for all words at once: batches fill up, and a sentence is read only once."""
-        if samples := [self._sample(usages, task) for usages in words]:
-            model = self.encoder.pinned(samples[0].corpus.language).open()
-            model.study([w for s in samples for w in windows(s, self.encoder.reach)], task.jobs)
+        shown, language = list[Window](), None
+        for usages in words:
+            shown += windows(self._sample(usages, task), self.encoder.reach)
+            language = usages.corpus.language
+        if language:
+            self.encoder.pinned(language).open().study(shown, task.jobs)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         self.prepare([usages], task)

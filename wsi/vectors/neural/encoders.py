@@ -36,7 +36,7 @@ class Embeddings:
     Args:
         model: A name on the hub, or a folder. By default it depends on the language.
         revision: A commit on the hub. Fitting records the one that it used.
-        precision: `fp32`, `bf16`, `int8`, or `auto` for the fastest that is safe here.
+        precision: `fp32`, `bf16`, `int8`, or `auto` for bf16 where it is fast, and else fp32.
         reach: Tokens on each side of the target, on average.
         topic: The share of a cosine that comes from the whole window. A rare word gets less.
     """
@@ -59,10 +59,10 @@ class Embeddings:
         _check_share("topic", self.topic)
 
     def pinned(self, language: Language) -> Self:
-        """A copy that names its model and revision."""
+        """A copy that names its model, revision and precision, so that any computer reads alike."""
         name = self.model or (ENGLISH_MODEL if language.code == "en" else MULTILINGUAL_MODEL)
         model = open_model(name, self.revision, self.precision)
-        return replace(self, model=model.name, revision=model.revision)
+        return replace(self, model=model.name, revision=model.revision, precision=model.precision)
 
     def open(self) -> LanguageModel:
         assert self.model, "an encoder is pinned before it reads"

@@ -2,8 +2,8 @@
 
 import json
 import logging
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,9 +13,9 @@ import numpy as np
 from wsi.errors import WsiError
 from wsi.vectors.neural.locating import locate
 from wsi.vectors.neural.store import Store
-from wsi.vectors.neural.windows import Window
-from wsi.work.cache import cache_folder, digest
-from wsi.work.threads import ordered_map
+from wsi.vectors.neural.windows import Pass, Window
+from wsi.work.cache import cache_folder, callers_cache, digest
+from wsi.work.tasks import distribute
 
 if TYPE_CHECKING:
     from wsi.vectors.neural.network import Network
@@ -24,6 +24,8 @@ log = logging.getLogger("wsi")
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 _FORMAT = 1  # Raise it when the same window comes to give other readings.
+_ROUND = 32_768  # Windows in memory at a time, at about 8 kB each.
+_BATCHES_A_TASK = 4  # About a second's work.
 _opening = Lock()
 
 
@@ -39,9 +41,12 @@ class Readings(NamedTuple):
 class LanguageModel:
     """Get one from `open_model`."""
 
-    def __init__(self, name: str, folder: Path, revision: str, precision: str, cache: Path) -> None:
+    def __init__(
+        self, name: str, folder: Path, revision: str, precision: str, cache: Path, in_worker: bool
+    ) -> None:
         self.name, self.folder, self.revision, self.precision = name, folder, revision, precision
-        self._store = Store(cache / "models" / f"{digest([revision, precision, _FORMAT])}.sqlite")
+        file = cache / "models" / f"{digest([revision, precision, _FORMAT])}.sqlite"
+        self._store, self._in_worker = Store(file, in_worker=in_worker), in_worker
         self._loading, self._studying = Lock(), Lock()
         self._network: Network | None = None
 
@@ -67,29 +72,50 @@ class LanguageModel:
 
     @cached_property
     def _description(self) -> dict[str, list]:
-        if not self._store.get(["description"]):
-            found = {"words": self.network.words, "sizes": self.network.sizes}
-            self._store.put({"description": json.dumps(found).encode()})
-        return json.loads(self._store.get(["description"])["description"])
+        if kept := self._store.get(["description"]):
+            return json.loads(kept["description"])
+        found: dict[str, list] = {"words": self.network.words, "sizes": self.network.sizes}
+        self._store.put({"description": json.dumps(found).encode()})
+        return found
 
-    def study(self, windows: Sequence[Window], jobs: int | None = None) -> None:
-        """Read and keep those windows that are new."""
-        new = [w for w in dict.fromkeys(windows) if not self._store.get([digest(w)])]
-        if not new:
-            return
-        done = 0
-        with self._studying:  # One word at a time, on all of the workers.
-            for found in ordered_map(self.network.read, self.network.batches(new), jobs):
-                self._store.put({digest(w): np.array(r, self._record).tobytes() for w, r in found})
-                done += len(found)
-                log.info("Reading with %s: usage %d of %d", self.name, done, len(new))
+    def study(self, windows: Iterable[Window], jobs: int | None = None) -> None:
+        """Read and keep those windows that are new, on the cluster if one is in use."""
+        ordered = sorted(set(windows))  # Those with the same text then share a round.
+        for start in range(0, len(ordered), _ROUND):
+            self._records(ordered[start : start + _ROUND], jobs, start, len(ordered))
 
     def read(self, windows: Sequence[Window]) -> Readings:
-        self.study(windows)
-        keys = list(map(digest, windows))
-        kept = self._store.get(keys)
-        records = np.frombuffer(b"".join(kept[key] for key in keys), self._record)
+        kept = self._records(windows, None, 0, len(windows))
+        records = np.frombuffer(b"".join(kept[window] for window in windows), self._record)
         return Readings(*(records[field] for field in Readings._fields))
+
+    def _records(
+        self, windows: Sequence[Window], jobs: int | None, before: int, total: int
+    ) -> dict[Window, bytes]:
+        """Each window's readings. They are those from `before` on of a job of `total`."""
+        keys = {window: digest(window) for window in windows}
+        kept = self._store.get(keys.values())
+
+        def keep(results: Iterable[dict[str, bytes]]) -> None:
+            for found in results:
+                self._store.put(found)
+                kept.update(found)
+                log.info("Reading with %s: usage %d of %d", self.name, before + len(kept), total)
+
+        if new := [window for window, key in keys.items() if key not in kept]:
+            _ = self._description  # Kept here and now, so that no worker loads the model for it.
+            task = partial(_read_batches, self.name, self.revision, self.precision)
+            if self._in_worker:
+                keep(map(task, self._shares(new)))
+            else:
+                with self._studying:  # One word at a time, on all of the workers.
+                    keep(distribute(task, self._shares(new), jobs, long=False))
+        return {window: kept[key] for window, key in keys.items()}
+
+    def _shares(self, windows: list[Window]) -> list[list[list[Pass]]]:
+        """Each task's batches. They are made here, to be the same for any number of workers."""
+        batches = list(self.network.batches(windows))
+        return [batches[n : n + _BATCHES_A_TASK] for n in range(0, len(batches), _BATCHES_A_TASK)]
 
     @cached_property
     def _record(self) -> np.dtype:
@@ -97,17 +123,26 @@ class LanguageModel:
         return np.dtype(list(zip(Readings._fields, kinds, sizes, strict=True)))
 
 
+def _read_batches(
+    name: str, revision: str, precision: str, batches: list[list[Pass]]
+) -> dict[str, bytes]:
+    model = open_model(name, revision, precision)
+    readings = (reading for batch in batches for reading in model.network.read(batch))
+    return {digest(window): np.array(found, model._record).tobytes() for window, found in readings}
+
+
 def open_model(name: str, revision: str | None = None, precision: str = "auto") -> LanguageModel:
-    """A model from the hub or a folder. All threads share it."""
+    """A model from the hub or a folder. All threads of a process share it."""
     with _opening:
         if Path(name).expanduser().is_dir():  # A run must find it from anywhere.
             name = str(Path(name).expanduser().resolve())
         folder, revision = _located(name, revision)
         if precision == "auto":
-            from wsi.vectors.neural.precision import fastest
+            from wsi.vectors.neural.precision import best_precision
 
-            precision = fastest()
-        return _shared(name, folder, revision, precision, cache_folder())
+            precision = best_precision()
+        in_worker = callers_cache.get() is not None
+        return _shared(name, folder, revision, precision, cache_folder().absolute(), in_worker)
 
 
 _located = lru_cache(maxsize=8)(locate)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,19 +13,12 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging
 
 from wsi.vectors.neural import precision as precisions
-from wsi.vectors.neural.windows import Window
+from wsi.vectors.neural.windows import Pass, Window
 
 SUBSTITUTES = 200
 BATCH_PIECES = 512  # Larger batches fall out of the processor's cache.
 _UPPER_LAYERS = 4
 _LONGEST = 512
-
-
-class Pass(NamedTuple):
-    """One input, and for each target in it the places of its pieces and of its substitutes."""
-
-    pieces: tuple[int, ...]
-    targets: list[tuple[Window, range, int]]
 
 
 class Network:

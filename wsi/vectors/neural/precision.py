@@ -7,14 +7,13 @@ def device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def fastest() -> str:
-    """The narrow formats are fast only on hardware that has instructions for them."""
+def best_precision() -> str:
+    """bf16 where the hardware has instructions for it. int8 costs quality, so is never chosen."""
     if device() == "cuda":
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-    has = torch.cpu.get_capabilities()
-    if has.get("avx512_bf16"):
-        return "bf16"
-    return "int8" if has.get("avx512_vnni") else "fp32"
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has_bf16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return "bf16" if has_bf16 else "fp32"
 
 
 def convert(model: torch.nn.Module, body: torch.nn.Module, precision: str) -> None:

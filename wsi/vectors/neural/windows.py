@@ -20,6 +20,13 @@ class Window(NamedTuple):
         return cls(left + target + right, len(left), len(left) + len(target))
 
 
+class Pass(NamedTuple):
+    """One input, and for each target in it the places of its pieces and of its substitutes."""
+
+    pieces: tuple[int, ...]
+    targets: list[tuple[Window, range, int]]
+
+
 def windows(usages: Usages, reach: int) -> list[Window]:
     """About 2 * `reach` tokens for each usage.
 
