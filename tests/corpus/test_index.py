@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsi import Corpus, Target, WsiError
-from wsi.corpus import documents, indexing
+from wsi.corpus import documents, shards
 from wsi.corpus.finding import find
 from wsi.corpus.language import Language, lemmatised_languages
 from wsi.corpus.repeats import is_repeat
@@ -54,7 +54,7 @@ def test_offsets_point_at_the_word(fillers, gap):
 
 def test_batches_and_workers_change_nothing(planted, monkeypatch):
     whole = Corpus.open(planted, jobs=1)
-    monkeypatch.setattr(indexing, "PIECE", 2000)
+    monkeypatch.setattr(shards, "SHARD", 2000)
     batched = Corpus.open(planted, jobs=3)
     assert all(np.array_equal(whole.arrays[name], batched.arrays[name]) for name in whole.arrays)
     assert whole.vocabulary.words.equals(batched.vocabulary.words)

@@ -21,21 +21,23 @@ def index(
     encoding: options.Encoding = None,
     spacy: options.Spacy = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Tokenise a corpus once. Its index is accepted wherever a corpus is."""
-    from wsi import Corpus, WsiError
+    from wsi import Corpus, WsiError, cluster
 
-    corpus = Corpus.open(
-        *sources,
-        language=language,
-        text_column=text_column,
-        format=input_format,
-        encoding=encoding,
-        spacy=spacy,
-        index=output,
-        jobs=jobs,
-    )
+    with cluster(scheduler):
+        corpus = Corpus.open(
+            *sources,
+            language=language,
+            text_column=text_column,
+            format=input_format,
+            encoding=encoding,
+            spacy=spacy,
+            index=output,
+            jobs=jobs,
+        )
     if corpus.is_temporary:
         raise WsiError("The index of a stream is not cached. Name a folder for it with -o.")
     if as_json:

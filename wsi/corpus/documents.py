@@ -1,12 +1,18 @@
-"""What every reader yields: documents, with their tokens if the source has them."""
+"""What every reader yields: documents, or blocks of input that a worker turns into documents.
+
+Work is shared out by *weight*: characters of plain text, and more for what is slower to read.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from wsi.corpus import limits
 
 PIECE = 1 << 22  # A longer document is indexed in pieces of about this many characters.
+SLOW = 4  # The weight of a character of markup or annotation.
 
 
 class Token(NamedTuple):
@@ -27,26 +33,60 @@ class Document:
     tokens: list[Token] | None = None
     continues: bool = False  # A further piece of the document before it.
 
-    @classmethod
-    def from_tokens(
-        cls, name: str, tokens: list[Token], metadata: dict[str, Any], *, continues: bool = False
-    ) -> "Document":
-        text = "".join(token.after if token.fused else token.form + token.after for token in tokens)
-        return cls(name, text, metadata, tokens, continues)
+    @property
+    def weight(self) -> int:
+        return len(self.text) * (1 if self.tokens is None else 10) + 200
+
+    def read(self) -> Iterable["Document"]:
+        return (self,)
+
+
+class Block(NamedTuple):
+    """Input that is still to be parsed. `read` must pickle."""
+
+    weight: int
+    read: Callable[[], Iterable[Document]]
+
+
+Part = Document | Block
+
+
+class _Weighed(Protocol):
+    @property
+    def weight(self) -> int: ...
+
+
+Item = TypeVar("Item", bound=_Weighed)
+
+
+def in_groups(items: Iterable[Item], weight: int) -> Iterator[list[Item]]:
+    """Consecutive items, as few at a time as reach this weight."""
+    group, total = [], 0
+    for item in items:
+        group.append(item)
+        total += item.weight
+        if total >= weight:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
 
 
 def in_pieces(
     name: str, blocks: Iterable[str], metadata: dict[str, Any], *, size: int = PIECE
 ) -> Iterator[Document]:
     """One document from consecutive blocks of its text, cut where a context loses least."""
-    rest, continues = "", False
+    rest, continues, unbroken = "", False, 0
     for block in blocks:
         rest, start = rest + block, 0
         while len(rest) - start > size:
             low, high = start + size // 2, start + size
             cuts = (rest.rfind(gap, low, high) + len(gap) for gap in ("\n\n", "\n", ". ", " "))
             cut = next((cut for cut in cuts if cut > low), high)
-            yield Document(name, rest[start:cut], metadata, continues=continues)
+            piece = rest[start:cut]
+            unbroken = unbroken + len(piece) if piece.isalnum() else 0
+            limits.TOKEN.check(unbroken, name)
+            yield Document(name, piece, metadata, continues=continues)
             start, continues = cut, True
         rest = rest[start:]
     yield Document(name, rest, metadata, continues=continues)

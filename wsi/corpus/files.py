@@ -1,12 +1,14 @@
-"""Opening users' files, whatever their compression, encoding and line ends, and writing safely."""
+"""Opening users' files, whatever their compression, encoding and line ends."""
 
 import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO, Any, TextIO
 
+from wsi.corpus import limits
 from wsi.errors import WsiError
 
 HEAD_BYTES = 1 << 20
@@ -25,22 +27,65 @@ class NotTextError(WsiError):
     """The file holds something other than text."""
 
 
+class _Unpacked(io.RawIOBase):
+    """A decompressed stream that stops once it has outgrown what was read of the file."""
+
+    def __init__(self, stream: IO[bytes], packed: IO[bytes], name: str | Path) -> None:
+        self._stream, self._packed, self._name = stream, packed, name
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        limits.check_unpacked(self._stream.tell(), self._packed.tell(), self._name)
+        data = self._stream.read(min(len(buffer), HEAD_BYTES))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class _Text(io.TextIOWrapper):
+    """Text whose lines, when they are iterated over, have a limit."""
+
+    place: str | Path
+
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        most = limits.RECORD.most
+        for number, line in enumerate(iter(partial(self.readline, most + 1), ""), 1):
+            if len(line) > most:
+                raise limits.RECORD.error(f"{self.place}, line {number}")
+            yield line
+
+
 @contextmanager
-def open_bytes(path: str | Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: str | Path, name: str | Path | None = None) -> Iterator[IO[bytes]]:
     """Open a file, compressed or not. A failure to read it becomes an error that names it."""
     from xopen import xopen
 
+    name = name or path
     try:
-        with xopen(Path(path), "rb", threads=0) as stream:
-            yield stream
+        with Path(path).open("rb") as file, xopen(file, "rb", threads=0) as stream:
+            yield (
+                file
+                if stream is file
+                else io.BufferedReader(_Unpacked(stream, file, name), 1 << 16)
+            )
     except FileNotFoundError:
-        raise WsiError(f"There is no file {path}. Check the path.") from None
+        raise WsiError(f"There is no file {name}. Check the path.") from None
     except (IsADirectoryError, PermissionError) as error:
-        raise WsiError(f"Cannot read {path}: {error.strerror}.") from None
+        raise WsiError(f"Cannot read {name}: {error.strerror}.") from None
     except Exception as error:
         # Each decompressor has an error class of its own; bzip2's is a bare OSError.
         if isinstance(error, EOFError | OSError) or _UNPACKERS.search(type(error).__module__):
-            raise damaged(path, error) from None
+            raise damaged(name, error) from None
         raise
 
 
@@ -69,8 +114,10 @@ def decoded(
     is_full_of_zeros = opening.count("\0") > len(opening) / 50  # Real corpora have a stray one.
     if is_full_of_zeros or opening.startswith("%PDF-") or (not encoding and "\ufffd" in opening):
         raise NotTextError(f"{name} is a binary file, not text. Save or export it as plain text.")
+    text = _Text(stream, encoding or "utf-8")
+    text.place = name
     try:
-        yield io.TextIOWrapper(stream, encoding or "utf-8")
+        yield text
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 30, 0) : error.end + 10].decode("ascii", "replace")
         raise WsiError(

@@ -1,5 +1,6 @@
 """Tokens, tags and dependencies from spaCy, an extra."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
@@ -34,7 +35,7 @@ def language_of(model: str) -> str:
 
 def parsed(documents: Iterable[Document], model: str) -> Iterator[Document]:
     """The documents with spaCy's tokens, and their text unchanged."""
-    pieces = ((piece.text, piece) for document in documents for piece in _short_pieces(document))
+    pieces = ((piece.text, piece) for document in documents for piece in short_pieces(document))
     for analysis, piece in _pipeline(model).pipe(pieces, as_tuples=True, batch_size=16):
         if piece.tokens is not None:
             yield piece
@@ -56,10 +57,11 @@ def parsed(documents: Iterable[Document], model: str) -> Iterator[Document]:
         yield replace(piece, tokens=tokens)
 
 
-def _short_pieces(document: Document) -> Iterator[Document]:
+def short_pieces(document: Document) -> Iterator[Document]:
+    """The document in the pieces in which it is parsed. Such a piece is not cut again."""
     if document.tokens is not None:
         yield document
         return
-    pieces = in_pieces(document.name, [document.text], document.metadata, size=_LONGEST_TEXT)
-    for piece in pieces:
+    metadata = json.loads(json.dumps(document.metadata, default=str))  # Now it pickles.
+    for piece in in_pieces(document.name, [document.text], metadata, size=_LONGEST_TEXT):
         yield replace(piece, continues=piece.continues or document.continues)

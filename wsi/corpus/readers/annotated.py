@@ -1,75 +1,103 @@
-"""Corpora with a token on each line: CoNLL-U, and the vertical files of CWB and Sketch Engine."""
+"""Corpora with a token on each line: CoNLL-U, and the vertical files of CWB and Sketch Engine.
+
+The caller only finds where documents and their pieces end. A worker parses the tokens' lines.
+"""
 
 import html
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
+from typing import Any
 
-from wsi.corpus.documents import Document, Token
+from wsi.corpus import limits
+from wsi.corpus.documents import SLOW, Block, Document, Token
 from wsi.errors import WsiError
 
 _PIECE_TOKENS = 100_000
+_TOKEN_WEIGHT = 20 * SLOW
+_NUMBER = re.compile(r"\d{1,9}([-.]\d{1,9})?")
+_NO_TOKEN = re.compile(r"\d+[-.]")  # A range of tokens, or an empty node.
 _MARKUP = re.compile(r"<(/?)([\w:.-]+)([^\t]*?)/?>\s*$|<[!?].*>\s*$")
 _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
 
 
 @dataclass
 class _Draft:
-    """The document being read."""
+    """The piece of a document that is being read, as units that `parse` turns into tokens."""
 
+    parse: Callable[[Any], Iterable[Token]]
     name: str
     metadata: dict[str, str] = field(default_factory=dict)
-    tokens: list[Token] = field(default_factory=list)
     continues: bool = False
+    units: list[Any] = field(default_factory=list)
+    gaps: dict[int, str] = field(default_factory=dict)  # What follows a unit, if not the usual.
+    tokens: int = 0
 
     def follow_with(self, gap: str) -> None:
-        if self.tokens:
-            self.tokens[-1] = self.tokens[-1]._replace(after=gap)
+        self.gaps[len(self.units) - 1] = gap
 
-    def flush(self) -> Iterator[Document]:
-        if self.tokens:
-            yield Document.from_tokens(
-                self.name, self.tokens, self.metadata, continues=self.continues
-            )
-            self.tokens, self.continues = [], True
+    def flush(self) -> Iterator[Block]:
+        if self.units:
+            piece = replace(self, metadata=dict(self.metadata))
+            yield Block(self.tokens * _TOKEN_WEIGHT, piece.documents)
+            self.continues = self.continues or self.tokens > 0
+        self.units, self.gaps, self.tokens = [], {}, 0
+
+    def documents(self) -> Iterator[Document]:
+        tokens: list[Token] = []
+        for number, unit in enumerate(self.units):
+            tokens += self.parse(unit)
+            if tokens and number in self.gaps:
+                tokens[-1] = tokens[-1]._replace(after=self.gaps[number])
+        if tokens:
+            limits.TOKEN.check(max(len(token.form) for token in tokens), self.name)
+            text = "".join(t.after if t.fused else t.form + t.after for t in tokens)
+            yield Document(self.name, text, self.metadata, tokens, self.continues)
 
 
-def conllu(lines: Iterable[str], name: str) -> Iterator[Document]:
+def conllu(lines: Iterable[str], name: str) -> Iterator[Block]:
     """Contexts cross sentences only after `# newdoc` or `# newpar`: treebanks may be shuffled."""
-    draft, rows, running_text = _Draft(name), list[tuple[int, list[str]]](), False
+    parse = partial(_sentence, name)
+    draft, rows, length, running_text = _Draft(parse, name), list[str](), 0, False
     for number, line in enumerate(chain(lines, [""]), 1):
-        cells = [cell.strip() for cell in line.strip().split("\t" if "\t" in line else None)]
-        is_comment = line.lstrip().startswith("#")
-        if rows and (not cells or not cells[0] or is_comment):
-            draft.tokens += _sentence(rows, name)
+        opening = line.lstrip()
+        if opening and opening[0] != "#":
+            rows.append(line)
+            draft.tokens += not _NO_TOKEN.match(opening)
+            if (length := length + len(line)) > limits.RECORD.most:
+                raise limits.RECORD.error(f"{name}, line {number - len(rows) + 1}")
+            continue
+        if rows:
+            draft.units.append((number - len(rows), rows))
             draft.follow_with(" " if running_text else "\n\n")
-            rows = []
-            if len(draft.tokens) > _PIECE_TOKENS:
+            rows, length = [], 0
+            if draft.tokens > _PIECE_TOKENS:
                 yield from draft.flush()
-        if is_comment:
-            key, _, value = (part.strip() for part in line.lstrip("# \t").partition("="))
-            if key.startswith("newdoc"):
-                yield from draft.flush()
-                draft, running_text = _Draft(value or f"{name}:{number}"), True
-            elif key.startswith("newpar"):
-                draft.follow_with("\n\n")
-                running_text = True
-            elif key.startswith("meta::"):
-                draft.metadata[key.removeprefix("meta::").lower()] = value
-        elif cells and cells[0]:
-            if len(cells) != 10 or not re.fullmatch(r"\d+([-.]\d+)?", cells[0]):
-                raise WsiError(
-                    f"{name}, line {number}: a CoNLL-U token is its number and nine more "
-                    f"tab-separated fields, but this line has {len(cells)} fields. Mend the line."
-                )
-            rows.append((number, cells))
+        key, _, value = (part.strip() for part in line.lstrip("# \t").partition("="))
+        if key.startswith("newdoc"):
+            yield from draft.flush()
+            draft, running_text = _Draft(parse, value or f"{name}:{number}"), True
+        elif key.startswith("newpar"):
+            draft.follow_with("\n\n")
+            running_text = True
+        elif key.startswith("meta::"):
+            draft.metadata[key.removeprefix("meta::").lower()] = value
     yield from draft.flush()
 
 
-def _sentence(rows: list[tuple[int, list[str]]], name: str) -> Iterator[Token]:
+def _sentence(name: str, sentence: tuple[int, list[str]]) -> Iterator[Token]:
     surface, first, last, surface_misc = "", 0, 0, ""
-    for line, (number, form, lemma, upos, xpos, _, head, relation, _, misc) in rows:
+    start, rows = sentence
+    for line, row in enumerate(rows, start):
+        cells = [cell.strip() for cell in row.strip().split("\t" if "\t" in row else None)]
+        if len(cells) != 10 or not _NUMBER.fullmatch(cells[0]):
+            raise WsiError(
+                f"{name}, line {line}: a CoNLL-U token is its number and nine more "
+                f"tab-separated fields, but this line has {len(cells)} fields. Mend the line."
+            )
+        number, form, lemma, upos, xpos, _, head, relation, _, misc = cells
         if "-" in number:
             (first, last), surface, surface_misc = map(int, number.split("-")), form, misc
         elif "." not in number:
@@ -89,14 +117,14 @@ def _sentence(rows: list[tuple[int, list[str]]], name: str) -> Iterator[Token]:
             )
 
 
-def vertical(lines: Iterable[str], name: str) -> Iterator[Document]:
+def vertical(lines: Iterable[str], name: str) -> Iterator[Block]:
     """`<doc>` or `<text>` starts a document, `<p>` a passage, and `<g/>` glues two tokens."""
-    lines = (line.strip() for line in lines)
+    lines = map(str.strip, lines)
     head = list(islice(lines, 2000))
-    lemma_at, tag_at = _columns([line for line in head if line and not _MARKUP.match(line)])
-    draft = _Draft(name)
+    parse = partial(_token, *_columns([line for line in head if line and not _MARKUP.match(line)]))
+    draft = _Draft(parse, name)
     for number, line in enumerate(chain(head, lines), 1):
-        if markup := _MARKUP.match(line):
+        if line.startswith("<") and (markup := _MARKUP.match(line)):
             closing, element = markup[1], (markup[2] or "").lower()
             if element in ("doc", "text") and not closing:
                 found = _ATTRIBUTE.findall(markup[3])
@@ -104,21 +132,26 @@ def vertical(lines: Iterable[str], name: str) -> Iterator[Document]:
                 if not draft.tokens and not draft.continues:  # A <text> inside a <doc>.
                     metadata = draft.metadata | metadata
                 yield from draft.flush()
-                draft = _Draft(metadata.get("id", f"{name}:{number}"), metadata)
+                draft = _Draft(parse, metadata.get("id", f"{name}:{number}"), metadata)
             elif element in ("p", "head"):
                 draft.follow_with("\n\n")
             elif element == "g":
                 draft.follow_with("")
         elif line:
-            cells = [html.unescape(cell) for cell in line.split("\t")]
-            lemma, tag = (cells[at] if 0 < at < len(cells) else "" for at in (lemma_at, tag_at))
-            if lempos := re.fullmatch(r"(.+)-([a-z])", lemma):
-                lemma = lemma if cells[0].lower().endswith(lemma[-2:]) else lempos[1]
-                tag = tag or {"a": "ADV"}.get(lempos[2], lempos[2])
-            if len(draft.tokens) > _PIECE_TOKENS and draft.tokens[-1].after:
+            if draft.tokens > _PIECE_TOKENS and draft.gaps.get(draft.tokens - 1) != "":
                 yield from draft.flush()
-            draft.tokens.append(Token(cells[0], "" if lemma in ("<unknown>", "_") else lemma, tag))
+            draft.units.append(line)
+            draft.tokens += 1
     yield from draft.flush()
+
+
+def _token(lemma_at: int, tag_at: int, line: str) -> Iterator[Token]:
+    cells = [html.unescape(cell) for cell in line.split("\t")]
+    lemma, tag = (cells[at] if 0 < at < len(cells) else "" for at in (lemma_at, tag_at))
+    if lempos := re.fullmatch(r"(.+)-([a-z])", lemma):
+        lemma = lemma if cells[0].lower().endswith(lemma[-2:]) else lempos[1]
+        tag = tag or {"a": "ADV"}.get(lempos[2], lempos[2])
+    yield Token(cells[0], "" if lemma in ("<unknown>", "_") else lemma, tag)
 
 
 def _columns(lines: list[str]) -> tuple[int, int]:

@@ -1,29 +1,65 @@
-"""Texts with metadata: JSON Lines, delimited tables, Parquet, data frames and data sets."""
+"""Texts with metadata: the rows of files, data frames and data sets, and their text column."""
 
-import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, islice
-from typing import IO, Any
+from typing import Any, NamedTuple
 
-from wsi.corpus.documents import Document, in_pieces
-from wsi.corpus.files import damaged
+from wsi.corpus.documents import Block, Document, in_pieces
 from wsi.corpus.tables import column_name, parse_rows
 from wsi.errors import WsiError
 
 Records = Iterable[tuple[int, Any]]  # A line or row number, and a string or a mapping.
 
+CHUNK = 1 << 18  # About this many characters of a file's records are handed on at once.
+RECORD_WEIGHT = 500  # Besides that of its text.
 _TEXT_COLUMNS = ("text", "content", "body", "sentence", "context", "article", "document")
+_HEAD = 50  # The text column is chosen by this many records.
 
 
-def from_records(records: Records, name: str, text_column: str | None) -> Iterator[Document]:
+class Chunk(NamedTuple):
+    """Consecutive records, perhaps not yet parsed. `records` must pickle."""
+
+    weight: int
+    records: Callable[[], Records]
+
+
+def in_chunks(records: Iterable[tuple[int, Any, int]]) -> Iterator[Chunk]:
+    """Gather records that are parsed already. Each comes with its number and its length."""
+    gathered, weight = [], 0
+    for number, record, length in records:
+        gathered.append((number, record))
+        weight += length + RECORD_WEIGHT
+        if weight > CHUNK:
+            yield Chunk(weight, partial(iter, gathered))
+            gathered, weight = [], 0
+    yield Chunk(weight, partial(iter, gathered))
+
+
+def in_blocks(chunks: Iterator[Chunk], name: str, text_column: str | None) -> Iterator[Block]:
+    """Choose the text column, and leave the rest of the work on each chunk to a worker."""
+    seen, head = [], list[tuple[int, Any]]()
+    while len(head) < _HEAD and (chunk := next(chunks, None)):
+        seen.append(chunk)
+        head += islice(chunk.records(), _HEAD - len(head))
+    if head:
+        column = _find_text_column(head, name, text_column)
+        for chunk in chain(seen, chunks):
+            yield Block(chunk.weight, partial(_documents, chunk.records, name, column))
+
+
+def _from_records(records: Records, name: str, text_column: str | None) -> Iterator[Document]:
+    records = iter(records)
+    if head := list(islice(records, _HEAD)):
+        column = _find_text_column(head, name, text_column)
+        yield from _documents(partial(chain, head, records), name, column)
+
+
+def _documents(records: Callable[[], Records], name: str, column: str) -> Iterator[Document]:
     """A document for each record that has text, named by its `id` or else by its number."""
-    rows = ((number, _fields(record, name, number)) for number, record in records)
-    head = list(islice(rows, 50))
-    if not head:
-        return
-    column = _find_text_column([fields for _, fields in head], name, text_column)
-    for number, fields in chain(head, rows):
+    for number, record in records():
+        fields = _fields(record, name, number)
         if column not in fields:
             raise WsiError(f"{_place(name, number)}: no '{column}' field. Mend or remove it.")
         text = fields.pop(column)
@@ -61,8 +97,9 @@ def _fields(record: Any, name: str, number: int) -> dict[str, Any]:
     return {column_name(str(key)): value for key, value in record.items()}
 
 
-def _find_text_column(rows: list[dict[str, Any]], name: str, named: str | None) -> str:
+def _find_text_column(head: Records, name: str, named: str | None) -> str:
     """The named column, one with a usual name, or the only one that holds running text."""
+    rows = [_fields(record, name, number) for number, record in head]
     columns = list(dict.fromkeys(column for row in rows for column in row))
     for wanted in [column_name(named)] if named else _TEXT_COLUMNS:
         if wanted in columns:
@@ -81,47 +118,16 @@ def _find_text_column(rows: list[dict[str, Any]], name: str, named: str | None) 
     )
 
 
-def json_lines(lines: Iterable[str], name: str) -> Records:
-    """One JSON value a line, or one array of them."""
-    lines = iter(lines)
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        if line.lstrip().startswith("[") or line.strip() == "{":
-            line += "".join(lines)
-        try:
-            value = json.loads(line.rstrip(), strict=False)
-        except (ValueError, RecursionError) as error:
-            raise WsiError(
-                f"{name}, line {number + getattr(error, 'lineno', 1) - 1}: not valid JSON "
-                f"({getattr(error, 'msg', error)}). Mend or remove the line."
-            ) from None
-        yield from enumerate(value, 1) if isinstance(value, list) else [(number, value)]
-
-
-def table_rows(lines: Iterable[str], name: str, text_column: str | None) -> Records:
+def table_chunks(lines: Iterable[str], name: str, text_column: str | None) -> Iterator[Chunk]:
+    """The caller parses a table, since only its quotes tell where a row ends."""
     expect = [column_name(text_column)] if text_column else _TEXT_COLUMNS
-    return parse_rows(lines, name, expect=expect)
-
-
-def arrow_rows(stream: IO[bytes], name: str, *, parquet: bool) -> Records:
-    """The rows of a Parquet file, or of the Arrow stream that `Dataset.save_to_disk` writes."""
-    import pyarrow.ipc
-    import pyarrow.parquet
-
-    try:
-        if parquet:
-            batches = pyarrow.parquet.ParquetFile(stream).iter_batches(512, use_threads=False)
-        else:
-            batches = pyarrow.ipc.open_stream(stream)
-        yield from enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1)
-    except pyarrow.ArrowException as error:
-        raise damaged(name, error) from None
+    rows = parse_rows(lines, name, expect=expect)
+    return in_chunks((number, row, sum(map(len, row.values()))) for number, row in rows)
 
 
 def from_objects(source: Any, text_column: str | None) -> Iterator[Document]:
     """Documents from memory, named by their `id` or else by their position from 0."""
-    return from_records(_object_rows(source), "", text_column)
+    return _from_records(_object_rows(source), "", text_column)
 
 
 def _object_rows(source: Any) -> Records:
@@ -146,15 +152,17 @@ def _object_rows(source: Any) -> Records:
     return enumerate(source)
 
 
-def hub_rows(address: str) -> Records:
+def from_hub(address: str, text_column: str | None) -> Iterator[Document]:
     """Stream `hf:NAME[:CONFIGURATION[:SPLIT]]`; NAME may also be a data set's local folder."""
+    return _from_records(_hub_rows(address), address, text_column)
+
+
+def _hub_rows(address: str) -> Records:
     import datasets
 
-    path, configuration, split = [
-        *address.removeprefix("hf:").removeprefix("//").split(":"),
-        "",
-        "",
-    ][:3]
+    path, configuration, split, *_ = (
+        f"{address}::".removeprefix("hf:").removeprefix("//").split(":")
+    )
     try:
         yield from _object_rows(
             datasets.load_dataset(path, configuration or None, split=split or None, streaming=True)

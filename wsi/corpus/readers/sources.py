@@ -1,6 +1,7 @@
 """Finding the files of a corpus, and the reader for each."""
 
 import logging
+import math
 import os
 import re
 import shutil
@@ -8,16 +9,17 @@ import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, NamedTuple
 
-from wsi.corpus.documents import PIECE, Document, in_pieces
+from wsi.corpus import limits
+from wsi.corpus.documents import PIECE, SLOW, Part, in_pieces
 from wsi.corpus.files import NotTextError, decoded, open_bytes
-from wsi.corpus.readers import Reading, annotated, records, wikipedia
-from wsi.errors import WsiError, unknown
+from wsi.corpus.readers import Reading, annotated, arrow, json_records, records, wikipedia
+from wsi.errors import WsiError
 from wsi.work.folders import MANIFEST, kind_of
 
 log = logging.getLogger("wsi")
@@ -41,10 +43,36 @@ _OPENINGS = {
 }
 _COMPRESSION = (".gz", ".bz2", ".xz", ".zst")
 _BOOKKEEPING = {"__MACOSX", "desktop.ini", "dataset_dict.json", "dataset_info.json", "state.json"}
+# A byte's weight, as far as a file's endings tell it.
+_WEIGHTS = {
+    **dict.fromkeys([".gz", ".zst", ".zip", ".tgz", *FORMATS["parquet"]], 4),
+    **dict.fromkeys([".bz2", ".xz"], 4 * SLOW),
+    **dict.fromkeys([*FORMATS["jsonl"], *FORMATS["table"]], 2),
+    **dict.fromkeys([".xml", *FORMATS["conllu"], *FORMATS["vertical"]], SLOW),
+}
+_OPENING_WEIGHT = 20_000  # Opening a file and finding its encoding.
 
 
-def list_files(paths: Sequence[Path]) -> dict[Path, bool]:
-    """Each file under `paths` once, in a fixed order, and whether the user named it."""
+class File(NamedTuple):
+    path: Path  # Absolute, for a worker elsewhere.
+    name: str  # As the user gave it, for documents and messages.
+    named: bool  # By the user, and not found in a folder.
+    state: tuple[int, int, int]  # Its size and times.
+
+    @classmethod
+    def at(cls, path: Path, name: str, *, named: bool) -> "File":
+        found = path.stat()
+        state = found.st_size, found.st_mtime_ns, found.st_ctime_ns
+        return cls(path.absolute(), name, named, state)
+
+    @property
+    def weight(self) -> int:
+        factors = (_WEIGHTS.get(ending.lower(), 1) for ending in self.path.suffixes)
+        return self.state[0] * math.prod(factors) + _OPENING_WEIGHT
+
+
+def list_files(paths: Sequence[Path]) -> list[File]:
+    """Each file under `paths` once, in a fixed order."""
     files: dict[Path, bool] = {}
     for path in paths:
         if not _exists(path):
@@ -53,7 +81,7 @@ def list_files(paths: Sequence[Path]) -> dict[Path, bool]:
             files |= {file: False for file in _walk(path) if file not in files}
         else:
             files[path] = True
-    return files
+    return [File.at(path, path.as_posix(), named=named) for path, named in files.items()]
 
 
 def _walk(root: Path) -> Iterator[Path]:
@@ -73,12 +101,17 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in _BOOKKEEPING
 
 
-def read_files(files: dict[Path, bool], reading: Reading) -> Iterator[Document]:
-    """The documents of all files. A binary file is passed over unless the user named it."""
-    if reading.format and reading.format not in FORMATS:
-        raise unknown("format", reading.format, FORMATS)
-    for path, named in files.items():
-        yield from _read_file(path, path.as_posix(), reading, named=named)
+def read(files: Iterable[File], reading: Reading) -> Iterator[Part]:
+    """The parts of all files. A binary file is passed over unless the user named it."""
+    for file in files:
+        with open_bytes(file.path, file.name) as stream:
+            for name, content in _members(stream, file):
+                try:
+                    yield from _read(content, name, reading, packed=file.state[0])
+                except NotTextError:
+                    if file.named and name == file.name:
+                        raise
+                    log.warning("Passed over %s, which is not text.", name)
 
 
 def is_stream(path: str) -> bool:
@@ -89,10 +122,10 @@ def _exists(path: str | Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110  (Path.exists raises on a text taken for a path.)
 
 
-def read_stream(path: str, reading: Reading) -> Iterator[Document]:
-    """The documents of standard input, a pipe or a data set on the hub."""
+def read_stream(path: str, reading: Reading) -> Iterator[Part]:
+    """The parts of standard input, a pipe or a data set on the hub."""
     if path.startswith("hf:"):
-        yield from records.from_records(records.hub_rows(path), path, reading.text_column)
+        yield from records.from_hub(path, reading.text_column)
         return
     with (
         tempfile.TemporaryDirectory(prefix="wsi-") as scratch,
@@ -101,41 +134,28 @@ def read_stream(path: str, reading: Reading) -> Iterator[Document]:
         copy = Path(scratch) / "input"  # Readers look at the opening and go back; a pipe cannot.
         with copy.open("wb") as out:
             shutil.copyfileobj(pipe, out)
-        yield from _read_file(copy, "stdin" if path == "-" else path, reading)
+        yield from read([File.at(copy, "stdin" if path == "-" else path, named=True)], reading)
 
 
-def _read_file(
-    path: Path, name: str, reading: Reading, *, named: bool = True
-) -> Iterator[Document]:
-    with open_bytes(path) as stream:
-        for member, content in _members(stream, name):
-            try:
-                yield from _read(content, member, reading)
-            except NotTextError:
-                if named and member == name:
-                    raise
-                log.warning("Passed over %s, which is not text.", member)
-
-
-def _members(stream: IO[bytes], name: str) -> Iterator[tuple[str, IO[bytes]]]:
+def _members(stream: IO[bytes], file: File) -> Iterator[tuple[str, IO[bytes]]]:
     """The files in a zip or tar archive, or else the stream itself."""
-    magic = stream.read(262)
+    name, size, magic = file.name, file.state[0], stream.read(262)
     stream.seek(0)
     if magic.startswith(b"PK\x03\x04") and name.lower().endswith(".zip"):
         with zipfile.ZipFile(stream) as archive:
-            for file in sorted(archive.infolist(), key=lambda file: file.filename):
-                if file.flag_bits & 1:
+            limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()), size, name)
+            for zipped in sorted(archive.infolist(), key=lambda entry: entry.filename):
+                if zipped.flag_bits & 1:
                     raise WsiError(f"{name} needs a password. Unpack it first.")
-                if not file.is_dir() and _is_visible(file.filename):
-                    yield f"{name}/{file.filename}", archive.open(file)
+                if not zipped.is_dir() and _is_visible(zipped.filename):
+                    yield f"{name}/{zipped.filename}", archive.open(zipped)
     elif magic[257:] == b"ustar":
         with tarfile.open(fileobj=stream, mode="r:") as tar:
+            unpacked = 0
             for entry in tar:
-                if (
-                    entry.isfile()
-                    and _is_visible(entry.name)
-                    and (member := tar.extractfile(entry))
-                ):
+                limits.check_unpacked(unpacked := unpacked + entry.size, size, name)
+                is_wanted = entry.isfile() and _is_visible(entry.name)
+                if is_wanted and (member := tar.extractfile(entry)):
                     yield f"{name}/{entry.name}", member
     else:
         yield name, stream
@@ -145,7 +165,7 @@ def _is_visible(member: str) -> bool:
     return not any(map(_is_hidden, PurePath(member).parts))
 
 
-def _read(stream: IO[bytes], name: str, reading: Reading) -> Iterator[Document]:
+def _read(stream: IO[bytes], name: str, reading: Reading, *, packed: int) -> Iterator[Part]:
     opening = stream.read(8192)
     stream.seek(0)
     kind, column = reading.format or _format_of(name, opening), reading.text_column
@@ -153,8 +173,8 @@ def _read(stream: IO[bytes], name: str, reading: Reading) -> Iterator[Document]:
         yield from wikipedia.articles(stream, name)
         return
     if kind in ("parquet", "arrow"):
-        rows = records.arrow_rows(stream, name, parquet=kind == "parquet")
-        yield from records.from_records(rows, name, column)
+        chunks = arrow.chunks(stream, name, packed, parquet=kind == "parquet")
+        yield from records.in_blocks(chunks, name, column)
         return
     with decoded(stream, name, encoding=reading.encoding, language=reading.language) as text:
         if kind == "conllu":
@@ -162,9 +182,9 @@ def _read(stream: IO[bytes], name: str, reading: Reading) -> Iterator[Document]:
         elif kind == "vertical":
             yield from annotated.vertical(text, name)
         elif kind == "jsonl":
-            yield from records.from_records(records.json_lines(text, name), name, column)
+            yield from records.in_blocks(json_records.chunks(text, name), name, column)
         elif kind == "table":
-            yield from records.from_records(records.table_rows(text, name, column), name, column)
+            yield from records.in_blocks(records.table_chunks(text, name, column), name, column)
         else:
             blocks = iter(partial(text.read, PIECE), "")
             yield from in_pieces(name, blocks, {"folder": PurePath(name).parent.name})
