@@ -43,7 +43,8 @@ def seeds(data: Path, seed: int) -> None:
             parts = {str(part): trial.usages[trial.truth == part] for part in (0, 1)}
             words = {sense: collocate.fit(own, task.space).names for sense, own in parts.items()}
             sources = Sources(task=task, seeds={"word": words})
-            found = get_system("yarowsky").decide({"word": trial.usages}, sources)["word"]
+            usages = {"word": trial.usages}
+            found = get_system("yarowsky").learn(usages, sources)(usages)["word"]
             right = np.array(found.labels) == trial.truth.astype(str)
             accuracy[trial.kind].append(np.mean([right[trial.truth == n].mean() for n in (0, 1)]))
     for kind, values in accuracy.items():
@@ -91,11 +92,15 @@ def on_nltk(wordnet, remember: Callable) -> dict[str, Callable]:
 
 
 def speed(data: Path) -> None:
-    """Both sides have WordNet loaded and the contexts lemmatised, and are timed on a second run."""
+    """CPU seconds of a second run. Both sides have WordNet loaded and the contexts lemmatised.
+
+    wsi looks each word up once, and then decides. The memoised script's caches are full by the
+    second run, so it stands beside deciding alone.
+    """
     wordnet, _ = open_nltk(data / "wordnet-3.0", data / "wordnet-ic" / "ic-bnc-resnik-add1.dat")
     peers = [on_nltk(wordnet, remember) for remember in (lambda function: function, cache)]
-    print("| System | Instances | wsi, s | NLTK, s | Ratio | NLTK memoised, s | Ratio |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("| System | Instances | Look-ups | Deciding | NLTK | Ratio | NLTK memoised | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, part in (
         ("lesk", "ALL"),
         ("extended-lesk", "senseval2"),
@@ -106,10 +111,13 @@ def speed(data: Path) -> None:
         system, corpus = get_system(name, settings), next(iter(usages.values())).corpus
         sources = Sources(task=task_on(corpus), wordnet=data / "wordnet-3.0")
         asked = [(split_word(word), c) for word, u in usages.items() for c in near(u, system.reach)]
-        ours = timed(partial(system.decide, usages, sources))
-        theirs = [timed(partial(answer_all, peer[name], asked)) for peer in peers]
-        versus = " | ".join(f"{seconds:.2f} | {seconds / ours:.1f}x" for seconds in theirs)
-        print(f"| {name} | {len(asked):,} | {ours:.2f} | {versus} |")
+        learning = timed(partial(system.learn, usages, sources))
+        ours = timed(partial(system.learn(usages, sources), usages))
+        plain, memoised = (timed(partial(answer_all, peer[name], asked)) for peer in peers)
+        print(
+            f"| {name} | {len(asked):,} | {learning:.3f} | {ours:.3f} | {plain:.3f} "
+            f"| {plain / (learning + ours):.1f}x | {memoised:.3f} | {memoised / ours:.1f}x |"
+        )
 
 
 def answer_all(choose: Callable, asked: list) -> list:

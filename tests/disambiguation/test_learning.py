@@ -137,7 +137,7 @@ def test_the_command_writes_what_tag_writes(cli, planted, labels):
         ("-w bank -m lesk --seed-word a=b", "would ignore"),
         ("-w bank -w mud --seed-word a=b", "one target"),
         ("-w zebra --seed-word a=b", "none of the words"),
-        ("-w mud --labels labels.csv", "other words: bank.n"),
+        ("-w mud --labels labels.csv", "other words: 'bank.n'"),
         ("-w bank -m best", "no system 'best'"),
     ],
 )

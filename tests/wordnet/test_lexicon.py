@@ -116,16 +116,16 @@ def test_the_given_folder_comes_before_nltks_and_that_before_debians(
 def test_it_is_downloaded_once_and_only_with_the_right_checksum(
     bare_machine, make_wordnet, tmp_path, monkeypatch
 ):
-    with pytest.raises(locating.NoWordNetError, match=r"failed .*404.*apt install wordnet-base"):
+    with pytest.raises(WsiError, match=r"failed .*404.*apt install wordnet-base"):
         Lexicon.open()
     make_wordnet(tmp_path / "packed/WordNet/dict")
     archive = Path(shutil.make_archive(bare_machine / "wn", "gztar", tmp_path / "packed"))
-    with pytest.raises(locating.NoWordNetError, match="wrong checksum"):
+    with pytest.raises(WsiError, match="wrong checksum"):
         Lexicon.open()
     monkeypatch.setattr(locating, "SHA256", hashlib.sha256(archive.read_bytes()).hexdigest())
     with monkeypatch.context() as patch:
         patch.setenv("WSI_OFFLINE", "1")
-        with pytest.raises(locating.NoWordNetError, match="WSI_OFFLINE"):
+        with pytest.raises(WsiError, match="WSI_OFFLINE"):
             Lexicon.open()
     assert keys(Lexicon.open(), "bank") == BANK
     archive.unlink()

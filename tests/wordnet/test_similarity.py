@@ -56,9 +56,11 @@ def test_a_cycle_is_walked_once(lexicon):
 
 @pytest.fixture
 def table(tmp_path):
-    """Counts for the root, "instrument", "banjo" and "guitar"; none for "goose"."""
+    """Counts for the root, "instrument", "banjo" and "guitar"; none for the others."""
     file = tmp_path / "ic.dat"
-    file.write_text("wnver::x\n100n 80 ROOT\n110n 20\n111n 5\n112n 10\n114n 0\n")
+    counts = {100: "80 ROOT", 110: 20, 111: 5, 112: 10}
+    lines = [f"{n}{'n' if n < 116 else 'v'} {counts.get(n, 0)}" for n in range(100, 121)]
+    file.write_text("\n".join(["wnver::x", *lines]))
     return file
 
 
@@ -78,7 +80,13 @@ def test_a_table_for_another_copy_is_refused(make_wordnet, table, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("100n many", "line 1: expected"), ("100n 3", "ROOT"), ("", "ROOT")]
+    ("text", "message"),
+    [
+        ("100n many", "line 1: expected"),
+        ("100n 3", "ROOT"),
+        ("", "ROOT"),
+        ("100n 80 ROOT\n110n 20", "cut off.* 2 of the 21"),
+    ],
 )
 def test_a_bad_table_is_explained(lexicon, table, text, message):
     table.write_text(text)

@@ -1,26 +1,19 @@
-"""Learning from little or no labelling (survey §3.8)."""
+"""Learning from a few labels or seed words (survey §3.8.1)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-import polars as pl
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
-from wsi.corpus.finding import find
 from wsi.corpus.language import fold
-from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
-from wsi.disambiguation.contract import Decision, Examples, Sources
+from wsi.disambiguation.contract import Decide, Decision, Sources, in_batches, word_by_word
 from wsi.disambiguation.decision_list import DecisionList
-from wsi.disambiguation.experts import Expert, rule
+from wsi.disambiguation.experts import rule
 from wsi.disambiguation.features import Features
-from wsi.disambiguation.questions import senses_of
 from wsi.errors import WsiError
-from wsi.induction.fitting import for_each_word
-from wsi.wordnet.lexicon import Lexicon
 
 _FITTED_ON = 5000
 
@@ -44,22 +37,22 @@ class Yarowsky:
     discourse: bool = True
     given: ClassVar[str] = "a few labels"
 
-    def decide(self, usages: Mapping[str, Usages], sources: Sources) -> dict[str, Decision]:
+    def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
         words = [word for word in usages if word in sources.seeds or word in sources.examples]
         if not words:
             raise WsiError("Bootstrapping needs a start. Give --seed-word or --labels.")
-        found = for_each_word(
-            lambda w: self._grown(w, usages[w], sources), words, sources.task.jobs
-        )
-        return dict(zip(words, found, strict=True))
+        return word_by_word(lambda w: self._grown(w, usages[w], sources), words, sources.task.jobs)
 
-    def _grown(self, word: str, usages: Usages, sources: Sources) -> Decision:
+    def _grown(self, word: str, usages: Usages, sources: Sources) -> Callable[[Usages], Decision]:
+        """All of the word's usages are labelled together. Deciding only looks them up."""
         examples, seeds = sources.examples.get(word), sources.seeds.get(word, {})
         senses = sorted({*seeds, *(examples.labels.tolist() if examples else ())})
         features = Features.of(
             "first-order", usages.sample(_FITTED_ON, sources.task.seed), sources.task
         )
-        matrix, fixed = features(usages), _seeded(usages, seeds, senses)
+        parts = (batch[word] for batch in in_batches({word: usages}))
+        matrix, documents = features(usages), usages.documents
+        fixed = np.concatenate([_seeded(part, seeds, senses) for part in parts])
         if examples:
             matrix = sparse.vstack([matrix, features(examples.usages)], format="csr")
             fixed = np.append(fixed, np.searchsorted(senses, examples.labels))
@@ -71,14 +64,14 @@ class Yarowsky:
         for number in range(1, self.rounds + 1):
             model = DecisionList().fit(matrix[labels >= 0], labels[labels >= 0])
             labels = self._labelled(model, matrix, number * self.rules)
-            labels[own] = self._by_discourse(labels[own], usages.documents, len(senses))
+            labels[own] = self._by_discourse(labels[own], documents, len(senses))
             labels = np.where(fixed >= 0, fixed, labels)
 
         model = DecisionList().fit(matrix[labels >= 0], labels[labels >= 0])
         scores = model.predict_proba(matrix[own])
         by_rule = scores.argmax(axis=1)
         final = self._by_discourse(
-            np.where(labels[own] >= 0, labels[own], by_rule), usages.documents, len(senses)
+            np.where(labels[own] >= 0, labels[own], by_rule), documents, len(senses)
         )
         overruled = final != by_rule
         scores[overruled] = 0.3 * scores[overruled] + 0.7 * np.eye(len(senses))[final[overruled]]
@@ -88,7 +81,11 @@ class Yarowsky:
                 return "a seed" if fixed[row] == final[row] else "one sense per discourse"
             return rule(model, features, matrix[[row]])
 
-        return Decision(senses, scores, reason)
+        def decide(some: Usages) -> Decision:
+            rows = np.searchsorted(usages.first, some.first)
+            return Decision(senses, scores[rows], lambda row: reason(rows[row]))
+
+        return decide
 
     def _labelled(self, model: DecisionList, matrix: sparse.csr_array, most: int) -> np.ndarray:
         """Labels from each sense's `most` best rules, or -1."""
@@ -118,59 +115,3 @@ def _seeded(usages: Usages, seeds: Mapping[str, Sequence[str]], senses: list[str
         rows = corpus.vocabulary.words["word"].is_in(lemmas).arg_true().to_numpy()
         has[:, senses.index(sense)] = np.isin(usages.context, rows).any(axis=1)
     return np.where(has.sum(axis=1) == 1, has.argmax(axis=1), -1)
-
-
-@dataclass(frozen=True, kw_only=True)
-class MonosemousRelatives:
-    """Usages of a sense's unambiguous synonyms, hypernyms and hyponyms stand in for its own.
-
-    Args:
-        examples: At most this many usages of each sense's relatives.
-    """
-
-    examples: int = 100
-    given: ClassVar[str] = "a dictionary"
-
-    def decide(self, usages: Mapping[str, Usages], sources: Sources) -> dict[str, Decision]:
-        lexicon, corpus, task = sources.lexicon, sources.task.background, sources.task
-        relatives = _relatives(lexicon, {word: senses_of(lexicon, word) for word in usages})
-        names = relatives["relative"].unique().sort().to_list()
-        matches = dict(zip(names, find(corpus, [Target(name) for name in names]), strict=True))
-        expert = Expert(LogisticRegression(class_weight="balanced"), "second-order")
-        examples = {}
-        for (word,), group in relatives.group_by("word", maintain_order=True):
-            spans, labels = [], []
-            for key, lemmas in group.group_by("key", maintain_order=True).agg("relative").rows():
-                found = np.hstack([[matches[name].first, matches[name].last] for name in lemmas])
-                chosen = np.random.default_rng(task.seed).permutation(found.shape[1])[
-                    : self.examples
-                ]
-                spans.append(found[:, chosen])
-                labels += [key] * len(chosen)
-            if labels:
-                first, last = np.hstack(spans)
-                stand_ins = Usages(corpus, word, first, last, disguised=True)
-                examples[word] = Examples(stand_ins, np.array(labels))
-        if not examples:
-            raise WsiError(
-                "The corpus has no unambiguous relative of these words. Give a larger one."
-            )
-        return expert.decide(usages, Sources(task=task, examples=examples))
-
-
-def _relatives(lexicon: Lexicon, senses: Mapping[str, np.ndarray]) -> pl.DataFrame:
-    """Rows of `word`, sense `key` and `relative`. One that two senses share serves neither."""
-    rows = np.concatenate([np.zeros(0, np.int64), *senses.values()])
-    asked = lexicon.senses[rows].select(
-        "key", word=pl.Series([word for word, own in senses.items() for _ in own], dtype=pl.String)
-    )
-    synsets = lexicon.synset_of[rows]
-    which, near = lexicon.related(["hypernym", "hyponym"])[synsets].nonzero()
-    reach = asked[np.append(np.arange(len(rows)), which)].with_columns(
-        synset=pl.Series(np.append(synsets, near)).cast(lexicon.senses["synset"].dtype)
-    )
-    monosemous = lexicon.senses.filter(pl.col("lemma").is_unique()).select(
-        "synset", relative="lemma"
-    )
-    found = reach.join(monosemous, "synset", maintain_order="left_right")
-    return found.filter(pl.col("key").n_unique().over("word", "relative") == 1)

@@ -1,6 +1,6 @@
 """What a reference system is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,10 @@ import numpy as np
 from wsi.corpus.index import Corpus
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Task
+from wsi.induction.fitting import for_each_word
 from wsi.wordnet.lexicon import Lexicon
+
+_BATCH, _MORE_FOR_A_WORD = 20_000, 10  # Usages. A batch costs some time for each of its words.
 
 
 @dataclass(frozen=True)
@@ -55,10 +58,50 @@ class Decision:
         return [self.senses[best] for best in self.scores.argmax(axis=1).tolist()]
 
 
+Decide = Callable[[Mapping[str, Usages]], dict[str, Decision]]
+"""From some usages of some words, to decisions for the words that the system knows."""
+
+
 class System(Protocol):
     """A frozen dataclass of settings."""
 
-    given: ClassVar[str]  # "labels" or "a dictionary"
+    given: ClassVar[str]  # "labels", "a few labels" or "a dictionary"
 
-    def decide(self, usages: Mapping[str, Usages], sources: Sources) -> dict[str, Decision]:
-        """Decisions for the words that it knows. All the usages are from one corpus."""
+    def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
+        """Prepare to decide any part of these usages, which are in the order of one corpus."""
+
+
+def word_by_word(
+    learn: Callable[[str], Callable[[Usages], Decision]], words: Sequence[str], jobs: int | None
+) -> Decide:
+    """For a system that learns and decides each word on its own."""
+    learnt = dict(zip(words, for_each_word(learn, words, jobs), strict=True))
+
+    def decide(usages: Mapping[str, Usages]) -> dict[str, Decision]:
+        known = [word for word in usages if word in learnt]
+        found = for_each_word(lambda word: learnt[word](usages[word]), known, jobs)
+        return dict(zip(known, found, strict=True))
+
+    return decide
+
+
+def joined(usages: Mapping[str, Usages]) -> Usages:
+    """The usages of several words as one, with no name."""
+    parts = list(usages.values())
+    first, last = np.concatenate([u.first for u in parts]), np.concatenate([u.last for u in parts])
+    return Usages(parts[0].corpus, "", first, last)
+
+
+def in_batches(usages: Mapping[str, Usages]) -> Iterator[dict[str, Usages]]:
+    """The usages of one stretch of the corpus after another."""
+    words, size = list(usages), _BATCH + _MORE_FOR_A_WORD * len(usages)
+    owners = np.repeat(np.arange(len(words), dtype=np.int32), list(map(len, usages.values())))
+    owners = owners[np.argsort(np.concatenate([u.first for u in usages.values()]), kind="stable")]
+    done = dict.fromkeys(words, 0)
+    for start in range(0, len(owners), size):
+        batch = {}
+        for word, count in zip(words, np.bincount(owners[start : start + size]), strict=False):
+            if count:
+                batch[word] = usages[word][done[word] : done[word] + count]
+                done[word] += count
+        yield batch

@@ -29,8 +29,12 @@ class DecisionList(ClassifierMixin, BaseEstimator):
 
     def rules(self, features: sparse.csr_array) -> np.ndarray:
         """The deciding feature of each usage, or -1 if none favours one sense over all others."""
-        strengths = sparse.csr_array((features > 0) * np.maximum(self.strengths_[:-1], 0))
-        return np.where(strengths.max(axis=1).toarray() > 0, strengths.argmax(axis=1), -1)
+        # The columns by rising strength, so that the strongest is the row's highest rank.
+        useful = np.flatnonzero(self.strengths_ > 0)[::-1]
+        by_rank = np.append(-1, useful[np.argsort(self.strengths_[useful], kind="stable")])
+        ranks = np.zeros(features.shape[1], np.int32)
+        ranks[by_rank[1:]] = np.arange(1, len(by_rank))
+        return by_rank[((features > 0) * ranks).tocsr().max(axis=1).toarray()]
 
     def predict_proba(self, features: sparse.csr_array) -> np.ndarray:
         return np.asarray(self.shares_[self.rules(features)])

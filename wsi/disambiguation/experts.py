@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,14 +20,11 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from wsi.corpus.usages import Usages
-from wsi.disambiguation.contract import Decision, Examples, Sources
+from wsi.disambiguation.contract import Decide, Decision, Examples, Sources, word_by_word
 from wsi.disambiguation.decision_list import DecisionList
 from wsi.disambiguation.features import Features
 from wsi.errors import WsiError, unknown
 from wsi.induction.contract import Task
-from wsi.induction.fitting import for_each_word
-
-BOTH = "first-order,second-order"
 
 
 @dataclass(frozen=True)
@@ -38,48 +36,48 @@ class Expert:
     """
 
     classifier: Any
-    features: str = BOTH
+    features: str = "first-order,second-order"
     given: ClassVar[str] = "labels"
 
-    def decide(self, usages: Mapping[str, Usages], sources: Sources) -> dict[str, Decision]:
-        words = [word for word in usages if word in sources.examples]
-        if not words:
+    def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
+        examples, task = sources.examples, sources.task
+        if not (words := [word for word in usages if word in examples]):
             raise WsiError("A word expert needs labelled usages of its words. Give --labels.")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # Networks get a fixed budget.
+            warnings.filterwarnings("ignore", "The number of unique classes")  # Senses are rare.
+            return word_by_word(lambda word: self._taught(examples[word], task), words, task.jobs)
 
-        def decide(word: str) -> Decision:
-            return self.taught(sources.examples[word], usages[word], sources.task)
-
-        with (
-            warnings.catch_warnings()
-        ):  # Networks get a fixed budget; a rare sense has one example.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            return dict(zip(words, for_each_word(decide, words, sources.task.jobs), strict=True))
-
-    def taught(self, examples: Examples, usages: Usages, task: Task) -> Decision:
+    def _taught(self, examples: Examples, task: Task) -> Callable[[Usages], Decision]:
         senses = np.unique(examples.labels).tolist()
         if len(senses) == 1:
-            return Decision(senses, np.ones((len(usages), 1)), lambda _: "the only sense labelled")
+            return lambda u: Decision(
+                senses, np.ones((len(u), 1)), lambda _: "the only sense labelled"
+            )
         features = Features.of(self.features, examples.usages, task)
-        known, unknown_ = features(examples.usages), features(usages)
-        model = clone(self.classifier)
-        limits = {"random_state": task.seed}
+        known, model = features(examples.usages), clone(self.classifier)
+        if "random_state" in model.get_params():
+            model.set_params(random_state=task.seed)
         if "n_neighbors" in model.get_params():
-            limits["n_neighbors"] = min(model.n_neighbors, known.shape[0])
-        model.set_params(**{name: v for name, v in limits.items() if name in model.get_params()})
-        if not model.__sklearn_tags__().input_tags.sparse and not isinstance(model, DecisionList):
-            known, unknown_ = known.toarray(), unknown_.toarray()
-        scores = _scores(model.fit(known, examples.labels), unknown_)
+            model.set_params(n_neighbors=min(model.n_neighbors, known.shape[0]))
+        takes_sparse = isinstance(model, DecisionList) or model.__sklearn_tags__().input_tags.sparse
+        model.fit(known if takes_sparse else known.toarray(), examples.labels)
 
-        def reason(row: int) -> str:
-            usage, sense = sparse.csr_array(unknown_[[row]]), int(scores[row].argmax())
-            if isinstance(model, DecisionList):
-                return rule(model, features, usage)
-            if isinstance(model, BernoulliNB):
-                return _telling_features(model, features, usage, sense)
-            return _nearest_example(examples, known, usage, senses[sense])
+        def decide(usages: Usages) -> Decision:
+            asked = features(usages)
+            scores = _scores(model, asked if takes_sparse else asked.toarray())
 
-        return Decision(senses, scores, reason)
+            def reason(row: int) -> str:
+                usage, sense = asked[[row]], int(scores[row].argmax())
+                if isinstance(model, DecisionList):
+                    return rule(model, features, usage)
+                if isinstance(model, BernoulliNB):
+                    return _telling_features(model, features, usage, sense)
+                return _nearest_example(examples, known, usage, senses[sense])
+
+            return Decision(senses, scores, reason)
+
+        return decide
 
 
 def _scores(model: Any, features: Any) -> np.ndarray:
@@ -107,11 +105,8 @@ def _telling_features(model: Any, features: Features, usage: sparse.csr_array, s
 
 def _nearest_example(examples: Examples, known: Any, usage: sparse.csr_array, sense: str) -> str:
     likeness = np.where(examples.labels == sense, known @ usage.toarray()[0], -np.inf)
-    [(left, target, right)] = (
-        examples.usages[np.array([likeness.argmax()])]
-        .table.select("left", "target", "right")
-        .rows()
-    )
+    nearest = examples.usages.table.row(int(likeness.argmax()), named=True)
+    left, target, right = nearest["left"], nearest["target"], nearest["right"]
     return "nearest example: " + " ".join(f"{left[-50:]}[{target}]{right[:50]}".split())
 
 
@@ -149,18 +144,23 @@ class Ensemble:
         if wrong := [name for name in self.members.split(",") if name not in EXPERTS]:
             raise unknown("word expert", wrong[0], EXPERTS)
 
-    def decide(self, usages: Mapping[str, Usages], sources: Sources) -> dict[str, Decision]:
-        names = self.members.split(",")
-        opinions = [EXPERTS[name].decide(usages, sources) for name in names]
+    def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
+        members = [EXPERTS[name].learn(usages, sources) for name in self.members.split(",")]
 
-        def combined(word: str) -> Decision:
-            senses, scores = opinions[0][word].senses, np.stack([o[word].scores for o in opinions])
-            total = COMBINATIONS[self.combination](scores) + 1e-3 * COMBINATIONS["mixture"](scores)
+        def decide(usages: Mapping[str, Usages]) -> dict[str, Decision]:
+            opinions = [member(usages) for member in members]
+            return {word: self._combined([each[word] for each in opinions]) for word in opinions[0]}
 
-            def reason(row: int) -> str:
-                agree = scores[:, row].argmax(axis=1) == total[row].argmax()
-                return "chosen by " + (", ".join(np.array(names)[agree]) or "compromise")
+        return decide
 
-            return Decision(senses, total / total.sum(axis=1, keepdims=True), reason)
+    def _combined(self, opinions: list[Decision]) -> Decision:
+        scores = np.stack([opinion.scores for opinion in opinions])
+        total = COMBINATIONS[self.combination](scores) + 1e-3 * COMBINATIONS["mixture"](scores)
 
-        return {word: combined(word) for word in opinions[0]}
+        def reason(row: int) -> str:
+            agree = scores[:, row].argmax(axis=1) == total[row].argmax()
+            return "chosen by " + (
+                ", ".join(compress(self.members.split(","), agree)) or "compromise"
+            )
+
+        return Decision(opinions[0].senses, total / total.sum(axis=1, keepdims=True), reason)

@@ -41,9 +41,8 @@ class Features:
         ]
         induced = None
         if "induced" in wanted:
-            induced = fit_word(get_method("default"), usages.sample(SAMPLE, task.seed), task)[
-                0
-            ].tagger
+            fit, _ = fit_word(get_method("default"), usages.sample(SAMPLE, task.seed), task)
+            induced = fit.tagger
         return cls([encoder.fit(usages, task.space) for encoder in encoders], induced, task)
 
     def __call__(self, usages: Usages) -> sparse.csr_array:

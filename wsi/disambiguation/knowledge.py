@@ -2,25 +2,27 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import ClassVar
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
-from wsi.corpus.keys import split_word
-from wsi.corpus.usages import Usages
-from wsi.disambiguation.contract import Decision, Sources
-from wsi.disambiguation.questions import Questions
+from wsi.corpus.usages import DISTANCES, Usages
+from wsi.disambiguation.contract import Decide, Decision, Sources
+from wsi.disambiguation.questions import Dictionary, Questions
 from wsi.vectors.encoders import check_reach
 from wsi.vectors.second_order import SecondOrder
 from wsi.wordnet import content
 from wsi.wordnet.ranking import rank
-from wsi.wordnet.salience import Salience, frequency_prior
+from wsi.wordnet.salience import frequency_prior, salience
 from wsi.wordnet.signatures import Signatures
 from wsi.wordnet.similarity import Similarity
+from wsi.wordnet.spelling import as_target
 
 Evidence = tuple[np.ndarray, Callable[[int], str]]  # A score for each choice, and its reason.
+Weigh = Callable[[Questions], Evidence]
 _BLOCK = 20_000
 
 
@@ -43,49 +45,59 @@ class Knowledge:
     def __post_init__(self) -> None:
         check_reach(self.reach)
 
-    def evidence(self, questions: Questions, sources: Sources) -> Evidence:
-        return np.zeros(len(questions.usage)), lambda _: ""
+    def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
+        return lambda questions: (np.zeros(len(questions.usage)), lambda _: "")
 
-    def decide(self, usages: Mapping[str, Usages], sources: Sources) -> dict[str, Decision]:
-        questions = Questions.of(usages, sources.lexicon)
-        scores, why = self.evidence(questions, sources)
-        expected = questions.shares(self._predominance(questions, sources))
-        smoothed = np.maximum(questions.shares(scores), 0.01 * (self.prior > 0))
-        final = questions.shares(smoothed * (expected + 1e-4) ** self.prior * (1 + 1e-7 * expected))
-        final = final if scores.any() else expected
+    def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
+        dictionary = Dictionary.of(usages, sources.lexicon)
+        weigh = self.weigher(dictionary, sources)
+        predominance = self._predominance(dictionary, sources)
+        keys = sources.lexicon.senses["key"].gather(dictionary.senses).to_list()
         fallback = "WordNet's first sense" if self.frequencies else "the predominant sense"
 
-        def reason(choices: np.ndarray, row: int) -> str:
-            best = choices[row, final[choices[row]].argmax()]
-            return (scores[best] > 0 and why(best)) or fallback
+        def decide(usages: Mapping[str, Usages]) -> dict[str, Decision]:
+            if not (known := {w: own for w, own in usages.items() if w in dictionary.words}):
+                return {}
+            questions = Questions.of(known, dictionary)
+            scores, why = weigh(questions)
+            final = self._with_prior(questions, scores, predominance[questions.sense])
 
-        keys, decisions, start = (
-            sources.lexicon.senses["key"].gather(questions.sense).to_list(),
-            {},
-            0,
-        )
-        for word, (count, senses) in questions.words.items():
-            choices = np.arange(start, start + count * len(senses)).reshape(count, len(senses))
-            decisions[word] = Decision(
-                keys[start : start + len(senses)], final[choices], partial(reason, choices)
-            )
-            start += choices.size
-        return decisions
+            def reason(start: int, senses: int, row: int) -> str:
+                best = (first := start + row * senses) + int(final[first : first + senses].argmax())
+                return (scores[best] > 0 and why(best)) or fallback
 
-    def _predominance(self, questions: Questions, sources: Sources) -> np.ndarray:
-        lexicon = questions.lexicon
+            decisions, end = {}, 0
+            for word, own in known.items():
+                senses = keys[dictionary.words[word].start : dictionary.words[word].stop]
+                start, end = end, end + len(own) * len(senses)
+                table = final[start:end].reshape(-1, len(senses))
+                decisions[word] = Decision(senses, table, partial(reason, start, len(senses)))
+            return decisions
+
+        return decide
+
+    def _with_prior(
+        self, questions: Questions, scores: np.ndarray, prior: np.ndarray
+    ) -> np.ndarray:
+        expected = questions.shares(prior)
+        smoothed = np.maximum(questions.shares(scores), 0.01 * (self.prior > 0))
+        final = questions.shares(smoothed * (expected + 1e-4) ** self.prior * (1 + 1e-7 * expected))
+        return np.where(questions.totals(scores) > 0, final, expected)
+
+    def _predominance(self, dictionary: Dictionary, sources: Sources) -> np.ndarray:
+        lexicon, senses = dictionary.lexicon, dictionary.senses
         if self.frequencies:
-            by_order = 1 + 1 / lexicon.senses["number"].to_numpy()[questions.sense]
-            return np.asarray(np.exp(frequency_prior(lexicon, questions.sense)) * by_order)
-        senses, of_choice = np.unique(questions.sense, return_inverse=True)
+            by_order = 1 + 1 / lexicon.senses["number"].to_numpy()[senses]
+            return np.asarray(np.exp(frequency_prior(lexicon, senses)) * by_order)
         if sources.corpus is None:
-            return np.asarray(np.exp(Salience(lexicon)(senses))[of_choice])
-        names = [
-            ".".join(filter(None, split_word(word))).replace("_", " ") for word in questions.words
-        ]
-        rankings = rank(sources.corpus, names, wordnet=lexicon, jobs=sources.task.jobs)
-        scores = {sense.key: sense.score for each in rankings.values() for sense in each.senses}
-        return np.array([scores.get(key, 0) for key in lexicon.senses["key"][senses]])[of_choice]
+            return np.asarray(np.exp(salience(lexicon, senses)))
+        targets = list(map(as_target, dictionary.words))
+        rankings = rank(sources.corpus, targets, wordnet=lexicon, jobs=sources.task.jobs)
+        scores = []
+        for target, places in zip(targets, dictionary.words.values(), strict=True):
+            by_key = {sense.key: sense.score for sense in rankings[target.name].senses}
+            scores += [by_key[key] for key in lexicon.senses["key"][senses[places]]]
+        return np.array(scores)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,24 +110,27 @@ class Lesk(Knowledge):
 
     extended: bool = False
 
-    def evidence(self, questions: Questions, sources: Sources) -> Evidence:
-        lexicon = questions.lexicon
+    def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
+        lexicon, synsets = dictionary.lexicon, dictionary.synsets
         words, bags = lexicon.glosses.vocabulary, lexicon.glosses.bags
-        context = questions.context(words, self.reach).sign()
-        synsets, of_choice = np.unique(questions.synset, return_inverse=True)
-        glosses = bags[synsets]
+        read, glosses = dictionary.context(words, self.reach), bags[synsets]
         if self.extended:
             glosses += lexicon.related()[synsets] @ bags
+            glosses.sort_indices()
 
-        def shared(choices: np.ndarray) -> sparse.csr_array:
-            return glosses[of_choice[choices]] * context[questions.usage[choices]]
+        def weigh(questions: Questions) -> Evidence:
+            context = read(questions.usages).sign()
 
-        def why(choice: int) -> str:
-            return "gloss and context share " + ", ".join(
-                words.gather(shared(np.array([choice])).indices)
-            )
+            def shared(choices: np.ndarray | list[int]) -> sparse.csr_array:
+                return glosses[questions.sense[choices]] * context[questions.usage[choices]]
 
-        return _in_blocks(lambda block: shared(block).sum(axis=1), len(of_choice)), why
+            def why(choice: int) -> str:
+                found = words.gather(shared([choice]).indices)
+                return f"gloss and context share {', '.join(found)}"
+
+            return _in_blocks(lambda block: shared(block).sum(axis=1), questions), why
+
+        return weigh
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,27 +140,27 @@ class VectorLesk(Knowledge):
     prior: float = 1.0
     sharpness: float = 8.0
 
-    def evidence(self, questions: Questions, sources: Sources) -> Evidence:
+    def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
         space = sources.task.space()
-        signatures = Signatures(questions.lexicon, space)
-        senses, of_choice = np.unique(questions.sense, return_inverse=True)
-        topics = signatures.topics(signatures.words(senses))
-        contexts = SecondOrder(reach=self.reach).encode(questions.usages, sources.task.space)
+        signatures = Signatures(dictionary.lexicon, space)
+        topics = signatures.topics(signatures.words(dictionary.senses))
 
-        def cosines(block: np.ndarray) -> np.ndarray:
-            return np.einsum("ij,ij->i", topics[of_choice[block]], contexts[questions.usage[block]])
+        def weigh(questions: Questions) -> Evidence:
+            usage, sense = questions.usage, questions.sense
+            contexts = SecondOrder(reach=self.reach).encode(questions.usages, sources.task.space)
+            rows_of = cache(lambda: space.rows(questions.usages))
 
-        def why(choice: int) -> str:
-            rows = np.unique(space.rows(questions.usages[questions.usage[[choice]]]))
-            fit = space.topics[rows] @ topics[of_choice[choice]]
-            best = rows[np.argsort(-fit)[: min(3, (fit > 0).sum())]]
-            return (
-                "nearest to its glosses: " + ", ".join(space.words.gather(best))
-                if len(best)
-                else ""
-            )
+            def cosines(block: np.ndarray) -> np.ndarray:
+                return np.einsum("ij,ij->i", topics[sense[block]], contexts[usage[block]])
 
-        return np.exp(self.sharpness * _in_blocks(cosines, len(of_choice))), why
+            def why(choice: int) -> str:
+                rows = np.unique(rows_of()[usage[choice], self.reach >= DISTANCES])
+                best = _best(space.words, rows, space.topics[rows] @ topics[sense[choice]])
+                return best and f"nearest to its glosses: {best}"
+
+            return np.exp(self.sharpness * _in_blocks(cosines, questions)), why
+
+        return weigh
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,29 +170,39 @@ class MaximumSimilarity(Knowledge):
     measure: str = "overlap"
     reach: int = 10
 
-    def evidence(self, questions: Questions, sources: Sources) -> Evidence:
-        lexicon, (lemmas, senses) = questions.lexicon, questions.lemmas
-        counted = content.from_corpus(lexicon, sources.corpus)
-        similarity = Similarity(lexicon, self.measure, counted)
-        context = questions.context(lemmas, self.reach)
+    def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
+        lexicon, synsets = dictionary.lexicon, dictionary.synsets
+        lemmas, senses = lexicon.senses_by_lemma
+        similarity = Similarity(lexicon, self.measure, content.from_corpus(lexicon, sources.corpus))
+        read = dictionary.context(lemmas, self.reach)
 
-        def by_word(choices: np.ndarray) -> sparse.csr_array:
-            """Choices by lemmas."""
-            words = context[questions.usage[choices]]
-            theirs = senses[words.indices]
-            ours = np.repeat(questions.synset[choices], np.diff(words.indptr))
-            pairs = np.repeat(ours, np.diff(theirs.indptr)), lexicon.synset_of[theirs.indices]
-            best = np.maximum.reduceat(np.append(similarity(*pairs), 0), theirs.indptr[:-1])
-            return sparse.csr_array((best, words.indices, words.indptr), shape=words.shape)
+        def weigh(questions: Questions) -> Evidence:
+            context = read(questions.usages)
 
-        def why(choice: int) -> str:
-            words = by_word(np.array([choice]))
-            best = words.indices[np.argsort(-words.data)[: min(3, np.count_nonzero(words.data))]]
-            return "similar to " + ", ".join(lemmas.gather(best))
+            def by_word(choices: np.ndarray | list[int]) -> sparse.csr_array:
+                """Choices by lemmas."""
+                words = context[questions.usage[choices]]
+                theirs = senses[words.indices]
+                ours = np.repeat(synsets[questions.sense[choices]], np.diff(words.indptr))
+                pairs = np.repeat(ours, np.diff(theirs.indptr)), lexicon.synset_of[theirs.indices]
+                best = np.maximum.reduceat(np.append(similarity(*pairs), 0), theirs.indptr[:-1])
+                return sparse.csr_array((best, words.indices, words.indptr), shape=words.shape)
 
-        return _in_blocks(lambda block: by_word(block).sum(axis=1), len(questions.usage)), why
+            def why(choice: int) -> str:
+                words = by_word([choice])
+                return f"similar to {_best(lemmas, words.indices, words.data)}"
+
+            return _in_blocks(lambda block: by_word(block).sum(axis=1), questions), why
+
+        return weigh
 
 
-def _in_blocks(score: Callable[[np.ndarray], np.ndarray], choices: int) -> np.ndarray:
-    blocks = np.array_split(np.arange(choices), choices // _BLOCK + 1)
+def _best(words: pl.Series, rows: np.ndarray, scores: np.ndarray) -> str:
+    """Up to three of these words, those with the highest scores above 0."""
+    return ", ".join(words.gather(rows[np.argsort(-scores)[: min(3, (scores > 0).sum())]]))
+
+
+def _in_blocks(score: Callable[[np.ndarray], np.ndarray], questions: Questions) -> np.ndarray:
+    choices = np.arange(len(questions.usage))
+    blocks = np.array_split(choices, len(choices) // _BLOCK + 1)
     return np.concatenate([score(block) for block in blocks]).astype(float)

@@ -1,7 +1,7 @@
 """Tagging a corpus with a reference system."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,10 @@ import polars as pl
 
 from wsi.corpus.finding import find
 from wsi.corpus.index import Corpus
-from wsi.corpus.keys import split_word
 from wsi.corpus.readers import Reading
 from wsi.corpus.targets import Target, as_targets
 from wsi.corpus.usages import COLUMNS, Usages
-from wsi.disambiguation.contract import Decision, Sources
+from wsi.disambiguation.contract import Decide, Decision, Sources, in_batches, joined
 from wsi.disambiguation.labels import read_examples
 from wsi.disambiguation.systems import get_system
 from wsi.errors import WsiError
@@ -24,6 +23,7 @@ from wsi.induction.fitting import LazySpace
 from wsi.inventory.inducing import open_background
 from wsi.inventory.inventory import Inventory, stacked
 from wsi.vectors.space import SpaceSettings
+from wsi.wordnet.spelling import as_target, findable, some
 
 log = logging.getLogger("wsi")
 
@@ -67,10 +67,13 @@ def disambiguate(
     if not targets:
         raise WsiError("There are no words to disambiguate. Name some with -w.")
 
-    found = zip(targets, find(corpus, [_findable(t, corpus) for t in targets]), strict=True)
+    spelled = [findable(replace(t, name=as_target(t.name).name), corpus) for t in targets]
+    found = zip(targets, find(corpus, spelled), strict=True)
     usages = {t.name: Usages(corpus, t.name, m.first, m.last) for t, m in found if len(m)}
     if not usages:
-        raise WsiError(f"The corpus has none of the words, such as '{targets[0].name}'.")
+        raise WsiError(
+            f"The corpus has none of the words, such as '{targets[0].name}'. Name others."
+        )
     sources = Sources(
         task=Task(
             space=LazySpace(larger, SpaceSettings(), jobs), background=larger, seed=seed, jobs=jobs
@@ -83,24 +86,37 @@ def disambiguate(
             for word, senses in (seeds or {}).items()
         },
     )
-    decisions = system.decide(usages, sources)
-    if left_out := [target.name for target in targets if target.name not in decisions]:
-        log.warning("No usages, or no senses to give them: %s", ", ".join(left_out[:20]))
-    tables = [_table(usages[word], decision, reasons) for word, decision in decisions.items()]
-    order = np.argsort(np.concatenate([usages[word].first for word in decisions]), kind="stable")
-    return stacked(tables)[order]
+    return stacked(list(_tables(system.learn(usages, sources), usages, targets, reasons)))
 
 
-def _findable(target: Target, corpus: Corpus) -> Target:
-    """Without tags, a part of speech narrows the senses to choose from, and not the usages."""
-    lemma, pos = split_word(target.name)
-    name = lemma.replace("_", " ") + (f".{pos}" if pos and corpus.vocabulary.is_tagged else "")
-    return replace(target, name=name)
+def _tables(
+    decide: Decide, usages: Mapping[str, Usages], targets: Sequence[Target], reasons: bool
+) -> Iterator[pl.DataFrame]:
+    decided: set[str] = set()
+    done, total = 0, sum(map(len, usages.values()))
+    for batch in in_batches(usages):
+        log.info("Disambiguating: usage %d of %d", done + 1, total)
+        done += sum(map(len, batch.values()))
+        if decisions := decide(batch):
+            decided.update(decisions)
+            yield _table({word: batch[word] for word in decisions}, decisions.values(), reasons)
+    if left_out := [target.name for target in targets if target.name not in decided]:
+        log.warning("There are no usages, or no senses to give them, of %s.", some(left_out))
 
 
-def _table(usages: Usages, decision: Decision, reasons: bool) -> pl.DataFrame:
-    answers = {"sense": decision.labels, "probability": decision.scores.max(axis=1).astype(float)}
+def _table(
+    usages: Mapping[str, Usages], decisions: Collection[Decision], reasons: bool
+) -> pl.DataFrame:
+    """One table for all the words of a batch, in the order of the text."""
+    answers = {
+        "sense": [label for decision in decisions for label in decision.labels],
+        "probability": np.concatenate([d.scores.max(axis=1) for d in decisions], dtype=float),
+    }
     if reasons:
-        answers["reason"] = [decision.reason(row) for row in range(len(usages))]
-    table = usages.table
-    return table.select(COLUMNS).hstack(pl.DataFrame(answers)).hstack(table.drop(COLUMNS))
+        answers["reason"] = [d.reason(row) for d in decisions for row in range(len(d.scores))]
+    together = joined(usages)
+    words = pl.Series([word for word, own in usages.items() for _ in range(len(own))])
+    ids = words.str.replace_all(" ", "_", literal=True) + together.table["id"]
+    table = together.table.with_columns(id=ids, word=words)
+    table = table.select(COLUMNS).hstack(pl.DataFrame(answers)).hstack(table.drop(COLUMNS))
+    return table[np.argsort(together.first, kind="stable")]

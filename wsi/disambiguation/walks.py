@@ -7,8 +7,8 @@ from scipy import sparse
 
 from wsi.corpus.scanning import compiled
 from wsi.disambiguation.contract import Sources
-from wsi.disambiguation.knowledge import Evidence, Knowledge
-from wsi.disambiguation.questions import Questions
+from wsi.disambiguation.knowledge import Evidence, Knowledge, Weigh
+from wsi.disambiguation.questions import Dictionary, Questions
 from wsi.induction.graphs.hyperlex import pagerank
 from wsi.wordnet.lexicon import Lexicon
 
@@ -29,27 +29,29 @@ class WordNetRank(Knowledge):
     reach: int = 20
     precision: float = 1e-6
 
-    def evidence(self, questions: Questions, sources: Sources) -> Evidence:
-        lexicon, graph = questions.lexicon, synset_graph(questions.lexicon)
+    def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
+        lexicon, ours, graph = dictionary.lexicon, dictionary.synsets, synset_graph(sources.lexicon)
         if not self.personalised:
-            return pagerank(graph, DAMPING)[questions.synset], lambda _: "the most central sense"
-        lemmas, senses = questions.lemmas
+            visits = pagerank(graph, DAMPING)[ours]
+            return lambda questions: (visits[questions.sense], lambda _: "the most central sense")
+        lemmas, senses = lexicon.senses_by_lemma
         shares = senses.data / np.repeat(np.diff(senses.indptr), np.diff(senses.indptr))
-        shape = (len(lemmas), graph.shape[0])
-        synsets = sparse.csr_array(
-            (shares, lexicon.synset_of[senses.indices], senses.indptr), shape
-        )
-        context = questions.context(lemmas, self.reach, decay=0.5)
-        bounds = np.append(questions.starts, len(questions.usage))
-        scores = walks(graph, context @ synsets, questions.synset, bounds, self.precision)
+        cells = (shares, lexicon.synset_of[senses.indices], senses.indptr)
+        synsets = sparse.csr_array(cells, (len(lemmas), graph.shape[0]))
+        read = dictionary.context(lemmas, self.reach, decay=0.5)
 
-        def why(choice: int) -> str:
-            words = context[[questions.usage[choice]]].indices
-            ends = np.full(len(words), questions.synset[choice]), np.arange(len(words) + 1)
-            visits = walks(graph, synsets[words], *ends, self.precision)
-            return "linked with " + ", ".join(lemmas.gather(words[np.argsort(-visits)[:3]]))
+        def weigh(questions: Questions) -> Evidence:
+            context, wanted = read(questions.usages), ours[questions.sense]
 
-        return scores, why
+            def why(choice: int) -> str:
+                words = context[[questions.usage[choice]]].indices
+                ends = np.full(len(words), wanted[choice]), np.arange(len(words) + 1)
+                visits = walks(graph, synsets[words], *ends, self.precision)
+                return "linked with " + ", ".join(lemmas.gather(words[np.argsort(-visits)[:3]]))
+
+            return walks(graph, context @ synsets, wanted, questions.bounds, self.precision), why
+
+        return weigh
 
 
 def synset_graph(lexicon: Lexicon) -> sparse.csr_array:

@@ -55,8 +55,7 @@ def counts_in(gold: Key, lexicon: Lexicon) -> Counts:
 
 
 def _known_keys(answer: Iterable[tuple[str, float]], lexicon: Lexicon) -> list[str]:
-    rows = (lexicon.sense(key) for key, _ in answer)
-    return [lexicon.senses.item(row, "key") for row in rows if row is not None]
+    return [key for label, _ in answer if (key := lexicon.spelled(label))]
 
 
 def scorable(counts: Counts, lexicon: Lexicon) -> Counts:

@@ -38,10 +38,10 @@ class Trial:
     truth: np.ndarray
 
 
-def make_trials(corpus: Corpus, *, seed: int, pairs: int = PAIRS) -> list[Trial]:
+def make_trials(corpus: Corpus, *, seed: int) -> list[Trial]:
     """Two mixes of each random pair of unrelated words, and each of the words alone."""
     random = np.random.default_rng(seed)
-    chosen = _unrelated_pairs(_terms(corpus), random, pairs)
+    chosen = _unrelated_pairs(_terms(corpus), random)
     if not chosen:
         raise WsiError(
             f"The corpus is too small for pseudowords, which need two unrelated words with "
@@ -114,12 +114,12 @@ def _stretches(word: Usages) -> np.ndarray:
 
 
 def _unrelated_pairs(
-    words: list[Usages], random: np.random.Generator, pairs: int
+    words: list[Usages], random: np.random.Generator
 ) -> list[tuple[Usages, Usages]]:
     """Unrelated words share no more stretches of text than chance would have them share."""
     waiting = [words[index] for index in random.permutation(len(words))]
     chosen: list[tuple[Usages, Usages]] = []
-    while waiting and len(chosen) < pairs:
+    while waiting and len(chosen) < PAIRS:
         word = waiting.pop()
         total = len(word.corpus.arrays["tokens"]) / _STRETCH + 1
         own = _stretches(word)

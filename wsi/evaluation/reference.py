@@ -1,5 +1,6 @@
 """Keys of the reference systems. One that needs labels is never tested on those it learnt from."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from wsi.corpus import sense_tagged
 from wsi.corpus.benchmarks import Benchmark, Instance, Split, read_benchmark
 from wsi.corpus.keys import Key
 from wsi.corpus.usages import Usages
-from wsi.disambiguation.contract import Examples, Sources, System
+from wsi.disambiguation.contract import Examples, Sources, System, in_batches
 from wsi.disambiguation.knowledge import Knowledge
 from wsi.evaluation.clustering import heaviest
 from wsi.evaluation.results import Evaluation
@@ -43,11 +44,16 @@ def answer(
 
     def answers(system: System, test: Key, sources: Sources) -> list[tuple[str, str, str]]:
         rows = {word: found for word in usages if len(found := rows_in(test, word))}
-        decisions = system.decide({word: usages[word][rows[word]] for word in rows}, sources)
+        asked = {word: usages[word][rows[word]] for word in rows}
+        decide = system.learn(asked, sources)
+        labels: dict[str, list[str]] = defaultdict(list)
+        for batch in in_batches(asked):
+            for word, decision in decide(batch).items():
+                labels[word] += decision.labels
         return [
             (word, id_, label)
-            for word, decision in decisions.items()
-            for id_, label in zip(ids[word][rows[word]].tolist(), decision.labels, strict=True)
+            for word in labels
+            for id_, label in zip(ids[word][rows[word]].tolist(), labels[word], strict=True)
         ]
 
     def examples(key: Key, word: str, rows: np.ndarray) -> Examples:

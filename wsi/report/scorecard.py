@@ -10,9 +10,9 @@ import polars as pl
 
 from wsi.evaluation import pseudowords
 from wsi.evaluation.clustering import heaviest
-from wsi.evaluation.evaluating import Row, Study
 from wsi.evaluation.measures import MEASURES
 from wsi.evaluation.results import Evaluation
+from wsi.evaluation.study import Row, Study
 from wsi.report import lines
 from wsi.report.page import Page, embedded
 from wsi.work.folders import REPORT, is_page, read_manifest

@@ -1,16 +1,14 @@
 """What `evaluate` found, as tables and as JSON."""
 
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from wsi.evaluation.study import Study
 from wsi.report import scores
 from wsi.report.scores import Table
 
-if TYPE_CHECKING:
-    from wsi.evaluation.evaluating import Study
 
-
-def study_tables(study: "Study") -> list[Table]:
+def study_tables(study: Study) -> list[Table]:
     """A benchmark's table for the first seed, and the means where there are several or no other."""
     tables = []
     if study.evaluations:
@@ -29,7 +27,7 @@ def _with_given(table: Table, given: dict[str, str]) -> Table:
     return replace(table, header=[table.header[0], "Given", *table.header[1:]], rows=rows)
 
 
-def _means(study: "Study") -> Table:
+def _means(study: Study) -> Table:
     rows = []
     for row in study.results:
         cells = [
@@ -46,7 +44,7 @@ def _means(study: "Study") -> Table:
     return Table(study.title, ["System", "Senses", *study.measures.values()], rows, notes)
 
 
-def study_json(study: "Study") -> dict[str, Any]:
+def study_json(study: Study) -> dict[str, Any]:
     """Scores are means over the seeds; the details of a benchmark are those of the first seed."""
     results = [asdict(row) for row in study.results]
     document: dict[str, Any] = {"benchmark": study.title}

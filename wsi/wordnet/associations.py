@@ -23,7 +23,7 @@ def synonym_counter(lexicon: Lexicon, corpus: Corpus) -> Callable[[np.ndarray, U
     The count is the mean over a sense's synonyms. One with none borrows its hypernyms' lemmas.
     """
     rows = {word: row for row, word in enumerate(corpus.vocabulary.words["word"].to_list())}
-    hypernyms, lemmas = lexicon.related(["hypernym", "similar"]), lexicon.synsets["words"]
+    hypernyms, lemmas = lexicon.related("hypernym", "similar"), lexicon.synsets["words"]
 
     def synonyms(sense: int) -> set[str]:
         synset = int(lexicon.synset_of[sense])

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wsi.corpus.files import open_text
+from wsi.corpus.files import damaged, open_text
 from wsi.corpus.index import Corpus
 from wsi.errors import WsiError
 from wsi.wordnet.lexicon import Lexicon
@@ -46,7 +46,7 @@ def from_table(lexicon: Lexicon, path: str | Path) -> np.ndarray:
     """From a table of WordNet::Similarity, whose lines read `1740n 1915712 ROOT`."""
     addresses = lexicon.synsets.select("offset", "pos").iter_rows()
     rows = {address: row for row, address in enumerate(addresses)}
-    counts, at_roots = np.zeros((2, len(rows)))
+    counts, at_roots, listed = np.zeros((3, len(rows)))
     with open_text(path) as lines:
         for number, line in enumerate(lines, 1):
             if not line.strip() or line.lower().startswith("wnver"):
@@ -59,8 +59,12 @@ def from_table(lexicon: Lexicon, path: str | Path) -> np.ndarray:
                     "other offsets than Princeton's). Name that copy with --wordnet, or drop --ic."
                 )
             counts[rows[address]], at_roots[rows[address]] = count, count * is_root
+            listed[rows[address]] = 1
     if not at_roots.any():
         raise WsiError(f"{path} has no line marked ROOT. Give a table of WordNet::Similarity.")
+    expected = np.isin(lexicon.pos_of, ["n", "v"]).sum()
+    if listed.sum() < 0.99 * expected:  # The published tables leave out a few dozen.
+        raise damaged(path, f"it has {listed.sum():,.0f} of the {expected:,} noun and verb synsets")
     return _content(lexicon, counts, at_roots)
 
 

@@ -1,12 +1,14 @@
 """Reading Princeton's database format (the manual pages wndb and senseidx) into tables."""
 
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 import polars as pl
 
+from wsi.corpus.files import damaged
 from wsi.errors import WsiError
 from wsi.wordnet.locating import FILES, PARTS_OF_SPEECH, Folder
 
@@ -99,7 +101,10 @@ def _table(rows: list, columns: str) -> pl.DataFrame:
 
 
 def _read(folder: Folder, name: str, parse: Callable[[str], Parsed]) -> Iterator[Parsed]:
-    text = (folder / name).read_bytes().decode("utf-8-sig", "replace")
+    try:
+        text = (folder / name).read_bytes().decode("utf-8-sig", "replace")
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise damaged(str(folder / name), error) from None
     for number, line in enumerate(text.splitlines(), 1):
         if line.strip() and not line.startswith("  "):  # The licence is indented.
             try:

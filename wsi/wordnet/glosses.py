@@ -25,9 +25,7 @@ def content_words(texts: pl.Series) -> pl.DataFrame:
 
 def tabulate(synsets: pl.DataFrame, senses: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """What `Glosses.from_tables` reads."""
-    names = senses.select("synset", "lemma", weight=1 / pl.len().over("lemma")).with_row_index(
-        "text"
-    )
+    names = senses.with_row_index("text").with_columns(weight=1 / pl.len().over("lemma"))
     parts = content_words(names["lemma"]).join(names, "text", maintain_order="left")
     return {
         "glosses": content_words(synsets["definition"] + " " + synsets["examples"]),
@@ -59,6 +57,11 @@ class Glosses:
     def bags(self) -> sparse.csr_array:
         """Synsets by words: 1 where the gloss has the word."""
         return self._having(self.synsets, self.words, len(self.vocabulary))
+
+    @cached_property
+    def by_word(self) -> sparse.csr_array:
+        """Words by synsets. A last, empty row is for the words that are in no gloss."""
+        return sparse.vstack([self.bags.T, sparse.csr_array((1, self.bags.shape[0]))], format="csr")
 
     @cached_property
     def phrases(self) -> sparse.csr_array:

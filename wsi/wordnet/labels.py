@@ -1,91 +1,80 @@
 """Usages that have both an induced sense and WordNet sense keys, for the mapping matrix."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import polars as pl
 
 from wsi.corpus import benchmarks, sense_tagged
-from wsi.corpus.keys import Answer, Key, read_key, split_word
-from wsi.corpus.readers import Reading
-from wsi.corpus.usages import from_contexts
+from wsi.corpus.keys import Answer, Key, read_key
 from wsi.errors import WsiError
 from wsi.inventory.inventory import Inventory
 from wsi.text import counted
 from wsi.wordnet.lexicon import Lexicon
+from wsi.wordnet.spelling import contexts_of
 
 log = logging.getLogger("wsi")
 
 Labelled = list[tuple[str, Answer]]
 """For each usage of one word, the id of its induced sense and its weighted sense keys."""
+Rows = Iterable[tuple[str, str, str]]  # A word, a usage's id and its induced sense.
 
 
 def labelled_usages(
     inventory: Inventory, source: str | Path | Key, lexicon: Lexicon
 ) -> dict[str, Labelled]:
     """A key labels the inventory's own usages. Other sources bring contexts, which are tagged."""
-    if isinstance(source, Key):
-        gold, senses = source, inventory.usages
-    elif tagged := sense_tagged.recognise(Path(source)):
-        gold, senses = tagged.gold, _tagged(inventory, tagged.contexts(), lexicon)
-    elif benchmark := benchmarks.recognise(Path(source)):
-        gold, senses = benchmark.gold, _tagged(inventory, benchmark.instances, lexicon)
-    else:
-        gold, senses = read_key(source), inventory.usages
+    gold, senses = _read(inventory, source, lexicon)
     name = "The key" if isinstance(source, Key) else source
-    answers = {
-        id_: answer for word in gold.words.values() for id_, answer in word.items() if answer
-    }
-    rows = [row for row in senses.select("word", "id", "sense").iter_rows() if row[1] in answers]
+    answers = {id_: a for word in gold.answered().words.values() for id_, a in word.items()}
+    rows = [(word, sense, answers[id_]) for word, id_, sense in senses if id_ in answers]
     if not rows:
         raise WsiError(
             f"{name} labels no usage of the run's words. A key's line reads: word id sense-key, "
-            f"with an id from the run's usages.parquet, such as {inventory.usages['id'][0]}."
+            f"with an id from the run's usages.parquet, such as {next(_own(inventory))[1]}."
         )
 
-    keys = {label: lexicon.sense(label) for _, id_, _ in rows for label, _ in answers[id_]}
-    spelled = {k: lexicon.senses.item(row, "key") for k, row in keys.items() if row is not None}
-    if strange := [label for label in keys if label not in spelled]:
+    keys = {label: lexicon.spelled(label) for _, _, answer in rows for label, _ in answer}
+    if strange := [label for label, key in keys.items() if not key]:
         problem = f"{name} has {counted(len(strange), 'label')} that WordNet {lexicon.version}"
         problem += f" lacks, such as '{strange[0]}'."
-        if not spelled:
+        if len(strange) == len(keys):
             raise WsiError(f"{problem} Label with sense keys, which `wsi map --json` lists.")
         log.warning("%s They are left out.", problem)
     found: dict[str, Labelled] = {}
-    for word, id_, sense in rows:
-        if answer := tuple((spelled[k], weight) for k, weight in answers[id_] if k in spelled):
-            found.setdefault(word, []).append((sense, answer))
+    for word, sense, answer in rows:
+        if known := tuple((keys[label], weight) for label, weight in answer if keys[label]):
+            found.setdefault(word, []).append((sense, known))
     return found
 
 
-def _tagged(inventory: Inventory, contexts: pl.DataFrame, lexicon: Lexicon) -> pl.DataFrame:
-    """The `word`, `id` and induced `sense` of the contexts that are of the inventory's words."""
-    ours = {
-        (lemma, pos, name)
+def _read(inventory: Inventory, source: str | Path | Key, lexicon: Lexicon) -> tuple[Key, Rows]:
+    if isinstance(source, Key):
+        return source, _own(inventory)
+    if text := sense_tagged.recognise(Path(source)):
+        return text.gold, _tagged(inventory, text.contexts(), lexicon)
+    if benchmark := benchmarks.recognise(Path(source)):
+        return benchmark.gold, _tagged(inventory, benchmark.instances, lexicon)
+    return read_key(source), _own(inventory)
+
+
+def _own(inventory: Inventory) -> Iterator[tuple[str, str, str]]:
+    for table in inventory.by_word().values():
+        yield from table.select("word", "id", "sense").iter_rows()
+
+
+def _tagged(inventory: Inventory, contexts: pl.DataFrame, lexicon: Lexicon) -> Rows:
+    """The contexts that are of one of the lemmas behind the inventory's words."""
+    lemmas = (lexicon.senses["lemma"] + "." + lexicon.senses["pos"]).to_numpy()
+    wanted = [
+        (lemma, name)
         for name, word in inventory.words.items()
-        for lemma, pos in lexicon.senses.select("lemma", "pos")[
-            lexicon.senses_of(word.target.text, word.target.pos)
-        ].iter_rows()
-    }
-    theirs: dict[tuple[str, str], list[str]] = {}
-    for word in contexts["word"].unique().sort():
-        lemma, pos = split_word(word)
-        theirs.setdefault((lemma.replace("_", " "), pos.replace("j", "a")), []).append(word)
-    pairs = {
-        (word, name)
-        for lemma, pos, name in ours
-        for word in theirs.get((lemma, pos), []) + theirs.get((lemma, ""), [])
-    }
-    if not pairs:
-        return inventory.usages.clear()
-    names = pl.DataFrame(sorted(pairs), ["word", "name"], orient="row")
-    contexts = contexts.join(names, "word", maintain_order="left").with_columns(word="name")
-    reading = Reading(language=inventory.settings["language"], spacy=inventory.settings["spacy"])
-    return pl.concat(
-        contexts.filter(word=name).with_columns(
-            sense=pl.Series([sense.id for sense in inventory[name]]).gather(
-                inventory.probabilities(usages).argmax(axis=1)
-            )
-        )
-        for name, usages in from_contexts(contexts, reading).items()
-    )
+        for lemma in lemmas[lexicon.senses_of(word.target.text, word.target.pos)]
+    ]
+    contexts = contexts_of(contexts, wanted)
+    ids = dict(contexts.group_by("word").agg("id").rows())
+    for name, usages in inventory.contexts(contexts).items() if ids else ():
+        places = inventory.probabilities(usages).argmax(axis=1).tolist()
+        for id_, place in zip(ids[name], places, strict=True):
+            yield name, id_, inventory[name][place].id

@@ -2,7 +2,7 @@
 
 import logging
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from importlib.metadata import version
@@ -55,6 +55,7 @@ class Lexicon:
         self.senses, self.synsets = self._table("senses"), self._table("synsets")
         self.synset_of = self.senses["synset"].to_numpy()
         self.pos_of = self.synsets["pos"].to_numpy().astype("U1")
+        self._related: dict[tuple[str, ...], sparse.csr_array] = {}
 
     @classmethod
     def open(cls, source: "str | Path | Lexicon | None" = None) -> "Lexicon":
@@ -104,6 +105,11 @@ class Lexicon:
         key = key.lower()
         return self._by_key.get(key, self._by_key.get(key.replace("%3", "%5")))
 
+    def spelled(self, key: str) -> str:
+        """A sense key as this WordNet writes it; empty if it has no such sense."""
+        sense = self.sense(key)
+        return "" if sense is None else self.senses.item(sense, "key")
+
     def synsets_of(self, keys: Sequence[str]) -> np.ndarray:
         senses = list(map(self.sense, keys))
         if None in senses:
@@ -124,18 +130,26 @@ class Lexicon:
             )
         ]
 
-    def related(self, relations: Collection[str] | None = None) -> sparse.csr_array:
+    def related(self, *relations: str) -> sparse.csr_array:
         """Synsets by synsets: 1 where one of these relations, or any, leads from one to another."""
-        links = self._links
-        if relations is not None:
-            links = links.filter(pl.col("relation").is_in(list(relations)))
-        ends = (links["source"].to_numpy(), links["target"].to_numpy())
-        shape = (len(self.synsets),) * 2
-        return sparse.csr_array((np.ones(len(links), np.float32), ends), shape=shape).sign()
+        if relations not in self._related:
+            links = self._table("links")
+            links = links.filter(pl.col("relation").is_in(relations)) if relations else links
+            cells = (np.ones(len(links), np.float32), links.select("source", "target").to_numpy().T)
+            self._related[relations] = sparse.csr_array(cells, (len(self.synsets),) * 2).sign()
+        return self._related[relations]
 
     @cached_property
     def is_name(self) -> np.ndarray:
         return self.senses["is_name"].to_numpy()
+
+    @cached_property
+    def senses_by_lemma(self) -> tuple[pl.Series, sparse.csr_array]:
+        """The distinct lemmas, and those by senses."""
+        lemmas = self.senses["lemma"]
+        rows = lemmas.rank("dense").to_numpy() - 1
+        cells = (np.ones(len(rows), np.float32), (rows, np.arange(len(rows))))
+        return lemmas.unique().sort(), sparse.csr_array(cells)
 
     @cached_property
     def gloss_word_of(self) -> np.ndarray:
@@ -150,10 +164,6 @@ class Lexicon:
     @cached_property
     def glosses(self) -> Glosses:
         return Glosses.from_tables(self._table("glosses"), self._table("names"), len(self.synsets))
-
-    @cached_property
-    def _links(self) -> pl.DataFrame:
-        return self._table("links")
 
     @cached_property
     def _rows(self) -> dict[str, dict[str, range]]:

@@ -38,10 +38,6 @@ _REMEDY = (
 )
 
 
-class NoWordNetError(WsiError):
-    """WordNet is not installed and could not be downloaded."""
-
-
 def locate(given: str | Path | None = None) -> Folder:
     """The database: the one given, NLTK's, Debian's, or else a copy downloaded once."""
     if given is not None:
@@ -82,17 +78,17 @@ def _download(folder: Path) -> Path:
     from urllib.request import urlopen
 
     if os.environ.get("WSI_OFFLINE"):
-        raise NoWordNetError(f"WordNet is not installed, and WSI_OFFLINE is set. {_REMEDY}")
+        raise WsiError(f"WordNet is not installed, and WSI_OFFLINE is set. {_REMEDY}")
     log.warning("Downloading WordNet 3.0 (12 MB) from %s", URL)
     try:
         with urlopen(URL, timeout=20) as response:
             content = response.read(_LARGEST_ARCHIVE)
     except (OSError, HTTPException) as error:
-        raise NoWordNetError(
+        raise WsiError(
             f"WordNet is not installed, and downloading it failed ({error}). {_REMEDY}"
         ) from None
     if hashlib.sha256(content).hexdigest() != SHA256:
-        raise NoWordNetError(f"The download from {URL} has the wrong checksum. {_REMEDY}")
+        raise WsiError(f"The download from {URL} has the wrong checksum. {_REMEDY}")
     with (
         tarfile.open(fileobj=io.BytesIO(content)) as archive,
         replacing_folder(folder, "wordnet") as draft,

@@ -1,27 +1,33 @@
 """Mapping an inventory's senses onto WordNet, with labelled usages or without."""
 
 import logging
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
 
 from wsi.corpus.index import Corpus
 from wsi.corpus.keys import Key
 from wsi.corpus.readers import Reading
 from wsi.corpus.usages import Usages, from_contexts
-from wsi.inventory.inventory import Inventory, Word
+from wsi.inventory.inventory import Inventory
 from wsi.inventory.mapping import mapping_matrix
-from wsi.inventory.senses import Entry, Sense
+from wsi.inventory.senses import Candidate, Entry, Sense
 from wsi.vectors.space import WordSpace
 from wsi.wordnet.labels import Labelled, labelled_usages
 from wsi.wordnet.lexicon import Lexicon
-from wsi.wordnet.matching import Matcher
+from wsi.wordnet.matching import Match, Matcher
+from wsi.wordnet.spelling import some
 
 log = logging.getLogger("wsi")
 
 _ATTESTED_FROM = 0.1  # An induced sense may lump several of WordNet's together.
+_USAGES_AT_ONCE, _USAGES_FOR_A_SPACE = 50_000, 200_000
 
 
 def map_senses(
@@ -44,39 +50,71 @@ def map_senses(
     lexicon, language = Lexicon.open(wordnet), inventory.settings["language"]
     lexicon.require(language)
     labelled = {} if labels is None else labelled_usages(inventory, labels, lexicon)
-    usages = from_contexts(inventory.usages, Reading(language=language))
     if background is not None:
         space = WordSpace.of(Corpus.open(background, language=language))
     else:
-        space = inventory.space or WordSpace.of(next(iter(usages.values())).corpus)
-    matcher = Matcher(lexicon, space, prior=prior)
-    assigned = dict(inventory.usages.group_by("word").agg("sense").rows())
+        space = inventory.space or _space_of_contexts(inventory)
+    known = {
+        name: lexicon.senses_of(word.target.text, word.target.pos)
+        for name, word in inventory.words.items()
+    }
+    if absent := [name for name, senses in known.items() if not len(senses)]:
+        log.warning("WordNet %s does not have %s.", lexicon.version, some(absent))
+    present = {name: senses for name, senses in known.items() if len(senses)}
+    with threadpool_limits(1):  # The products are small: more threads would only spin.
+        matches = dict(_matches(inventory, present, Matcher(lexicon, space, prior=prior)))
 
     words = {}
     for name, word in inventory.words.items():
-        log.info("Mapping onto WordNet: %s", name)
-        senses = _by_glosses(word, usages.pop(name), assigned[name], matcher, lexicon)
+        senses = _by_glosses(word.entry, matches.get(name), known[name], lexicon)
         senses = _by_labels(senses, labelled.get(name, []), lexicon)
-        words[name] = replace(word, entry=_with_unattested(word, senses, lexicon))
+        unattested = _unattested(senses, known[name], lexicon)
+        words[name] = replace(word, entry=replace(word.entry, senses=senses, unattested=unattested))
     recorded = {"wordnet": lexicon.version, "prior": prior, "labels": None}
     if labels is not None:
         recorded["labels"] = "key" if isinstance(labels, Key) else Path(labels).resolve().name
     return replace(inventory, words=words, mapping=recorded)
 
 
+def _space_of_contexts(inventory: Inventory) -> WordSpace:
+    """For a method that kept no space: one from the run's own usages, or an even spread of them."""
+    step = sum(entry.sampled for entry in inventory.values()) // _USAGES_FOR_A_SPACE + 1
+    tables = (table.gather_every(step) for table in inventory.by_word().values())
+    return WordSpace.of(next(iter(_usages(inventory, tables).values())).corpus)
+
+
+def _usages(inventory: Inventory, tables: Iterable[pl.DataFrame]) -> dict[str, Usages]:
+    """Matching needs no parse, so the contexts are read without spaCy."""
+    contexts = pl.concat(table.select("id", "word", "left", "target", "right") for table in tables)
+    return from_contexts(contexts, Reading(language=inventory.settings["language"]))
+
+
+def _matches(
+    inventory: Inventory, known: Mapping[str, np.ndarray], matcher: Matcher
+) -> Iterator[tuple[str, Match]]:
+    """Only one group of words has its usages in memory at a time."""
+    names, by_word = list(known), inventory.by_word()
+    ends = np.cumsum([inventory[name].sampled for name in names])
+    even = np.linspace(0, ends.max(initial=0), int(ends.max(initial=0)) // _USAGES_AT_ONCE + 2)
+    for start, stop in pairwise(np.unique(np.searchsorted(ends, even, side="right"))):
+        log.info("Mapping onto WordNet: word %d of %d", start + 1, len(names))
+        tables = {name: by_word[name] for name in names[start:stop]}
+        usages, asked = _usages(inventory, tables.values()), []
+        for name, table in tables.items():
+            word = inventory.words[name]
+            keywords = [sense.keywords for sense in word.entry]
+            asked.append((usages[name], word.labels(table), keywords, known[name]))
+        yield from zip(tables, matcher.match_many(asked), strict=True)
+
+
 def _by_glosses(
-    word: Word, usages: Usages, assigned: list[str], matcher: Matcher, lexicon: Lexicon
+    entry: Entry, match: Match | None, known: np.ndarray, lexicon: Lexicon
 ) -> list[Sense]:
-    known = lexicon.senses_of(word.target.text, word.target.pos)
-    if not len(known):
-        log.warning("WordNet %s does not have '%s'.", lexicon.version, word.target.name)
-        return [replace(sense, wordnet=[], possibly_new=True, labelled=0) for sense in word.entry]
-    numbers = {sense.id: number for number, sense in enumerate(word.entry)}
-    labels = np.array([numbers.get(id_, -1) for id_ in assigned])
-    match = matcher.match(usages, labels, [sense.keywords for sense in word.entry], known)
+    if match is None:
+        return [replace(sense, wordnet=[], possibly_new=True, labelled=0) for sense in entry]
     return [
         replace(sense, wordnet=lexicon.candidates(known, row), possibly_new=bool(new), labelled=0)
-        for sense, row, new in zip(word.entry, match.probabilities, match.possibly_new, strict=True)
+        for sense, row, new in zip(entry, match.probabilities, match.possibly_new, strict=True)
     ]
 
 
@@ -93,7 +131,7 @@ def _by_labels(senses: list[Sense], labelled: Labelled, lexicon: Lexicon) -> lis
     return [mapped(sense) if sense.id in matrix else sense for sense in senses]
 
 
-def _with_unattested(word: Word, senses: list[Sense], lexicon: Lexicon) -> Entry:
+def _unattested(senses: list[Sense], known: np.ndarray, lexicon: Lexicon) -> list[Candidate]:
     attested = {
         candidate.key
         for sense in senses
@@ -101,11 +139,8 @@ def _with_unattested(word: Word, senses: list[Sense], lexicon: Lexicon) -> Entry
         if not sense.possibly_new
         if sense.labelled or place == 0 or candidate.score >= _ATTESTED_FROM
     }
-    known = lexicon.senses_of(word.target.text, word.target.pos)
     listed = lexicon.candidates(known, shares(senses, known, lexicon))
-    return replace(
-        word.entry, senses=senses, unattested=[c for c in listed if c.key not in attested]
-    )
+    return [candidate for candidate in listed if candidate.key not in attested]
 
 
 def shares(senses: list[Sense], known: np.ndarray, lexicon: Lexicon) -> np.ndarray:

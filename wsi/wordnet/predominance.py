@@ -15,8 +15,9 @@ from wsi.wordnet import mapping, neighbours
 from wsi.wordnet.associations import Categories, synonym_counter
 from wsi.wordnet.lexicon import Lexicon
 from wsi.wordnet.mccarthy import Neighbours, neighbours_votes
-from wsi.wordnet.salience import Salience
+from wsi.wordnet.salience import salience
 from wsi.wordnet.similarity import Similarity
+from wsi.wordnet.spelling import findable
 
 _USAGES, _USAGES_TO_CLUSTER = 1000, 300
 # Fitted on the same lemmas as the weights of salience.
@@ -55,10 +56,7 @@ class Question:
 
     @cached_property
     def in_corpus(self) -> list[Target]:
-        """Where the corpus has no tags, a part of speech only chooses among the senses."""
-        if self.text.vocabulary.is_tagged:
-            return list(self.targets)
-        return [Target(t.text, add=t.add, exclude=t.exclude) for t in self.targets]
+        return [findable(target, self.text) for target in self.targets]
 
     def usages(self) -> Iterator[Usages]:
         for target, found in zip(self.in_corpus, find(self.text, self.in_corpus), strict=True):
@@ -113,13 +111,13 @@ def default(question: Question) -> list[Scores]:
     """McCarthy's votes and the senses' salience choose a part of speech, and a sense within it."""
     lexicon, scores = question.lexicon, []
     parts = zip(question.senses, mccarthy(question), _saliences(question), strict=True)
-    for senses, voted, salience in parts:
+    for senses, voted, salient in parts:
         pos = lexicon.pos_of[lexicon.synset_of[senses]]
         same_pos = np.equal.outer(pos, pos)
         votes = voted.values / (voted.values.sum() or 1)
         of_pos = same_pos @ votes
-        within = (votes / np.maximum(of_pos, 1e-30) + _VOTES_FLOOR) ** _VOTES_POWER * salience
-        between = np.sqrt(of_pos + _POS_FLOOR) * (same_pos @ salience)
+        within = (votes / np.maximum(of_pos, 1e-30) + _VOTES_FLOOR) ** _VOTES_POWER * salient
+        between = np.sqrt(of_pos + _POS_FLOOR) * (same_pos @ salient)
         between[np.isin(pos, ["a", "r"])] *= _FOR_FEW_LINKS
         scores.append(replace(voted, values=between * within / (same_pos @ within)))
     return scores
@@ -127,11 +125,11 @@ def default(question: Question) -> list[Scores]:
 
 def lexicon_alone(question: Question) -> list[Scores]:
     """The baseline that shows what a corpus adds."""
-    return [Scores(salience, True) for salience in _saliences(question)]
+    return [Scores(weights, True) for weights in _saliences(question)]
 
 
 def _saliences(question: Question) -> list[np.ndarray]:
-    weights = np.exp(Salience(question.lexicon)(np.concatenate(question.senses)))
+    weights = np.exp(salience(question.lexicon, np.concatenate(question.senses)))
     return np.split(weights, np.cumsum([len(senses) for senses in question.senses])[:-1])
 
 

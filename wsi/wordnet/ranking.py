@@ -13,7 +13,6 @@ from wsi.corpus.targets import Target, as_targets
 from wsi.corpus.vocabulary import CONTENT
 from wsi.errors import WsiError, unknown
 from wsi.inventory.inducing import MIN_COUNT
-from wsi.text import counted
 from wsi.wordnet import content
 from wsi.wordnet.lexicon import Lexicon
 from wsi.wordnet.neighbours import OwnThesaurus
@@ -21,6 +20,7 @@ from wsi.wordnet.predominance import METHODS, WITH_NEIGHBOURS, Question, Scores
 from wsi.wordnet.rankings import Ranking, Rankings
 from wsi.wordnet.salience import frequency_prior
 from wsi.wordnet.similarity import Similarity
+from wsi.wordnet.spelling import some
 
 log = logging.getLogger("wsi")
 
@@ -62,7 +62,7 @@ def rank(
     if thesaurus is not None and method not in WITH_NEIGHBOURS:
         raise WsiError(f"The method {method} takes no thesaurus. Drop it, or use mccarthy.")
     if neighbours < 1 or seed < 0:
-        raise WsiError("Give 1 neighbour or more, and a seed of 0 or more.")
+        raise WsiError("The number of neighbours must be 1 or more, and the seed 0 or more.")
     lexicon = Lexicon.open(wordnet)
     if corpus is not None or thesaurus is None:
         corpus = Corpus.open(Corpus.sample() if corpus is None else corpus, jobs=jobs)
@@ -88,7 +88,7 @@ def rank(
     ]
     if silent := [ranking.word for ranking in rankings if not ranking.has_evidence]:
         source = "corpus" if thesaurus is None else "thesaurus"
-        log.warning("The %s has no evidence for %s.", source, _some(silent))
+        log.warning("The %s has no evidence for %s.", source, some(silent))
     settings = {
         "wordnet": lexicon.version,
         "corpus": corpus and corpus.name,
@@ -119,18 +119,13 @@ def _known(
     targets = as_targets(words)
     senses = {target: lexicon.senses_of(target.text, target.pos) for target in targets}
     absent = [target.name for target, rows in senses.items() if not len(rows)]
-    problem = f"WordNet {lexicon.version} does not have {_some(absent)}."
+    problem = f"WordNet {lexicon.version} does not have {some(absent)}."
     if len(absent) == len(senses):
         nothing = "There are no words to rank. Name some with -w."
         raise WsiError(f"{problem} Check the spelling." if absent else nothing)
     if absent:
         log.warning("%s", problem)
     return {target: rows for target, rows in senses.items() if len(rows)}
-
-
-def _some(words: list[str]) -> str:
-    more = f" and {counted(len(words) - 5, 'other word')}" if len(words) > 5 else ""
-    return ", ".join(f"'{word}'" for word in words[:5]) + more
 
 
 def _content(lexicon: Lexicon, corpus: Corpus | None, ic: str | Path | None) -> np.ndarray:

@@ -15,9 +15,7 @@ class Ranking:
 
     word: str
     senses: list[Candidate]
-    voters: dict[
-        str, dict[str, float]
-    ]  # By sense key: the neighbours that favour it, and how much.
+    voters: dict[str, dict[str, float]]  # By sense key: the neighbours that favour it.
     has_evidence: bool  # False if the corpus or thesaurus says nothing about the word.
 
     @property

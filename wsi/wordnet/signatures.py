@@ -28,15 +28,16 @@ class Signatures:
     def relatives(self, senses: np.ndarray) -> sparse.csr_array:
         """The senses' synonyms, and the lemmas of related synsets, sisters and grandchildren."""
         synsets, names = self.lexicon.synset_of[senses], self.lexicon.glosses.names
-        sisters = _shared_out(self._hypernyms[synsets] @ self._hyponyms, power=1)
-        near = _shared_out(self._related[synsets]) + _SISTER * sisters
-        near += _shared_out(self._hyponyms[synsets] @ self._hyponyms)
+        related, hyponyms = self.lexicon.related, self.lexicon.related("hyponym")
+        sisters = _shared_out(related("hypernym")[synsets] @ hyponyms, power=1)
+        near = _shared_out(related()[synsets]) + _SISTER * sisters
+        near += _shared_out(hyponyms[synsets] @ hyponyms)
         return self._without_own(senses, _SYNONYM * names[synsets] + near @ names)
 
     def words(self, senses: np.ndarray) -> sparse.csr_array:
         """Their relatives, with the words of their own and of related synsets' glosses."""
         synsets, bags = self.lexicon.synset_of[senses], self.lexicon.glosses.bags
-        related = _RELATED_GLOSS * _shared_out(self._related[synsets]) @ bags
+        related = _RELATED_GLOSS * _shared_out(self.lexicon.related()[synsets]) @ bags
         words = self._without_own(senses, bags[synsets] + related) + self.relatives(senses)
         return (words * self.specificity).tocsr()
 
@@ -69,18 +70,6 @@ class Signatures:
     @cached_property
     def _unit_roles(self) -> np.ndarray:
         return unit(self.space.roles)
-
-    @cached_property
-    def _related(self) -> sparse.csr_array:
-        return self.lexicon.related()
-
-    @cached_property
-    def _hypernyms(self) -> sparse.csr_array:
-        return self.lexicon.related(["hypernym"])
-
-    @cached_property
-    def _hyponyms(self) -> sparse.csr_array:
-        return self.lexicon.related(["hyponym"])
 
 
 def _shared_out(links: sparse.csr_array, *, power: float = 1 / 3) -> sparse.csr_array:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from wsi.errors import WsiError, unknown
 from wsi.wordnet.content import from_corpus
@@ -89,7 +88,7 @@ class Similarity:
         return np.where(first == second, 1, share)
 
     def _overlap(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return self.lexicon.glosses.overlaps(first, second, self._extension)
+        return self.lexicon.glosses.overlaps(first, second, self.lexicon.related(*_EXTENDING))
 
     @cached_property
     def _content(self) -> np.ndarray:
@@ -120,7 +119,3 @@ class Similarity:
         order = np.append(names.rank("ordinal").to_numpy(), 0)
         taxonomy = self.lexicon.taxonomy
         return Subsumers(taxonomy, taxonomy.least_depth - order / len(order))
-
-    @cached_property
-    def _extension(self) -> sparse.csr_array:
-        return self.lexicon.related(_EXTENDING)

@@ -1,0 +1,95 @@
+"""What `evaluate` finds: a row of figures for each method and baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from wsi.corpus.benchmarks import Benchmark
+from wsi.corpus.keys import write_key
+from wsi.evaluation.measures import MEASURES
+from wsi.evaluation.results import Evaluation
+from wsi.evaluation.significance import Interval
+from wsi.work.folders import replacing_folder, write_manifest
+
+
+@dataclass(frozen=True)
+class Row:
+    """A method's or a baseline's figures: the means over the seeds, and their deviations."""
+
+    method: str
+    baseline: bool
+    senses_per_word: float
+    scores: dict[str, float]
+    intervals: dict[str, Interval | None]  # Over words, for the first seed.
+    deviations: dict[str, float]
+    given: str = "nothing"  # Or "labels", "a few labels", "a dictionary".
+
+    @classmethod
+    def of(
+        cls,
+        method: str,
+        baseline: bool,
+        senses: Sequence[float],
+        scores: Sequence[dict[str, float]],
+        intervals: dict[str, Interval | None],
+        given: str = "nothing",
+    ) -> "Row":
+        """From each seed's senses per word and scores."""
+        series = {m: [each[m] for each in scores if m in each] for m in scores[0]}
+        means = {m: float(np.mean(values)) for m, values in series.items()}
+        spread = {m: float(np.std(v, ddof=1)) for m, v in series.items() if len(v) > 1}
+        return cls(method, baseline, float(np.mean(senses)), means, intervals, spread, given)
+
+
+@dataclass(frozen=True)
+class Study:
+    """What `evaluate` returns. `scores` are those of the first method."""
+
+    title: str
+    results: list[Row]
+    measures: dict[str, str]  # Those to show, with their titles.
+    signature: str
+    evaluations: Sequence[Evaluation] = ()  # On a benchmark: one for each seed, with the keys.
+    benchmark: Benchmark | None = None
+
+    @classmethod
+    def of(
+        cls,
+        evaluations: Sequence[Evaluation],
+        benchmark: Benchmark,
+        given: Mapping[str, str],
+        signature: str,
+    ) -> "Study":
+        """From each seed's evaluation, and what the systems among its results were given."""
+        rows = [
+            Row.of(
+                results[0].name,
+                results[0].audit is None,
+                [result.senses_per_word for result in results],
+                [result.scores for result in results],
+                {measure: results[0].interval(measure) for measure in results[0].scores},
+                given.get(results[0].name, "nothing"),
+            )
+            for results in zip(*(evaluation.results for evaluation in evaluations), strict=True)
+        ]
+        first = evaluations[0]
+        titles = {measure: MEASURES[measure].title for measure in first.measures}
+        signature = f"{first.signature}|{signature}"
+        return cls(first.benchmark, rows, titles, signature, evaluations, benchmark)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return self.results[0].scores
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the scores, and on a benchmark each method's key for the first seed."""
+        with replacing_folder(Path(folder), "evaluation") as draft:
+            for system in self.evaluations[0].systems if self.evaluations else ():
+                write_key(system.key, draft / f"{quote(system.name, safe='')}.key")
+            rows = [asdict(row) for row in self.results]
+            content = {"benchmark": self.title, "signature": self.signature, "results": rows}
+            write_manifest(draft, "evaluation", 1, content)
+        return Path(folder)
