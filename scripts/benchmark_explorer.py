@@ -32,6 +32,7 @@ from wsi.induction.fitting import LazySpace, fit_word, for_each_word
 from wsi.induction.methods import get_method
 from wsi.induction.tagger import one_hot
 from wsi.inventory.insight import Insight, ambiguity
+from wsi.inventory.samples import Samples
 
 
 def change(options: argparse.Namespace) -> None:
@@ -61,7 +62,8 @@ def change(options: argparse.Namespace) -> None:
     # A word may also stand in the contexts of another, where nobody judged it.
     own = found.usages.with_columns(pl.when(pl.col("lemma") == pl.col("word")).then("period"))
     ours = {
-        each.word: each.distance for each in wsi.compare(replace(found, usages=own), "period").words
+        each.word: each.distance
+        for each in wsi.compare(replace(found, samples=Samples.of(own)), "period").words
     }
     pairs = np.array([(ours.get(word, 0), score) for word, score in human.items()])
     draws = np.random.default_rng(0).integers(len(pairs), size=(1000, len(pairs)))
@@ -90,7 +92,10 @@ def planted(options: argparse.Namespace) -> None:
     def halves() -> pl.Expr:
         return pl.col("document").replace_strict(documents, random.integers(2, size=len(documents)))
 
-    splits = [replace(found, usages=found.usages.with_columns(half=halves())) for _ in range(20)]
+    splits = [
+        replace(found, samples=Samples.of(found.usages.with_columns(half=halves())))
+        for _ in range(20)
+    ]
     for unit in ("document", "usage"):
         runs = [wsi.compare(split, "half", unit=unit).words for split in splits]
         low = np.mean([each.p_value <= 0.05 for run in runs for each in run])
@@ -104,7 +109,7 @@ def planted(options: argparse.Namespace) -> None:
         texts = rows.select("half", text=text, host=pl.col("word").replace(donor.name, host.name))
         again = wsi.induce(texts, hosts, background=corpus, granularity=options.granularity)
         own = again.usages.with_columns(half=pl.when(pl.col("host") == pl.col("word")).then("half"))
-        ranking = wsi.compare(replace(again, usages=own), "half").words
+        ranking = wsi.compare(replace(again, samples=Samples.of(own)), "half").words
         rank = 1 + [each.word for each in ranking].index(host.name)
         print(f"{host.name} gains {donor.name}: rank {rank}, {len(again[host.name])} senses")
 

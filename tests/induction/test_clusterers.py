@@ -74,7 +74,8 @@ def test_likeness_is_one_for_halves_of_a_sense_and_zero_for_strangers():
     vectors, _ = blobs(4000, 2000, noise=0.3)
     means = vectors.reshape(3, 2000, -1).mean(axis=1)
     doubt = 0.08
-    assert likeness(means, np.full(3, 2000))[0, 1:] - doubt == pytest.approx([1, 0], abs=0.04)
+    found = [likeness(means @ means.T * 2000**2, np.full(3, 2000), 0, b, 6000) for b in (1, 2)]
+    assert np.array(found) - doubt == pytest.approx([1, 0], abs=0.04)
 
 
 def test_probabilities_are_those_of_bayes_rule():

@@ -10,6 +10,7 @@ from scipy.stats import fisher_exact
 
 import wsi
 from wsi.inventory.divergence import distance, permutation_test
+from wsi.inventory.samples import Samples
 
 STEADY = ["bank", "crane", "match", "seal"]
 
@@ -70,7 +71,7 @@ def test_random_halves_of_real_text_are_flagged_by_chance_only():
     flagged = {"document": [], "usage": []}
     for _ in range(25):
         half = pl.col("document").replace_strict(documents, random.integers(2, size=len(documents)))
-        split = replace(found, usages=found.usages.with_columns(half=half))
+        split = replace(found, samples=Samples.of(found.usages.with_columns(half=half)))
         flagged["document"] += [c.p_value <= 0.05 for c in wsi.compare(split, "half").words]
     flagged["usage"] = [c.significant for c in wsi.compare(split, "half", unit="usage").words]
     assert np.mean(flagged["document"]) < 0.09 and np.mean(flagged["usage"]) >= 0.5

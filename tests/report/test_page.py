@@ -9,6 +9,7 @@ import pytest
 
 import wsi
 from wsi.inventory import editing
+from wsi.inventory.samples import Samples
 from wsi.inventory.senses import Candidate
 
 
@@ -78,7 +79,7 @@ def test_doubtful_usages_are_easy_to_find(visit, saved, inventory):
     doubts = {3: 0.65, 40: 0.51}
     column = pl.int_range(pl.len()).replace_strict(doubts, default=0.99)
     usages = inventory.usages.with_columns(probability=column)
-    page = visit(saved(replace(inventory, usages=usages)), "bank")
+    page = visit(saved(replace(inventory, samples=Samples.of(usages))), "bank")
     page.get_by_label("Sort lines").select_option("Least confident")
     assert texts(page, ".confidence")[:3] == ["0.51?", "0.65?", "0.99"]
     page.get_by_label("Doubtful only (2)").check()
@@ -177,7 +178,7 @@ def test_an_evaluation_leads_from_scores_to_usages(visit, cli, planted):
 def test_right_to_left_text_on_a_narrow_screen(visit, saved, inventory):
     hebrew = {"left": "ישבנו על ", "target": "גדת", "right": " הנהר עד הערב"}
     usages = inventory.usages.with_columns(**{k: pl.lit(v) for k, v in hebrew.items()})
-    page = visit(saved(replace(inventory, usages=usages)), "bank", width=360)
+    page = visit(saved(replace(inventory, samples=Samples.of(usages))), "bank", width=360)
     before, target = (page.locator(f".line {s}").first.bounding_box() for s in (".before", "b"))
     assert before["x"] > target["x"]
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -28,10 +28,8 @@ def test_counts_equal_brute_force(corpus, planted):
                     expected[word, offset, text[at + offset]] += weights[offset + 2]
     brute = np.array([[[expected[a, o, b] for b in names] for o in (-2, -1, 1, 2)] for a in names])
     occurrences = Occurrences.of(corpus, words, most=10**6)
-    assert np.array_equal(
-        Cooccurrence(occurrences, words, weights).counts(words), brute.sum(axis=1)
-    )
-    by_place = Cooccurrence(occurrences, words, weights, positional=True).counts(words)
+    assert np.array_equal(Cooccurrence(occurrences, words, weights).counts(), brute.sum(axis=1))
+    by_place = Cooccurrence(occurrences, words, weights, positional=True).counts()
     assert np.array_equal(by_place, brute.reshape(len(names), -1))
 
 
@@ -50,7 +48,7 @@ def test_ppmi_worked_example():
 def test_lsa_equals_an_exact_svd(corpus):
     words = np.arange(len(corpus.vocabulary.words))
     matrix = Cooccurrence(Occurrences.of(corpus, words, most=999), words, np.ones(11))
-    left, strengths, _ = np.linalg.svd(matrix.ppmi(words))
+    left, strengths, _ = np.linalg.svd(matrix.ppmi())
     found, exact = lsa(matrix, 4), left[:, :4] * np.sqrt(strengths[:4])
     assert found @ found.T == pytest.approx(exact @ exact.T, abs=0.01)
 

@@ -131,7 +131,7 @@ def test_the_commands_map_show_and_tag(cli, inventory, wordnet, sentences, tmp_p
     manifest = json.loads((run / "manifest.json").read_text())
     (run / "manifest.json").unlink()
     (run / "optional.json").write_text("a part that this code does not know")
-    write_manifest(run, "run", 1, {"settings": manifest["settings"], "note": "kept"})
+    write_manifest(run, "run", 2, {"settings": manifest["settings"], "skipped": [], "note": "kept"})
     (run / "notes.txt").write_text("mine")
     before = {file.name: file.read_bytes() for file in run.iterdir() if file.stem != "manifest"}
 
@@ -142,7 +142,7 @@ def test_the_commands_map_show_and_tag(cli, inventory, wordnet, sentences, tmp_p
     assert document["words"][0]["senses"][0]["wordnet"][0]["key"] == SHORE
     assert all((run / name).read_bytes() == content for name, content in before.items())
     manifest = json.loads((run / "manifest.json").read_text())
-    assert (manifest["format"], manifest["note"]) == (1, "kept")
+    assert (manifest["format"], manifest["note"]) == (2, "kept")
 
     moved = shutil.move(run, tmp_path / "moved")
     assert json.loads(cli("show", moved, "--json")[1])["words"] == document["words"]

@@ -39,22 +39,29 @@ def report(
     usages: Annotated[
         int | None, Option(min=0, help="Lines for each word; 0 for all. Default: a mailable page.")
     ] = None,
+    top: Annotated[
+        int | None,
+        Option(
+            min=0,
+            metavar="N",
+            help="The N most ambiguous words; 0 for all. Default: all, or 300 of over 2,000.",
+        ),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Write the explorer: one HTML file that works offline and can be mailed."""
     import wsi
     from wsi.report.explorer import explore
-    from wsi.report.exporting import only
     from wsi.work.folders import REPORT, kind_of
 
     if kind_of(run) == "evaluation":
         from wsi.report.scorecard import saved_scorecard
 
-        if words or usages is not None:
-            raise WsiError(f"{run} is an evaluation. --word and --usages are for runs.")
+        if words or usages is not None or top is not None:
+            raise WsiError(f"{run} is an evaluation. --word, --usages and --top are for runs.")
         page = saved_scorecard(run)
     else:
-        page = explore(only(wsi.load(run), words or ()), usages=usages)
+        page = explore(wsi.load(run).only(words), usages=usages, top=top)
     path = page.save(_page_file(output, run, REPORT))
     print_json({"report": str(path)}) if as_json else log.warning("Wrote %s", path)
 
@@ -131,10 +138,11 @@ def export(
     from wsi.report import exporting
 
     chosen = exporting.format_of(output, format_)
-    inventory = exporting.only(wsi.load(run), words or ())
+    inventory = wsi.load(run).only(words)
     if output:
         log.warning("Wrote %s", exporting.export(inventory, output, format=chosen))
     else:
-        echo(exporting.as_text(inventory, chosen), nl=False)
+        for piece in exporting.as_text(inventory, chosen):
+            echo(piece, nl=False)
     if chosen not in exporting.SENSE_TEXTS and inventory.is_sampled:
         log.warning("These are the run's sample of the usages. `wsi tag` labels all of a corpus.")

@@ -14,11 +14,16 @@ from wsi.report.terminal import print_json
 
 log = logging.getLogger("wsi")
 
+_SHOWN, _MANY_WORDS = 20, 2000
+
 
 def induce(
     sources: options.SourcesOrSample = None,
     words: options.Words = None,
     words_file: options.WordsFile = None,
+    all_words: Annotated[
+        bool, Option("--all", help="Every content word that has --min-count usages.")
+    ] = False,
     top: Annotated[
         int | None, Option(min=1, metavar="N", help="Keep the N most clearly ambiguous words.")
     ] = None,
@@ -54,9 +59,16 @@ def induce(
     window: options.Window = 20,
     dimensions: options.Dimensions = None,
     sample: Annotated[int, Option(min=1, help="Fit each word on at most this many usages.")] = 2000,
+    keep: Annotated[
+        int | None,
+        Option(
+            min=1, help="Save this many of them for each word. Default: all, or 200 with --all."
+        ),
+    ] = None,
     min_count: Annotated[int, Option(min=1, help="Skip words with fewer usages.")] = 5,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the senses of words, print them, and save the run."""
@@ -64,7 +76,7 @@ def induce(
     from wsi.corpus.readers.wikipedia import sample_path
     from wsi.induction.methods import get_method
     from wsi.inventory.storage import check_destination
-    from wsi.report.senses import print_entries
+    from wsi.report.senses import print_entries, print_overview
 
     # Mistakes are caught before the long work.
     changes = options.method_settings(settings, model)
@@ -78,34 +90,44 @@ def induce(
         log.warning(
             "No corpus was named, so this is the Wikipedia sample. For standard input, give -"
         )
-    corpus = wsi.Corpus.open(
-        *sources or [str(sample_path())],
-        language=language,
-        text_column=text_column,
-        format=input_format,
-        encoding=encoding,
-        spacy=spacy,
-        jobs=jobs,
-    )
-    inventory = wsi.induce(
-        corpus,
-        targets or None,
-        top=top,
-        candidates=candidates,
-        method=method,
-        settings=changes,
-        senses=senses,
-        granularity=granularity,
-        background=background,
-        space=space,
-        sample=sample,
-        min_count=min_count,
-        seed=seed,
-        jobs=jobs,
-    )
+    with wsi.cluster(scheduler):
+        corpus = wsi.Corpus.open(
+            *sources or [str(sample_path())],
+            language=language,
+            text_column=text_column,
+            format=input_format,
+            encoding=encoding,
+            spacy=spacy,
+            jobs=jobs,
+        )
+        inventory = wsi.induce(
+            corpus,
+            targets or None,
+            all_words=all_words,
+            top=top,
+            candidates=candidates,
+            method=method,
+            settings=changes,
+            senses=senses,
+            granularity=granularity,
+            background=background,
+            space=space,
+            sample=sample,
+            keep=keep,
+            min_count=min_count,
+            seed=seed,
+            jobs=jobs,
+        )
     run = inventory.save(output or options.new_folder(corpus.name), discard_edits=discard_edits)
     if as_json:
         print_json({"run": str(run), **inventory.as_json()})
+    elif all_words and not top and len(inventory) > _SHOWN:
+        print_overview(inventory.only(inventory.most_ambiguous(_SHOWN)).values())
+        log.warning(
+            "These are the %d most ambiguous of %s words. `wsi show` has all.",
+            _SHOWN,
+            f"{len(inventory):,}",
+        )
     else:
         print_entries(inventory.values())
     log.warning("Saved the run in %s", run)
@@ -128,46 +150,57 @@ def show(
     import polars as pl
 
     import wsi
-    from wsi.report.senses import print_concordance, print_entries
+    from wsi.report.senses import print_concordance, print_entries, print_overview
 
-    inventory = wsi.load(run)
-    entries = [inventory[word]] if word else list(inventory.values())
-    document = inventory.as_json() | {"words": [inventory.words[e.word].as_json() for e in entries]}
+    inventory = wsi.load(run).only([word] if word else None)
     if not (concordance or sense):
-        print_json(document) if as_json else print_entries(entries)
+        if as_json:
+            print_json(inventory.as_json())
+        else:
+            (print_overview if len(inventory) > _MANY_WORDS else print_entries)(inventory.values())
         return
-    ids = [each.id for entry in entries for each in entry]
+    ids = {id_: name for name, (_, own) in inventory.outline.items() for id_ in own}
     wanted = [id_ for id_ in ids if sense in (None, id_) or id_.endswith(f".{sense}")]
     if not wanted:
-        raise unknown("sense", sense, ids)
-    by_sense = inventory.usages.partition_by("sense", as_dict=True)
-    lines = pl.concat(
-        by_sense[id_,].sort("probability", descending=True, maintain_order=True)[: limit or None]
+        raise unknown("sense", sense, list(ids)[:30])
+    lines = (
+        inventory.samples[ids[id_]]
+        .filter(sense=id_)
+        .sort("probability", descending=True, maintain_order=True)[: limit or None]
         for id_ in wanted
     )
     if as_json:
-        print_json(document | {"usages": lines.fill_nan(None).to_dicts()})
+        print_json(inventory.as_json() | {"usages": pl.concat(lines).fill_nan(None).to_dicts()})
     else:
-        print_concordance(lines.iter_rows(named=True))
+        print_concordance(row for table in lines for row in table.iter_rows(named=True))
 
 
 def tag(
     run: Run,
     sources: options.Sources,
     words: options.OnlyWords = None,
-    output: tagged.Output = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help=f"Write {tagged.FILE}, or a new folder of Parquet parts."),
+    ] = None,
     text_column: options.TextColumn = None,
     input_format: options.InputFormat = None,
     encoding: options.Encoding = None,
     spacy: options.Spacy = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Label every usage of a run's words in new text."""
     import wsi
 
-    tagged.check(output)
+    tagged.check(output, or_folder=not as_json)
     inventory = wsi.load(run)
+    names = [inventory[word].word for word in words or ()]
     reading = {"text_column": text_column, "format": input_format, "encoding": encoding}
-    usages = inventory.tag(inventory.open(*sources, **reading, spacy=spacy, jobs=jobs), words=words)
-    tagged.deliver(usages, output, as_json)
+    with wsi.cluster(scheduler):
+        corpus = inventory.open(*sources, **reading, spacy=spacy, jobs=jobs)
+        if output and output.suffix.lower() in ("", ".parquet") and not as_json:
+            tagged.report(inventory.tag_to_parquet(corpus, output, words=names, jobs=jobs), output)
+        else:
+            tagged.deliver(inventory.tag_batches(corpus, words=names, jobs=jobs), output, as_json)

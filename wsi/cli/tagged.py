@@ -1,13 +1,14 @@
 """What `wsi tag` and `wsi disambiguate` do with their table of usages."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from wsi.errors import WsiError
-from wsi.report.terminal import print_json
+from wsi.report.progress import clear_progress
 from wsi.text import counted
 
 if TYPE_CHECKING:
@@ -15,27 +16,53 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("wsi")
 
-_SUFFIXES = (".parquet", ".jsonl", ".csv", ".key")
-_FILE = f"a new {', '.join(_SUFFIXES[:-1])} or {_SUFFIXES[-1]} file"
-Output = Annotated[Path | None, Option("--output", "-o", help=f"Write {_FILE}.")]
+_SUFFIXES = (".parquet", ".jsonl", ".csv", ".tsv", ".key")
+FILE = f"a new {', '.join(_SUFFIXES[:-1])} or {_SUFFIXES[-1]} file"
+Output = Annotated[Path | None, Option("--output", "-o", help=f"Write {FILE}.")]
 
 
-def check(output: Path | None) -> None:
-    if output and (output.exists() or output.suffix.lower() not in _SUFFIXES):
-        raise WsiError(f"Cannot write {output}. Name {_FILE}.")
+def check(output: Path | None, *, or_folder: bool = False) -> None:
+    known = (*_SUFFIXES, "") if or_folder else _SUFFIXES
+    if output and (output.exists() or output.suffix.lower() not in known):
+        folder = ", or a new folder without a dot in its name" if or_folder else ""
+        raise WsiError(f"Cannot write {output}. Name {FILE}{folder}.")
 
 
-def deliver(usages: "pl.DataFrame", output: Path | None, as_json: bool) -> None:
+def deliver(
+    usages: "pl.DataFrame | Iterable[pl.DataFrame]", output: Path | None, as_json: bool
+) -> None:
+    """Write or print one table, or a stream of them."""
+    import polars as pl
+
+    from wsi.report.exporting import json_rows, write_usages
     from wsi.report.senses import print_concordance
 
-    if output:
-        from wsi.report.exporting import write_usages
+    count = 0
 
-        write_usages(usages, output, output.suffix[1:].lower())
-        log.warning("Wrote %s to %s", counted(len(usages), "usage"), output)
-    elif usages.is_empty():
-        log.warning("None of the words occurs in the text.")
+    def printed(table: pl.DataFrame) -> pl.DataFrame:
+        nonlocal count
+        if as_json and len(table):
+            clear_progress()
+            print(
+                ",\n" if count else '{"usages": [\n', ",\n".join(json_rows(table)), sep="", end=""
+            )
+        elif not output:
+            print_concordance(table.iter_rows(named=True))
+        count += len(table)
+        return table
+
+    tables = map(printed, [usages] if isinstance(usages, pl.DataFrame) else usages)
+    if output:
+        write_usages(tables, output, output.suffix[1:].lower())
+    for _ in tables:
+        pass
     if as_json:
-        print_json({"usages": usages.fill_nan(None).to_dicts()})
-    elif not output:
-        print_concordance(usages.iter_rows(named=True))
+        print("\n]}" if count else '{"usages": []}')
+    report(count, output)
+
+
+def report(count: int, output: Path | None) -> None:
+    if output:
+        log.warning("Wrote %s to %s", counted(count, "usage"), output)
+    elif not count:
+        log.warning("None of the words occurs in the text.")

@@ -1,173 +1,183 @@
-"""Where targets occur in a corpus."""
+"""Where targets occur in a corpus. All are looked for at once, a shard at a time."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from wsi.corpus import scanning
 from wsi.corpus.index import Corpus
-from wsi.corpus.language import Language, fold
+from wsi.corpus.language import fold
+from wsi.corpus.spellings import patterns
 from wsi.corpus.targets import Target
-from wsi.errors import WsiError
+from wsi.corpus.usages import drawn
 
 
 @dataclass(frozen=True)
 class Matches:
-    """The occurrences of a target, in corpus order."""
+    """The occurrences of a target, or a sample of them, in corpus order."""
 
     first: np.ndarray  # Token positions.
     last: np.ndarray
-    forms: dict[str, int]  # Most frequent first.
+    forms: dict[str, int]  # Of all occurrences, the most frequent first.
 
     def __len__(self) -> int:
         return len(self.first)
 
-
-def find(corpus: Corpus, targets: Sequence[Target]) -> Iterator[Matches]:
-    """The matches of each target, from one pass over the tokens."""
-    for target in targets:
-        if target.pos and not corpus.vocabulary.is_tagged:
-            raise WsiError(
-                f"'{target.name}' names a part of speech, but the corpus has no tags. "
-                f"Use CoNLL-U or vertical files, tag it with --spacy MODEL, "
-                f"or ask for '{target.text}'."
-            )
-    spellings = [_spellings(target) for target in targets]
-    types = _Types(corpus, {part for ways in spellings for parts, _ in ways for part in parts})
-    patterns = [
-        [types.pattern(parts, target, inflected=inflected) for parts, inflected in ways]
-        for target, ways in zip(targets, spellings, strict=True)
-    ]
-    anchors = [[_rarest(corpus, pattern) for pattern in ways] for ways in patterns]
-    wanted = [
-        pattern[anchor]
-        for ways, places in zip(patterns, anchors, strict=True)
-        for pattern, anchor in zip(ways, places, strict=True)
-    ]
-    positions = _positions_by_type(corpus, wanted)
-    for target, ways, places in zip(targets, patterns, anchors, strict=True):
-        spans = [_complete(corpus, positions, *way) for way in zip(ways, places, strict=True)]
-        yield _with_forms(corpus, target, *np.concatenate(spans, axis=1))
+    @property
+    def total(self) -> int:
+        return sum(self.forms.values())
 
 
-def _spellings(target: Target) -> list[tuple[tuple[str, ...], bool]]:
-    """The token sequences to look for, and whether their inflections count."""
-    # A corpus that came tokenised may keep "e-mail" or "hot dog" as one token.
-    return [
-        (parts, text == target.text)
-        for text in (target.text, *target.add)
-        for parts in dict.fromkeys([_split(text), tuple(text.split()), (text,), _characters(text)])
-        if parts
-    ]
+class Found(NamedTuple):
+    """The occurrences of many targets, in corpus order."""
+
+    targets: np.ndarray  # Places in the finder's list.
+    first: np.ndarray
+    further: np.ndarray  # Tokens after the first.
 
 
-def _characters(text: str) -> tuple[str, ...]:
-    """A script without letter case may have been tokenised character by character."""
-    return tuple(text) if text.isalpha() and text.lower() == text.upper() else ()
-
-
-def _split(text: str) -> tuple[str, ...]:
-    if text.isalpha():
-        return (text,)
-    data = np.frombuffer(text.encode("utf-8", "replace"), np.uint8)
-    return tuple(scanning.strings(data, *scanning.token_spans(data)).to_pylist())
-
-
-class _Types:
-    """The types of a corpus that are spelled like the given tokens or have them as lemma."""
-
-    def __init__(self, corpus: Corpus, parts: set[str]) -> None:
-        self.language: Language = corpus.language
-        vocabulary = corpus.vocabulary
-        words = vocabulary.words["word"].is_in({fold(part) for part in parts}).arg_true()
-        forms = {form for part in parts for form in (part.lower(), fold(part))}
-        near = vocabulary.types.with_row_index("type").filter(
-            pl.col("word").is_in(words.to_list()) | vocabulary.lower_forms.is_in(forms)
-        )
-        self.by_lemma: dict[str, list[dict]] = {}
-        self.by_form: dict[str, list[dict]] = {}
-        for row in near.iter_rows(named=True):
-            self.by_lemma.setdefault(fold(row["lemma"]), []).append(row)
-            self.by_form.setdefault(fold(row["form"]), []).append(row)
-
-    def pattern(
-        self, parts: tuple[str, ...], target: Target, *, inflected: bool
-    ) -> list[np.ndarray]:
-        """For each token of a spelling, the types that it may be."""
-        slots = [
-            self._inflections(p) if inflected else self.by_form.get(fold(p), []) for p in parts
-        ]
-        if target.pos:  # Of a phrase, the first word of a verb and the last of anything else.
-            head = 0 if target.pos == "v" else -1
-            slots[head] = [row for row in slots[head] if row["pos"] == target.pos]
-        return [np.unique([row["type"] for row in rows]).astype(np.int64) for rows in slots]
-
-    def _inflections(self, part: str) -> list[dict]:
-        by_lemma, by_form = self.by_lemma.get(fold(part), []), self.by_form.get(fold(part), [])
-        if not self.language.capitalises_nouns:
-            return by_lemma + by_form
-        # Case tells "Schloss" from "schloss", and "Essen" from "essen".
-        if in_case := [row for row in by_lemma if row["lemma"][0].isupper() == part[0].isupper()]:
-            return in_case + [row for row in by_form if row["form"] == part]
-        return by_lemma or by_form
-
-
-def _rarest(corpus: Corpus, pattern: list[np.ndarray]) -> int:
-    counts = corpus.vocabulary.types["count"].to_numpy()
-    return int(np.argmin([counts[types].sum() for types in pattern]))
-
-
-def _positions_by_type(corpus: Corpus, wanted: list[np.ndarray]) -> dict[int, np.ndarray]:
-    is_wanted = np.zeros(len(corpus.vocabulary.types), bool)
-    for types in wanted:
-        is_wanted[types] = True
-    tokens = corpus.arrays["tokens"]
-    total = corpus.vocabulary.types["count"].to_numpy()[is_wanted].sum()
-    found = _where(tokens, is_wanted, total)
-    found = found[np.argsort(tokens[found], kind="stable")]
-    types, starts = np.unique(tokens[found], return_index=True)
-    return dict(zip(types.tolist(), np.split(found, starts[1:]), strict=False))
+def find(
+    corpus: Corpus, targets: Sequence[Target], *, most: int | None = None, seed: int = 0
+) -> Iterator[Matches]:
+    """The matches of each target. With `most`, only those that `Usages.sample` would keep."""
+    finder = Finder(corpus, targets)
+    forms = finder.forms()
+    totals = [sum(own.values()) for own in forms]
+    bounds = np.cumsum([0, *(min(total, most or total) for total in totals)])
+    first, further = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], np.int16)
+    for total, start, end in zip(totals, bounds, bounds[1:], strict=False):
+        first[start:end] = drawn(total, end - start, seed)
+    seen, filled = np.zeros(len(targets), np.int64), bounds[:-1].copy()
+    for shard in corpus.shards() if bounds[-1] else ():
+        _pick(*finder.within(shard), bounds, seen, filled, first, further)
+    for own, start, end in zip(forms, bounds, bounds[1:], strict=False):
+        yield Matches(first[start:end], first[start:end] + further[start:end], own)
 
 
 @scanning.compiled
-def _where(tokens: np.ndarray, is_wanted: np.ndarray, total: int) -> np.ndarray:
-    found, count = np.empty(total, np.int64), 0
-    for position in range(len(tokens)):
-        if is_wanted[tokens[position]] and count < total:
-            found[count] = position
-            count += 1
-    return found[:count]
+def _pick(
+    targets: np.ndarray,
+    found_first: np.ndarray,
+    found_further: np.ndarray,
+    bounds: np.ndarray,
+    seen: np.ndarray,
+    filled: np.ndarray,
+    first: np.ndarray,
+    further: np.ndarray,
+) -> None:
+    """`first` holds which of each target's occurrences are wanted, until it gets their places."""
+    for at, target in enumerate(targets):
+        place = filled[target]
+        if place < bounds[target + 1] and first[place] == seen[target]:
+            first[place], further[place] = found_first[at], found_further[at]
+            filled[target] += 1
+        seen[target] += 1
 
 
-def _complete(
-    corpus: Corpus, positions: dict[int, np.ndarray], pattern: list[np.ndarray], anchor: int
-) -> np.ndarray:
-    """The first and last tokens of the pattern's occurrences, given where its anchor is."""
-    tokens = corpus.arrays["tokens"]
-    first = (
-        np.concatenate([np.zeros(0, np.int64), *(positions[t] for t in pattern[anchor])]) - anchor
-    )
-    reach = len(pattern) - 1
-    if reach:
-        first = first[(first >= 0) & (first + reach < len(tokens))]
-        for offset, types in enumerate(pattern):
-            first = first[np.isin(tokens[first + offset], types)]
-        first = first[corpus.passage_of(first) == corpus.passage_of(first + reach)]
-    return np.stack([first, first + reach])
+class Finder:
+    """Some targets' patterns, in tables that are entered by the type of a pattern's first token."""
+
+    def __init__(self, corpus: Corpus, targets: Sequence[Target]) -> None:
+        self.corpus, self.targets = corpus, targets
+        rows: dict[tuple[int, int, int, int], None] = {}
+        slots: list[list[int]] = []  # The types that may follow a first token, pattern by pattern.
+        for number, ways in enumerate(patterns(corpus, targets)):
+            for opening, *rest in ways:
+                slot = len(slots) if rest else 0
+                rows |= dict.fromkeys((type_, number, slot, len(rest)) for type_ in opening)
+                slots += rest
+        ordered = sorted(rows, key=lambda row: row[0])
+        self._rows = np.array([*ordered, (-1, -1, 0, 0)], np.int32)
+        types, starts = np.unique(self._rows[:-1, 0], return_index=True)
+        self._row_of_type = np.full(len(corpus.vocabulary.types), -1, np.int32)
+        self._row_of_type[types] = starts
+        self._slot_bounds = np.cumsum([0, *map(len, slots)])
+        self._slot_types = np.array([type_ for slot in slots for type_ in slot], np.int32)
+        self._counts = corpus.vocabulary.types["count"].to_numpy()[self._rows[:-1, 0]]
+        self._most_a_token = int(np.diff([*starts, len(ordered)]).max(initial=0))
+
+    @property
+    def at_most(self) -> int:
+        """A bound on the number of occurrences, which is exact if no target is a phrase."""
+        return int(self._counts.sum())
+
+    def within(self, shard: range) -> Found:
+        """The occurrences that start at these tokens."""
+        room = min(self.at_most, len(shard) * self._most_a_token)
+        found = Found(np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room, np.int16))
+        tables = self._row_of_type, self._rows, self._slot_bounds, self._slot_types
+        text = self.corpus.arrays["tokens"], self.corpus.passage_starts
+        count = _scan(*text, shard.start, shard.stop, *tables, *found)
+        found = Found(*(column[:count] for column in found))
+        if self._slot_types.size and any(target.exclude for target in self.targets):
+            phrases = np.flatnonzero(found.further)
+            written = self._written(Found(*(column[phrases] for column in found)))
+            excluded = [
+                fold(form) in map(fold, self.targets[target].exclude)
+                for target, form in written.iter_rows()
+            ]
+            found = Found(*(np.delete(column, phrases[excluded]) for column in found))
+        return found
+
+    def forms(self) -> list[dict[str, int]]:
+        """How often each target is written in each way. Only phrases take a pass over the text."""
+        forms = [Counter[str]() for _ in self.targets]
+        types, targets, _, further = self._rows[:-1].T
+        has_phrase = np.zeros(len(self.targets), bool)
+        has_phrase[targets[further > 0]] = True
+        written = self.corpus.vocabulary.types["form"].gather(types)
+        for target, form, count in zip(targets, written, self._counts.tolist(), strict=True):
+            if not has_phrase[target]:
+                forms[target][form] += count
+        for shard in self.corpus.shards() if has_phrase.any() else ():
+            found = self.within(shard)
+            table = self._written(Found(*(column[has_phrase[found.targets]] for column in found)))
+            for target, form, count in table.group_by("target", "form").len().iter_rows():
+                forms[target][form] += count
+        return [dict(sorted(own.items(), key=lambda form: (-form[1], form[0]))) for own in forms]
+
+    def _written(self, found: Found) -> pl.DataFrame:
+        corpus = self.corpus
+        spans = corpus.starts(found.first), corpus.ends(found.first + found.further)
+        text = pl.Series(scanning.strings(corpus.arrays["text"], *spans))
+        return pl.DataFrame({"target": found.targets, "form": text.str.replace_all(r"\s+", " ")})
 
 
-def _with_forms(corpus: Corpus, target: Target, first: np.ndarray, last: np.ndarray) -> Matches:
-    first, chosen = np.unique(first, return_index=True)
-    last = last[chosen]
-    if (first == last).all():
-        written = corpus.vocabulary.types["form"].gather(corpus.arrays["tokens"][first])
-    else:
-        text = scanning.strings(corpus.arrays["text"], corpus.starts(first), corpus.ends(last))
-        written = pl.Series(text).str.replace_all(r"\s+", " ")
-    excluded = set(map(fold, target.exclude))
-    keep = ~written.is_in([form for form in written.unique() if fold(form) in excluded]).to_numpy()
-    counts = Counter(dict(sorted(written.filter(keep).value_counts().rows())))
-    return Matches(first[keep], last[keep], dict(counts.most_common()))
+@scanning.compiled
+def _scan(
+    tokens: np.ndarray,
+    passages: np.ndarray,
+    start: int,
+    stop: int,
+    row_of_type: np.ndarray,
+    rows: np.ndarray,
+    slot_bounds: np.ndarray,
+    slot_types: np.ndarray,
+    targets: np.ndarray,
+    first: np.ndarray,
+    further: np.ndarray,
+) -> int:
+    count = passage = 0
+    for position in range(start, stop):
+        row, matched = row_of_type[tokens[position]], -1
+        while row >= 0 and rows[row, 0] == tokens[position]:
+            target, slot, more = rows[row, 1], rows[row, 2], rows[row, 3]
+            fits = target != matched and count < len(first)
+            if more:
+                while passages[passage + 1] <= position:
+                    passage += 1
+                fits &= position + more < passages[passage + 1]
+            for step in range(more if fits else 0):
+                is_allowed = False
+                for at in range(slot_bounds[slot + step], slot_bounds[slot + step + 1]):
+                    is_allowed |= slot_types[at] == tokens[position + step + 1]
+                fits &= is_allowed
+            if fits:
+                targets[count], first[count], further[count] = target, position, more
+                count, matched = count + 1, target
+            row += 1
+    return count

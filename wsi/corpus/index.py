@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import weakref
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +16,15 @@ from wsi.corpus.language import Language
 from wsi.corpus.readers import Reading, records, wikipedia
 from wsi.corpus.vocabulary import Vocabulary
 from wsi.errors import WsiError
-from wsi.work.cache import scratch_folder
 from wsi.work.folders import kind_of, read_manifest
+
+SHARD = 1 << 22
 
 
 class Corpus:
     """An index of documents. Get one from `Corpus.open` or `Corpus.sample`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, owned: bool = True) -> None:
         manifest = read_manifest(folder, "index", opening.FORMAT)
         self.folder = folder
         self.reading = Reading(**manifest["reading"])
@@ -36,8 +37,8 @@ class Corpus:
         self.vocabulary = Vocabulary.load(folder)
         self.arrays = {name: _mapped(folder / f"{name}.bin", kind) for name, kind in ARRAYS.items()}
         self.passages = self.arrays["passages"].reshape(-1, 5)
-        self.is_temporary = folder == scratch_folder() / self.fingerprint
-        if self.is_temporary:
+        self.is_temporary = folder.name == self.fingerprint  # Only in the scratch folder.
+        if self.is_temporary and owned:
             weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
 
     @classmethod
@@ -115,12 +116,33 @@ class Corpus:
 
     def document(self, number: int) -> tuple[str, dict[str, Any]]:
         """A document's name and metadata."""
-        start, end = self.arrays["documents"][number : number + 2]
-        name, metadata = json.loads(self.arrays["metadata"][start:end].tobytes())
+        [(name, metadata)] = self.documents_at(np.array([number]))
         return name, metadata
+
+    def documents_at(self, numbers: np.ndarray) -> list[tuple[str, dict[str, Any]]]:
+        bounds, text = self.arrays["documents"], self.arrays["metadata"].data
+        spans = zip(bounds[numbers].tolist(), bounds[numbers + 1].tolist(), strict=True)
+        return json.loads(b"[" + b",".join(text[start:end] for start, end in spans) + b"]")
+
+    def shards(self, size: int = SHARD) -> list[range]:
+        """The positions of the tokens, in stretches that bound the memory of a pass."""
+        count = len(self.arrays["tokens"])
+        return [range(start, min(start + size, count)) for start in range(0, count, size)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers get the folder, and map it themselves."""
+        return _reopened, (self.folder.absolute(), self.fingerprint)
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name}: {self.documents:,} documents, {self.tokens:,} tokens>"
+
+
+@lru_cache(maxsize=2)  # A corpus and its background.
+def _reopened(folder: Path, fingerprint: str) -> Corpus:
+    corpus = Corpus(folder, owned=False)
+    if corpus.fingerprint != fingerprint:
+        raise WsiError(f"The index {folder} was made anew while in use. Run the command again.")
+    return corpus
 
 
 def _mapped(file: Path, kind: Any) -> np.ndarray:

@@ -1,13 +1,15 @@
 """Finding reprints and boilerplate, which must not count twice."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from wsi.corpus.scanning import compiled
 from wsi.corpus.usages import REACH, Usages
 from wsi.corpus.vocabulary import CONTENT, NUMBER
 
 _RUN = 7  # This many content words in a row, around the target, do not recur by chance.
 _SHORTEST_SENTENCE = 5
+# A hash is the sum of words times these: for the context, the sentence, and each place of a run.
+_MIXERS = np.random.default_rng(0).integers(2**63, size=(_RUN + 3, 2 * REACH), dtype=np.uint64)
 
 
 def is_repeat(usages: Usages) -> np.ndarray:
@@ -15,30 +17,55 @@ def is_repeat(usages: Usages) -> np.ndarray:
 
     Numbers are ignored, so that sentences filled in from one template count as one.
     """
-    vocabulary, window = usages.corpus.vocabulary, usages.window
-    kinds = np.where(window < 0, -1, vocabulary.kinds[window])
-    words = np.where(kinds == NUMBER, len(vocabulary.words), window) + 1
-    sides = np.s_[:, REACH - 1 :: -1], np.s_[:, REACH:]  # Both lead away from the target.
-
-    inside = usages.in_sentence
-    repeated = _seen_before(words[:, None], np.ones((len(words), 1), bool))
-    is_long = inside.sum(axis=1, keepdims=True) >= _SHORTEST_SENTENCE
-    repeated |= _seen_before((words * inside)[:, None], is_long)
-
-    left, right = (_nearest(words[side], kinds[side] == CONTENT) for side in sides)
-    runs = sliding_window_view(np.hstack([left[:, ::-1], right]), _RUN, axis=1)
-    return repeated | _seen_before(runs, runs.min(axis=2) > 0)
+    hashes = _hashes(usages.window, usages.in_sentence, usages.corpus.vocabulary.kinds, _MIXERS)
+    ordered = np.sort(hashes, axis=None)
+    shared = np.unique(ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] > 0)])
+    return _seen_before(hashes, shared)
 
 
-def _nearest(words: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    order = np.argsort(~wanted, axis=1, kind="stable")[:, :_RUN]
-    return np.take_along_axis(words * wanted, order, axis=1)
+@compiled
+def _hashes(
+    window: np.ndarray, in_sentence: np.ndarray, kinds: np.ndarray, mixers: np.ndarray
+) -> np.ndarray:
+    """Usages by mixers. A sentence that is too short, or a run that does not fit, gets 0."""
+    hashes, content = np.zeros((len(window), len(mixers)), np.uint64), np.empty(2 * _RUN, np.uint64)
+    for row in range(len(window)):
+        context, sentence, length = np.uint64(1), np.uint64(0), 0
+        low = high = _RUN  # The nearest content words are content[low:high].
+        for distance in range(REACH):
+            for column in (REACH - 1 - distance, REACH + distance):
+                word = window[row, column]
+                if word < 0:
+                    continue
+                kind, code = kinds[word], np.uint64(word + 2)
+                if kind == NUMBER:
+                    code = np.uint64(1)
+                context += code * mixers[0, column]
+                if in_sentence[row, column]:
+                    sentence += code * mixers[1, column]
+                    length += 1
+                if column < REACH and low > 0 and kind == CONTENT:
+                    low -= 1
+                    content[low] = code
+                elif column >= REACH and high < 2 * _RUN and kind == CONTENT:
+                    content[high] = code
+                    high += 1
+        hashes[row, 0] = context
+        if length >= _SHORTEST_SENTENCE:
+            hashes[row, 1] = sentence
+        for start in range(low, high - _RUN + 1):
+            for place in range(_RUN):
+                hashes[row, 2 + start] += content[start + place] * mixers[2 + start, place]
+    return hashes
 
 
-def _seen_before(sequences: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """For sequences of shape (usages, places, words): is any that `counts` an earlier usage's?"""
-    mixers = np.random.default_rng(0).integers(2**63, size=sequences.shape[1:], dtype=np.uint64)
-    hashes = (sequences.astype(np.uint64) * mixers).sum(axis=2)[counts]
-    usage = np.nonzero(counts)[0]
-    _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
-    return np.bincount(usage[usage[first][group] < usage], minlength=len(sequences)) > 0
+@compiled
+def _seen_before(hashes: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    repeated, seen = np.zeros(len(hashes), np.bool_), np.zeros(len(shared), np.bool_)
+    for row in range(len(hashes)):
+        for value in hashes[row]:
+            place = np.searchsorted(shared, value)
+            if place < len(shared) and shared[place] == value:
+                repeated[row] |= seen[place]
+                seen[place] = True
+    return repeated

@@ -13,6 +13,8 @@ _LINE_FEED, _STOP, _COMMA, _UNDERSCORE = b"\n.,_"
 _LONG_PASSAGE, _LONGEST_PASSAGE = 16_000, 60_000
 
 compiled = numba.njit(cache=True, nogil=True)
+# For sums of floats, which the compiler may then take in the order that suits the processor.
+vectorised = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"})
 
 
 @cache
@@ -110,17 +112,22 @@ def strings(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.LargeS
 @compiled
 def _copy_spans(data: np.ndarray, starts: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
     for span in range(len(starts)):
-        shift = starts[span] - offsets[span]
-        for at in range(offsets[span], offsets[span + 1]):
-            out[at] = data[at + shift]
+        source, copy = data[starts[span] :], out[offsets[span] : offsets[span + 1]]
+        for at in range(len(copy)):  # Counted from 0, so that the compiler copies in blocks.
+            copy[at] = source[at]
 
 
 @compiled
 def count_between(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The numbers of characters and of line ends between each start and end."""
     counts = np.zeros((2, len(starts)), np.int64)
+    at = characters = lines = 0
     for span in range(len(starts)):
-        for at in range(starts[span], ends[span]):
-            counts[0, span] += data[at] & 0xC0 != 0x80
-            counts[1, span] += data[at] == _LINE_FEED
+        if not span or starts[span] != starts[span - 1] or ends[span] < at:  # Else count on.
+            at, characters, lines = starts[span], 0, 0
+        stretch = data[at : ends[span]]
+        for byte in range(len(stretch)):
+            characters += stretch[byte] & 0xC0 != 0x80
+            lines += stretch[byte] == _LINE_FEED
+        at, counts[0, span], counts[1, span] = ends[span], characters, lines
     return counts

@@ -64,7 +64,11 @@ def near_spellings(corpus: Corpus, target: Target, *, min_count: int) -> dict[st
     return {near: counts[near] for near in difflib.get_close_matches(word, counts, 3, 0.75)}
 
 
-def frequent_words(corpus: Corpus, number: int) -> list[Target]:
-    """The corpus's most frequent content words."""
-    content = corpus.vocabulary.words.filter(pl.col("kind") == CONTENT)
-    return [Target(label) for label in content["label"].head(number)]
+def frequent_words(
+    corpus: Corpus, number: int | None = None, *, min_count: int = 1
+) -> list[Target]:
+    """The corpus's content words, the most frequent first."""
+    content = corpus.vocabulary.words.filter(
+        pl.col("kind") == CONTENT, pl.col("count") >= min_count
+    )
+    return as_targets(content["label"][:number])

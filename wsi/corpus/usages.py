@@ -1,24 +1,25 @@
 """Usages: occurrences of a target with their contexts, from a corpus or from a table."""
 
-import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from wsi.corpus import opening, scanning
 from wsi.corpus.documents import Document
 from wsi.corpus.index import Corpus
+from wsi.corpus.metadata import COLUMNS, documents_table
 from wsi.corpus.readers import Reading
 from wsi.corpus.vocabulary import PUNCTUATION
 
 REACH = 50  # Tokens of context on each side.
 OFFSETS = np.concatenate([np.arange(-REACH, 0), np.arange(1, REACH + 1)])  # Of a window's columns.
 DISTANCES = np.abs(OFFSETS).astype(np.float32)
-COLUMNS = ("id", "word", "document", "line", "start", "end", "left", "target", "right")
-_RESERVED = {*COLUMNS, "sense", "probability", "sense_key", "possibly_new", "reason"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +36,14 @@ class Usages:
         return len(self.first)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Usages":
-        return replace(self, first=self.first[rows], last=self.last[rows])
+        part = replace(self, first=self.first[rows], last=self.last[rows])
+        computed = {"passages", "window", "in_sentence"} & vars(self).keys()
+        vars(part).update({name: vars(self)[name][rows] for name in computed})
+        return part
 
     def sample(self, size: int, seed: int) -> "Usages":
         """At most `size` usages, drawn at random and kept in corpus order."""
-        if len(self) <= size:
-            return self
-        return self[np.sort(np.random.default_rng(seed).choice(len(self), size, replace=False))]
+        return self if len(self) <= size else self[drawn(len(self), size, seed)]
 
     @cached_property
     def passages(self) -> np.ndarray:
@@ -55,10 +57,11 @@ class Usages:
     def _limits(self) -> tuple[np.ndarray, np.ndarray]:
         """The first and last token of each context."""
         starts = self.corpus.passage_starts
-        end = starts[self.corpus.passage_of(self.last) + 1] - 1
-        return np.maximum(self.first - REACH, starts[self.passages]), np.minimum(
-            self.last + REACH, end
-        )
+        end = starts[self.passages + 1]
+        if (self.last >= end).any():
+            end = starts[self.corpus.passage_of(self.last) + 1]
+        low = np.maximum(self.first - REACH, starts[self.passages])
+        return low, np.minimum(self.last + REACH, end - 1)
 
     @cached_property
     def window(self) -> np.ndarray:
@@ -66,34 +69,44 @@ class Usages:
 
         The columns lie at OFFSETS from the target. -1 pads beyond the passage.
         """
-        positions = np.where(OFFSETS < 0, self.first[:, None], self.last[:, None]) + OFFSETS
-        low, high = (limit[:, None] for limit in self._limits)
-        inside = np.clip(positions, low, high)
-        return np.where(inside == positions, self.corpus.words_at(inside), -1)
+        tokens, words = self.corpus.arrays["tokens"], self.corpus.vocabulary.word_of_type
+        return _window(tokens, words, self.first, self.last, *self._limits)
+
+    @cached_property
+    def own_word(self) -> np.ndarray:
+        """Each usage's row in `corpus.vocabulary.words`; -1 for a phrase."""
+        return np.where(self.first == self.last, self.corpus.words_at(self.first), -1)
 
     @cached_property
     def context(self) -> np.ndarray:
         """The window without the target's own word, which says nothing about its sense."""
-        own = np.where(self.first == self.last, self.corpus.words_at(self.first), -1)
-        return np.where(self.window == own[:, None], -1, self.window)
+        return np.where(self.window == self.own_word[:, None], -1, self.window)
 
     @cached_property
     def in_sentence(self) -> np.ndarray:
         """Which places of the window lie in the target's own sentence."""
-        ends = (self.window < 0) | self.corpus.vocabulary.ends_sentence[self.window]
-        left = np.logical_or.accumulate(ends[:, REACH - 1 :: -1], axis=1)[:, ::-1]
-        return ~np.hstack([left, np.logical_or.accumulate(ends[:, REACH:], axis=1)])
+        return _in_sentence(self.window, self.corpus.vocabulary.ends_sentence)
+
+    @cached_property
+    def spellings(self) -> tuple[list[str], np.ndarray]:
+        """A short list of the `forms`, and each usage's place in it."""
+        if self.disguised:
+            return [self.word], np.zeros(len(self), np.int64)
+        vocabulary, before = self.corpus.vocabulary, self.window[:, REACH - 1]
+        inside = (before >= 0) & (vocabulary.kinds[before] != PUNCTUATION)
+        keys, places = np.unique(
+            2 * self.corpus.arrays["tokens"][self.first] + inside, return_inverse=True
+        )
+        written = vocabulary.types["form"]
+        return [
+            written[k // 2] if k % 2 else written[k // 2].lower() for k in keys.tolist()
+        ], places
 
     @cached_property
     def forms(self) -> np.ndarray:
         """How each usage spells the target, in lower case unless inside a sentence."""
-        if self.disguised:
-            return np.full(len(self), self.word)
-        corpus = self.corpus
-        written = corpus.vocabulary.types["form"].gather(corpus.arrays["tokens"][self.first])
-        before = self.window[:, REACH - 1]
-        inside = (before >= 0) & (corpus.vocabulary.kinds[before] != PUNCTUATION)
-        return np.where(inside, written, written.str.to_lowercase()).astype(str)
+        spellings, places = self.spellings
+        return np.array(spellings, str)[places]
 
     def dependencies(self) -> list[list[tuple[str, int]]]:
         """For each usage, its head (`obj-of`, word) and its dependents (`amod`, word)."""
@@ -112,56 +125,133 @@ class Usages:
             )
         return found
 
+    def spans(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """The bytes of the corpus's text at which `left`, `target` and `right` start and end."""
+        corpus, (low, high) = self.corpus, self._limits
+        text = corpus.arrays["tokens"], corpus.arrays["places"], corpus.vocabulary.form_bytes
+        edges = _edges(*text, corpus.passages, self.first, self.last, self.passages, low, high)
+        return dict(zip(("left", "target", "right"), pairwise(edges), strict=True))
+
+    def quoted(self) -> list[dict[str, Any]]:
+        """A few usages' text, `line`, `document` and `title`, without the cost of a table."""
+        text, spans = self.corpus.arrays["text"], self.spans()
+        sides = {side: scanning.strings(text, *span).to_pylist() for side, span in spans.items()}
+        documents = self.corpus.documents_at(self.documents)
+        lines = self._places(spans["target"][0])[1].tolist()
+        return [
+            {side: texts[row] for side, texts in sides.items()}
+            | {"line": lines[row], "document": name, "title": metadata.get("title")}
+            for row, (name, metadata) in enumerate(documents)
+        ]
+
+    def _places(self, bytes_: np.ndarray) -> np.ndarray:
+        """The character and the line, in its document, of a byte in each usage's passage."""
+        rows = self.corpus.passages[self.passages]
+        origins = np.ascontiguousarray(rows[:, 1])
+        return rows[:, 3:].T + scanning.count_between(self.corpus.arrays["text"], origins, bytes_)
+
     @cached_property
     def table(self) -> pl.DataFrame:
         """COLUMNS and the metadata. `start` and `end` count characters in the document."""
-        corpus, text = self.corpus, self.corpus.arrays["text"]
-        low, high = self._limits
-        start, end = corpus.starts(self.first), corpus.ends(self.last)
-        _, byte, number, character, line = corpus.passages[self.passages].T
-        characters, lines = scanning.count_between(text, np.ascontiguousarray(byte), start)
-        spans = {
-            "left": (corpus.starts(low), start),
-            "target": (start, end),
-            "right": (end, corpus.ends(high)),
-        }
-        numbers, rows = np.unique(number, return_inverse=True)
-        table = pl.DataFrame(
-            {"number": number, "line": line + lines, "start": character + characters}
-            | {name: pl.Series(scanning.strings(text, *span)) for name, span in spans.items()}
-        ).select(
-            pl.exclude("number"),
-            id=pl.format("{}.{}.{}", pl.lit(self.word.replace(" ", "_")), "number", "start"),
-            word=pl.lit(self.word, pl.String).gather(pl.repeat(0, pl.len())),
-            end=pl.col("start") + pl.col("target").str.len_chars(),
+        table = pl.DataFrame(self.as_arrow([self.word], np.zeros(len(self), np.int32)))
+        return table.with_columns(target="word") if self.disguised else table
+
+    def as_arrow(
+        self,
+        words: Sequence[str] | pl.Series,
+        which: np.ndarray,
+        documents: Callable[[np.ndarray], pa.Table] | None = None,
+    ) -> pa.Table:
+        """The table for usages of several words: `which` has each one's place in `words`.
+
+        `documents` gives the rows of some documents, where many tables must have the same columns.
+        """
+        text, spans = self.corpus.arrays["text"], self.spans()
+        start, line = self._places(spans["target"][0])
+        numbers, rows = np.unique(self.documents, return_inverse=True)
+        known = (
+            documents(numbers) if documents else documents_table(self.corpus.documents_at(numbers))
         )
-        if self.disguised:
-            table = table.with_columns(target="word")
-        table = table.hstack(_documents(corpus, numbers)[rows])
-        return table.select(*COLUMNS, pl.exclude(COLUMNS))
+        word = pl.Series(words, dtype=pl.String).gather(which)
+        parts = pl.DataFrame({"word": word, "number": numbers[rows], "start": start})
+        id_ = pl.format(
+            "{}.{}.{}", pl.col("word").str.replace_all(" ", "_", literal=True), "number", "start"
+        )
+        names = parts.select("word", id=id_).to_arrow()
+        columns = {
+            **dict(zip(known.column_names, known.take(rows).columns, strict=True)),
+            **{side: scanning.strings(text, *span) for side, span in spans.items()},
+            "id": names["id"],
+            "word": names["word"],
+            "line": line,
+            "start": start,
+            "end": start + scanning.count_between(text, *spans["target"])[0],
+        }
+        return pa.table({name: columns[name] for name in (*COLUMNS, *known.column_names)})
 
 
-def _documents(corpus: Corpus, numbers: np.ndarray) -> pl.DataFrame:
-    documents = [corpus.document(number) for number in numbers.tolist()]
-    columns = [pl.Series("document", [name for name, _ in documents], pl.String)]
-    keys = dict.fromkeys(key for _, metadata in documents for key in metadata)
-    for key in keys:
-        name = key
-        while name in _RESERVED or (name != key and name in keys):
-            name = f"document_{name}"
-        columns.append(_column(name, [metadata.get(key) for _, metadata in documents]))
-    return pl.DataFrame(columns)
+def drawn(count: int, size: int, seed: int) -> np.ndarray:
+    """`size` of the numbers below `count`, at random and in order; all, if they are no more."""
+    if count <= size:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(seed).choice(count, size, replace=False))
 
 
-def _column(name: str, values: list[Any]) -> pl.Series:
-    """Values of one simple type keep it; nested and mixed ones become text."""
-    kinds = {type(value) for value in values if value is not None}
-    if kinds == {int, float} or kinds == {float}:
-        return pl.Series(name, values, pl.Float64, strict=False)
-    if kinds == {bool} or (kinds == {int} and all(abs(value or 0) < 2**63 for value in values)):
-        return pl.Series(name, values)
-    texts = [v if isinstance(v, str | None) else json.dumps(v, ensure_ascii=False) for v in values]
-    return pl.Series(name, texts, pl.String)
+@scanning.compiled
+def _window(
+    tokens: np.ndarray,
+    word_of_type: np.ndarray,
+    first: np.ndarray,
+    last: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+) -> np.ndarray:
+    window = np.full((len(first), 2 * REACH), -1, np.int32)
+    for row in range(len(first)):  # Types first, so that the processor fetches many at once.
+        for token in range(low[row], first[row]):
+            window[row, REACH - first[row] + token] = tokens[token]
+        for token in range(last[row] + 1, high[row] + 1):
+            window[row, REACH - 1 - last[row] + token] = tokens[token]
+    for row in range(len(first)):
+        for column in range(REACH - first[row] + low[row], REACH + high[row] - last[row]):
+            window[row, column] = word_of_type[window[row, column]]
+    return window
+
+
+@scanning.compiled
+def _in_sentence(window: np.ndarray, ends_sentence: np.ndarray) -> np.ndarray:
+    inside = np.zeros(window.shape, np.bool_)
+    for row in range(len(window)):
+        for start, stop, step in ((REACH - 1, -1, -1), (REACH, 2 * REACH, 1)):
+            for column in range(start, stop, step):
+                if window[row, column] < 0 or ends_sentence[window[row, column]]:
+                    break
+                inside[row, column] = True
+    return inside
+
+
+@scanning.compiled
+def _edges(
+    tokens: np.ndarray,
+    places: np.ndarray,
+    form_bytes: np.ndarray,
+    passages: np.ndarray,
+    first: np.ndarray,
+    last: np.ndarray,
+    passage: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+) -> np.ndarray:
+    edges = np.empty((4, len(first)), np.int64)
+    for row in range(len(first)):
+        opening = closing = passage[row]
+        while passages[closing + 1, 0] <= last[row]:
+            closing += 1
+        for edge, token in enumerate((low[row], first[row])):
+            edges[edge, row] = passages[opening, 1] + places[token]
+        for edge, token in enumerate((last[row], high[row]), 2):
+            edges[edge, row] = passages[closing, 1] + places[token] + form_bytes[tokens[token]]
+    return edges
 
 
 def from_contexts(contexts: pl.DataFrame, reading: Reading) -> dict[str, Usages]:

@@ -11,9 +11,10 @@ import polars as pl
 
 from wsi.corpus.finding import find
 from wsi.corpus.index import Corpus
+from wsi.corpus.metadata import COLUMNS
 from wsi.corpus.readers import Reading
 from wsi.corpus.targets import Target, as_targets
-from wsi.corpus.usages import COLUMNS, Usages
+from wsi.corpus.usages import Usages
 from wsi.disambiguation.contract import Decide, Decision, Sources, in_batches, joined
 from wsi.disambiguation.labels import read_examples
 from wsi.disambiguation.systems import get_system
@@ -21,7 +22,8 @@ from wsi.errors import WsiError
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace
 from wsi.inventory.inducing import open_background
-from wsi.inventory.inventory import Inventory, stacked
+from wsi.inventory.inventory import Inventory
+from wsi.inventory.samples import stacked
 from wsi.vectors.space import SpaceSettings
 from wsi.wordnet.spelling import as_target, findable, some
 

@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from wsi.corpus.scanning import compiled
 from wsi.induction.contract import Task
 from wsi.induction.partitions import cut_tree, spherical_kmeans, tree
 from wsi.induction.tagger import gaussians, one_hot, posteriors
@@ -37,28 +38,18 @@ class Distinct:
     def cluster(self, vectors: np.ndarray, task: Task) -> np.ndarray:
         vectors = unit(vectors)
         number = max(min(_GROUPS, len(vectors) // _USAGES_A_GROUP), task.senses or 1)
-        labels = _settled(vectors, self._merged(vectors, _groups(vectors, number, task.seed), task))
+        merged = self._merged(vectors, _groups(vectors, number, task.seed), task)
+        labels = _settled(vectors, np.unique(merged, return_inverse=True)[1])
         if task.granularity == "fine" and not task.senses:
             return self._subdivided(_with_neighbours(vectors, task.borrowed), labels)
         return labels
 
     def _merged(self, vectors: np.ndarray, groups: np.ndarray, task: Task) -> np.ndarray:
         membership = one_hot(groups)
-        sums, sizes = (membership.T @ vectors).astype(float), membership.sum(axis=0)
-        labels = membership.argmax(axis=1)
+        sums, sizes = (membership.T @ vectors).astype(float), membership.sum(axis=0, dtype=float)
         threshold = self.threshold - _COARSE_DOUBT * (task.granularity == "coarse")
-        while len(sizes) > (task.senses or 1):
-            too_small = np.minimum.outer(sizes, sizes) < self._fewest(vectors)
-            alike = likeness(sums / sizes[:, None], sizes) + 100 * too_small
-            np.fill_diagonal(alike, -np.inf)
-            keep, drop = sorted(np.unravel_index(alike.argmax(), alike.shape))
-            if not task.senses and alike[keep, drop] < threshold:
-                break
-            sums[keep] += sums[drop]
-            sizes[keep] += sizes[drop]
-            sums, sizes = np.delete(sums, drop, axis=0), np.delete(sizes, drop)
-            labels = np.where(labels == drop, keep, labels - (labels > drop))
-        return labels
+        limits = -np.inf if task.senses else threshold, task.senses or 1, self._fewest(vectors)
+        return _merge(sums @ sums.T, sizes, *limits)[membership.argmax(axis=1)]
 
     def _subdivided(self, vectors: np.ndarray, senses: np.ndarray) -> np.ndarray:
         """Each sense divided by average link, where its parts are less alike than usual."""
@@ -81,22 +72,50 @@ class Distinct:
         return labels
 
     def _fewest(self, vectors: np.ndarray) -> float:
-        return max(2, self.smallest * len(vectors))
+        return max(2.0, self.smallest * len(vectors))
 
 
-def likeness(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """For each two groups, their usages' mean cosine across them over that within them.
+@compiled
+def likeness(products: np.ndarray, sizes: np.ndarray, a: int, b: int, total: float) -> float:
+    """The mean cosine across two groups of usages over that within them.
 
     It is near one for two halves of a sense, however loose, and near zero for unrelated senses.
     The looser group weighs more, since a narrow topic inside a broad sense is no sense of its
-    own. A group of few usages or a small share needs stronger evidence.
+    own. A group of few usages or a small share needs stronger evidence. `products` are the dot
+    products of the groups' sums.
     """
-    across = means @ means.T
-    within = np.maximum(across.diagonal() - _SELF_SIMILARITY / sizes, _LEAST_COHESION)
-    tighter, looser = np.maximum.outer(within, within), np.minimum.outer(within, within)
-    ratio = across / (looser**_LOOSER_WEIGHT * tighter ** (1 - _LOOSER_WEIGHT))
-    smaller = np.minimum.outer(sizes, sizes)
-    return ratio + _DOUBT_OF_FEW / smaller + _DOUBT_OF_RARE * np.sqrt(sizes.sum() / smaller)
+    within_a = max((products[a, a] / sizes[a] - _SELF_SIMILARITY) / sizes[a], _LEAST_COHESION)
+    within_b = max((products[b, b] / sizes[b] - _SELF_SIMILARITY) / sizes[b], _LEAST_COHESION)
+    tighter, looser = max(within_a, within_b), min(within_a, within_b)
+    ratio = products[a, b] / sizes[a] / sizes[b] / (tighter * (looser / tighter) ** _LOOSER_WEIGHT)
+    smaller = min(sizes[a], sizes[b])
+    return ratio + _DOUBT_OF_FEW / smaller + _DOUBT_OF_RARE * np.sqrt(total / smaller)
+
+
+@compiled
+def _merge(
+    products: np.ndarray, sizes: np.ndarray, threshold: float, senses: int, fewest: float
+) -> np.ndarray:
+    """Each group's sense, after joining the likest two for as long as they reach the threshold."""
+    heirs, total = np.arange(len(sizes)), sizes.sum()
+    for _ in range(len(sizes) - senses):
+        best, keep, drop = -np.inf, 0, 0
+        for a in range(len(sizes)):
+            for b in range(a + 1, len(sizes)):
+                if heirs[a] == a and heirs[b] == b:
+                    too_small = min(sizes[a], sizes[b]) < fewest
+                    alike = likeness(products, sizes, a, b, total) + 100 * too_small
+                    if alike > best:
+                        best, keep, drop = alike, a, b
+        if best < threshold:
+            break
+        for other in range(len(sizes)):
+            products[keep, other] += products[drop, other]
+        for other in range(len(sizes)):
+            products[other, keep] += products[other, drop]
+            heirs[other] = keep if heirs[other] == drop else heirs[other]
+        sizes[keep] += sizes[drop]
+    return heirs
 
 
 def _groups(vectors: np.ndarray, number: int, seed: int) -> np.ndarray:
@@ -128,14 +147,18 @@ def _with_neighbours(vectors: np.ndarray, borrowed: np.ndarray | None) -> np.nda
 
 
 def _leading(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values, vectors = np.linalg.eigh(products)
-    return np.maximum(values[-_COMPONENTS:], 0), vectors[:, -_COMPONENTS:]
+    from scipy.linalg import eigh
+
+    wanted = max(len(products) - _COMPONENTS, 0), len(products) - 1
+    values, vectors = eigh(products.T, subset_by_index=wanted, overwrite_a=True, check_finite=False)
+    return np.maximum(values, 0), vectors
 
 
 def _settled(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Let each usage move to the sense that the tagger would give it, unless that empties one."""
     for _ in range(5):
-        membership = one_hot(labels)
+        if (membership := one_hot(labels)).shape[1] == 1:
+            return np.zeros(len(labels), int)
         moved = posteriors(vectors, *gaussians(vectors, membership)).argmax(axis=1)
         if len(np.unique(moved)) < membership.shape[1] or np.array_equal(moved, labels):
             break

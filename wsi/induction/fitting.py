@@ -1,12 +1,12 @@
 """What happens around every method's fit."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import lru_cache
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from wsi.corpus.index import Corpus
 from wsi.corpus.language import Language
@@ -14,8 +14,10 @@ from wsi.corpus.repeats import is_repeat
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Fit, Method, Task
 from wsi.induction.neural import ModelMethod
+from wsi.vectors.embeddings import file_state
 from wsi.vectors.space import SpaceSettings, WordSpace
-from wsi.work.threads import ordered_map
+from wsi.work.cache import digest
+from wsi.work.threads import one_thread, ordered_map
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,14 +29,29 @@ class LazySpace:
     """A corpus's word space, built when an encoder first asks for it."""
 
     def __init__(self, corpus: Corpus, settings: SpaceSettings, jobs: int | None) -> None:
-        self.built: WordSpace | None = None
-        self._build = lambda: WordSpace.of(corpus, settings, jobs=jobs)
+        self._corpus, self._settings, self._jobs = corpus, settings.with_absolute_path(), jobs
+        self._built: WordSpace | None = None
         self._lock = Lock()
 
     def __call__(self) -> WordSpace:
         with self._lock:
-            self.built = self.built or self._build()
-        return self.built
+            self._built = self._built or WordSpace.of(self._corpus, self._settings, jobs=self._jobs)
+        return self._built
+
+    @property
+    def key(self) -> list[Any]:
+        """All that the space depends on."""
+        settings = self._settings
+        return [self._corpus.fingerprint, asdict(settings), file_state(settings.vectors)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker reads the space from the cache, once for all of its tasks."""
+        return _shared_space, (self._corpus, self._settings, digest(self.key))
+
+
+@lru_cache(maxsize=1)
+def _shared_space(corpus: Corpus, settings: SpaceSettings, _key: str) -> LazySpace:
+    return LazySpace(corpus, settings, 1)
 
 
 def pinned(method: Method, language: Language) -> Method:
@@ -68,7 +85,5 @@ def for_each_word(
     work: Callable[[Item], Result], words: Iterable[Item], jobs: int | None
 ) -> list[Result]:
     """Words run side by side, each on one thread, so that results do not depend on `jobs`."""
-    import scipy.linalg  # noqa: F401  (It has a BLAS of its own, which must be loaded to be limited.)
-
-    with threadpool_limits(1):
+    with one_thread():
         return list(ordered_map(work, words, jobs))

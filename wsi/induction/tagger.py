@@ -23,6 +23,8 @@ class Tagger:
     priors: np.ndarray
 
     def tag(self, usages: Usages, space: Space) -> np.ndarray:
+        if len(self.priors) == 1:
+            return np.ones((len(usages), 1))
         vectors = self.encoder.encode(usages, space)
         return posteriors(vectors, self.prototypes, self.offsets, self.priors)
 
@@ -36,10 +38,13 @@ class Tagger:
 def posteriors(
     vectors: np.ndarray, prototypes: np.ndarray, offsets: np.ndarray, priors: np.ndarray
 ) -> np.ndarray:
-    evidence = (vectors @ prototypes.T + offsets) * vectors.any(axis=1, keepdims=True)
-    scores = evidence + np.log(np.maximum(priors, 1e-300))
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    products = prototypes @ vectors.T  # Senses by usages, since numpy is slow along short rows.
+    has_evidence = products.any(axis=0)
+    has_evidence[~has_evidence] = vectors[~has_evidence].any(axis=1)
+    scores = (products + offsets[:, None]) * has_evidence
+    scores = scores + np.log(np.maximum(priors, 1e-300))[:, None]
+    odds = np.exp(scores - scores.max(axis=0))
+    return np.asarray(odds / odds.sum(axis=0)).T
 
 
 def gaussians(
@@ -57,7 +62,7 @@ def gaussians(
     along = vectors @ directions.T.astype(vectors.dtype)
     spread = priors @ ((along**2).mean(axis=0) - priors @ (means @ directions.T) ** 2)
     variance = spread / max(priors @ (directions**2).sum(axis=1), 1e-30)
-    scale = max(float((vectors**2).sum(axis=1).mean()), 1e-30)
+    scale = max(float(np.vdot(vectors, vectors)) / len(vectors), 1e-30)
     variance = max(variance, _LEAST_VARIANCE * scale)
     return (means / variance).astype(np.float32), -(means**2).sum(axis=1) / (2 * variance), priors
 

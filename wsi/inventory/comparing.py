@@ -11,6 +11,7 @@ import polars as pl
 from wsi.errors import WsiError, unknown
 from wsi.inventory.divergence import distance, permutation_test
 from wsi.inventory.inventory import Inventory
+from wsi.inventory.samples import stacked
 from wsi.inventory.word import Word
 from wsi.text import counted, plain
 
@@ -82,7 +83,8 @@ def compare(
     """
     if unit is not None and unit not in UNITS:
         raise unknown("unit", unit, UNITS)
-    by, values = _values(inventory.usages, by)
+    usages = stacked([t.drop("left", "target", "right") for t in inventory.samples.batches()])
+    by, values = _values(usages, by)
     values, order = _periods(values, by, cuts, step) if cuts or step else (values, _sorted(values))
     if wrong := [group for group in groups if group not in order]:
         raise unknown(f"{by} called", wrong[0], order[:50])
@@ -91,7 +93,7 @@ def compare(
     if len(order) < 2:
         raise WsiError(f"There is nothing to compare: '{by}' has {counted(len(order), 'value')}.")
 
-    table = inventory.usages.select("id", "word", "document", "line", "sense").with_columns(
+    table = usages.select("id", "word", "document", "line", "sense").with_columns(
         group=values.replace_strict(order, range(len(order)), default=None, return_dtype=pl.Int64)
     )
     documents = table.drop_nulls("group").select("document", "group").n_unique()
@@ -119,7 +121,7 @@ def compare(
     if skipped:
         notes.append(f"Too few usages in two groups: {', '.join(skipped[:20])}.")
     if inventory.is_sampled:
-        notes.append("Counts are of the run's sample of each word; `wsi induce --sample` sets it.")
+        notes.append("Counts are of the run's sample of each word; see --sample and --keep.")
     if not has_direction:
         notes.append("The groups have no order. To see senses gained and lost, give --group twice.")
     ranked = sorted(

@@ -27,7 +27,6 @@ def describe(
 ) -> list[Sense]:
     """Give `table` for usages that were read back from it, and so have lost their documents."""
     documents = usages.documents if table is None else table["document"].rank("dense").to_numpy()
-    table = usages.table if table is None else table
     vocabulary = usages.corpus.vocabulary
     words, contains = content_words(usages, _NEAR)
     labels = np.where(repeats, -1, fit.labels)
@@ -42,12 +41,13 @@ def describe(
         keywords = vocabulary.words["label"].gather(words[best]).to_list()
         merit = (confidence**2 * readability)[members]
         chosen = members[_varied(contains[members], keyness, merit, documents[members])]
+        quoted = usages[chosen].quoted() if table is None else table[chosen].to_dicts()
         senses.append(
             Sense(
                 id=f"{usages.word.replace(' ', '_')}.{sense + 1}",
                 share=len(members) / np.count_nonzero(~repeats),
                 keywords=list(fit.keywords[sense][:KEYWORDS]) if fit.keywords else keywords,
-                examples=[_example(table.row(row, named=True)) for row in chosen.tolist()],
+                examples=list(map(_example, quoted)),
             )
         )
     return senses

@@ -4,7 +4,7 @@
 >>> inventory.save("outputs/banks")  # doctest: +SKIP
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from string import ascii_lowercase
 
@@ -13,7 +13,7 @@ import polars as pl
 from wsi.corpus.language import fold
 from wsi.errors import WsiError, unknown
 from wsi.inventory.history import Edit, History, Step
-from wsi.inventory.inventory import Inventory, stacked
+from wsi.inventory.inventory import Inventory
 from wsi.inventory.revising import take
 from wsi.inventory.word import Word
 from wsi.text import plain
@@ -59,7 +59,7 @@ def move(
 
     A name that no sense has is an error, unless `new_senses` allows it to start one.
     """
-    known = placed(inventory)
+    known = placed(inventory, senses)
     moves: dict[str, dict[str, str]] = {}
     spellings: dict[str, str] = {}
     for usage, name in senses.items():
@@ -95,9 +95,13 @@ def undo(inventory: Inventory) -> Inventory:
     return _with(inventory, changed, History(edits, still, [*history.undone, last]))
 
 
-def placed(inventory: Inventory) -> dict[str, tuple[str, str]]:
-    """Each usage's word and sense, by its id."""
-    rows = inventory.usages.select("id", "word", "sense").rows()
+def placed(inventory: Inventory, usages: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """The word and sense by the id, for all usages of the words that these ids belong to."""
+    stems = {
+        fold(plain(usage).rsplit(".", 2)[0]) for usage in usages
+    }  # An id starts with its word.
+    words = [word for word in inventory if fold(plain(word).replace(" ", "_")) in stems]
+    rows = inventory.samples.read(words).select("id", "word", "sense").rows()
     return {usage: (word, sense) for usage, word, sense in rows}
 
 
@@ -126,7 +130,7 @@ def _id(word: str, name: str) -> str:
 
 def _unused(inventory: Inventory, word: str, name: str, *, but: str = "") -> str:
     new = _id(word, name)
-    taken = (sense.id for entry in inventory.values() for sense in entry if sense.id != but)
+    taken = (id_ for _, ids in inventory.outline.values() for id_ in ids if id_ != but)
     if fold(new) in map(fold, taken):
         raise WsiError(f"There is a sense {new} already. Merge with it, or rename it first.")
     return new
@@ -134,7 +138,7 @@ def _unused(inventory: Inventory, word: str, name: str, *, but: str = "") -> str
 
 def _find(inventory: Inventory, sense: str) -> tuple[str, str]:
     """The word and the exact id."""
-    senses = [(name, id_) for name, word in inventory.words.items() for id_ in word.ids]
+    senses = [(name, id_) for name, (_, ids) in inventory.outline.items() for id_ in ids]
     for same in (str, fold):
         if found := [(word, id_) for word, id_ in senses if same(id_) == same(sense.strip())]:
             return found[0]
@@ -153,9 +157,9 @@ def _edited(inventory: Inventory, edit: Edit) -> Inventory:
 def _with(
     inventory: Inventory, changed: Mapping[str, tuple[Word, pl.DataFrame]], history: History
 ) -> Inventory:
-    tables = inventory.by_word() | {name: table for name, (_, table) in changed.items()}
+    tables = inventory.samples.replacing({name: table for name, (_, table) in changed.items()})
     words = {**inventory.words, **{name: word for name, (word, _) in changed.items()}}
-    return replace(inventory, words=words, usages=stacked([*tables.values()]), history=history)
+    return replace(inventory, words=words, samples=tables, history=history)
 
 
 def _mapped_like(current: Word, restored: Word) -> Word:

@@ -1,38 +1,40 @@
 """The main job: from a corpus and some words to an inventory."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from wsi.corpus.finding import Matches, find
 from wsi.corpus.index import Corpus
 from wsi.corpus.targets import Target, as_targets, frequent_words, near_spellings
-from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.contract import Method, Task
-from wsi.induction.fitting import SAMPLE, LazySpace, fit_word, for_each_word, pinned, prepare
+from wsi.induction.fitting import SAMPLE, LazySpace, pinned
 from wsi.induction.methods import get_method, settings_of
-from wsi.inventory.describing import describe
-from wsi.inventory.insight import Insight
-from wsi.inventory.inventory import Inventory, labelled, stacked
-from wsi.inventory.screening import CANDIDATES, likely_ambiguous
-from wsi.inventory.senses import Entry, Skipped
-from wsi.inventory.word import Word
+from wsi.inventory.batches import fit_words
+from wsi.inventory.fitted import Fitted, Recipe, samples_of
+from wsi.inventory.inventory import Inventory
+from wsi.inventory.senses import Skipped
+from wsi.text import counted
 from wsi.vectors.space import SpaceSettings
+from wsi.work.cache import cache_entry
+from wsi.work.code import code_digest
 
 log = logging.getLogger("wsi")
 
 MIN_COUNT = 5
-_FREQUENT_WORDS = 20
+_FREQUENT_WORDS, _CANDIDATES = 20, 1000
+_QUICK_SAMPLE = _KEPT_OF_ALL = 200
+_WARNINGS = 50
 
 
 def induce(
     corpus: Any = None,
     words: str | Target | Iterable[str | Target] | None = None,
     *,
+    all_words: bool = False,
     top: int | None = None,
     candidates: int | None = None,
     method: str | Method = "default",
@@ -43,6 +45,7 @@ def induce(
     background: Any = None,
     space: SpaceSettings | None = None,
     sample: int = SAMPLE,
+    keep: int | None = None,
     min_count: int = MIN_COUNT,
     seed: int = 0,
     jobs: int | None = None,
@@ -52,6 +55,7 @@ def induce(
     Args:
         corpus: A `Corpus`, or anything that `Corpus.open` takes. By default, the sample.
         words: The targets. By default, the corpus's most frequent content words.
+        all_words: Take every content word that has `min_count` usages.
         top: Keep only this many of the words, the most clearly ambiguous first.
         candidates: With `top` and no `words`: among how many frequent words to look.
         method: A method's name, or a method such as a `ContextMethod`.
@@ -62,17 +66,21 @@ def induce(
         background: A larger corpus from which to learn the word space.
         space: How to make the word space.
         sample: A more frequent word is fitted on this many usages.
+        keep: How many of those usages the inventory holds: all, or 200 with `all_words`. It
+            changes no sense.
         min_count: A rarer word is not fitted, but listed in `Inventory.skipped`.
         seed: The same input and seed give the same senses.
         jobs: How many cores to use.
     """
     chosen = get_method(method, settings)
-    if sample < 1 or min_count < 1:
-        raise WsiError("The sample size and the minimum count must be 1 or more.")
+    if min(sample, min_count, 1 if keep is None else keep) < 1:
+        raise WsiError("The sample, the usages to keep and the minimum count must be 1 or more.")
     if top is not None and top < 1:
         raise WsiError(f"The number of words to keep must be 1 or more, not {top}.")
-    if candidates is not None and (candidates < 1 or not top or words is not None):
-        raise WsiError("--candidates is a number from 1, for --top where no words are named.")
+    if candidates is not None and (candidates < 1 or not top or words is not None or all_words):
+        raise WsiError("--candidates is a number from 1, for --top without --all or named words.")
+    if all_words and words is not None:
+        raise WsiError("Name some words or give --all, not both.")
     corpus = Corpus.open(
         Corpus.sample() if corpus is None else corpus, language=language, jobs=jobs
     )
@@ -87,70 +95,99 @@ def induce(
         seed=seed,
         jobs=jobs,
     )
-    pool = (candidates or max(CANDIDATES, 3 * top)) if top else _FREQUENT_WORDS
-    targets = frequent_words(corpus, pool) if words is None else as_targets(words)
+    keep = min(keep or (_KEPT_OF_ALL if all_words and not top else sample), sample)
+    name = method.lower() if isinstance(method, str) else None
+    recipe = Recipe(corpus, chosen, name, task, sample, keep)
+    if words is not None:
+        targets = as_targets(words)
+    elif all_words:
+        targets = frequent_words(corpus, min_count=min_count)
+    else:
+        pool = (candidates or max(_CANDIDATES, 3 * top)) if top else _FREQUENT_WORDS
+        targets = frequent_words(corpus, pool)
     if top:  # A quick look is rough, so more words than are wanted get a full one.
-        targets = likely_ambiguous(corpus, targets, 2 * top + 10, task)
-    skipped: list[Skipped] = []
+        targets = _likely_ambiguous(recipe, vectors, targets, 2 * top + 10)
 
-    def frequent_enough() -> Iterator[tuple[Target, Matches]]:
-        for number, (target, found) in enumerate(zip(targets, find(corpus, targets), strict=True)):
-            log.info("Inducing senses: word %d of %d", number + 1, len(targets))
-            if len(found) >= min_count:
-                yield target, found
-            else:
-                near = near_spellings(corpus, target, min_count=min_count)
-                skipped.append(Skipped(target.name, len(found), min_count, near))
-
-    def sampled(target: Target, found: Matches) -> Usages:
-        return Usages(corpus, target.name, found.first, found.last).sample(sample, seed)
-
-    def induce_word(item: tuple[Target, Matches]) -> tuple[Word, pl.DataFrame]:
-        target, found = item
-        usages = sampled(target, found)
-        fit, repeats = fit_word(chosen, usages, task)
-        entry = Entry(
-            word=target.name,
-            usages=len(found),
-            sampled=len(usages),
-            repeats=int(repeats.sum()),
-            without_evidence=fit.without_evidence,
-            forms=found.forms,
-            senses=describe(usages, fit, repeats),
-            agreement=fit.agreement,
+    outcomes = fit_words(recipe, targets, min_count, _cache_of(recipe, vectors))
+    fitted = [each for each in outcomes if isinstance(each, Fitted)]
+    skipped = _explained([each for each in outcomes if isinstance(each, Skipped)], corpus)
+    if not fitted:
+        none = f"No content word has {counted(min_count, 'usage')}. Lower --min-count."
+        raise WsiError(
+            " ".join(map(str, skipped[:5]))
+            or (none if all_words else "There are no words to study. Name some.")
         )
-        insight = Insight.of(usages, fit.labels, repeats, fit.tagger.encoder, vectors)
-        table = labelled(usages, fit.probabilities, entry)
-        return Word(target, entry, fit.tagger, fit.evidence, insight), table
-
-    matches = zip(targets, find(corpus, targets), strict=True)  # Read only for a language model.
-    prepare(chosen, (sampled(*match) for match in matches if len(match[1]) >= min_count), task)
-    results = for_each_word(induce_word, frequent_enough(), jobs)
-    if not results:
-        raise WsiError(" ".join(map(str, skipped[:5])) or "There are no words to study. Name some.")
-    for word in skipped:
-        log.warning("%s", word)
+    _report(skipped)
     if top:
-        results = sorted(results, key=lambda result: -(result[0].ambiguity or 0))[:top]
-        if (found := sum(len(word.entry) > 1 for word, _ in results)) < top:
+        fitted = sorted(fitted, key=lambda each: -(each.word.ambiguity or 0))[:top]
+        if (found := sum(len(each.word.entry) > 1 for each in fitted)) < top:
             log.warning("Only %d of the words have several senses.", found)
     recorded = {
         "corpus": corpus.name,
         "language": corpus.language.code,
         "spacy": corpus.reading.spacy,
         "background": None if background is None else larger.name,
-        "method": method.lower() if isinstance(method, str) else type(method).__name__,
+        "method": name or type(method).__name__,
         "method_settings": settings_of(chosen),
         "space": asdict(space),
         "senses": senses,
         "granularity": granularity,
         "sample": sample,
+        "keep": keep,
         "seed": seed,
     }
-    by_name = {word.target.name: word for word, _ in results}
-    return Inventory(
-        by_name, stacked([table for _, table in results]), recorded, vectors.built, skipped
+    by_name = {each.word.target.name: each.word for each in fitted}
+    used = vectors() if any(each.needs_space for each in fitted) else None
+    return Inventory(by_name, samples_of(fitted, corpus), recorded, used, skipped)
+
+
+def _cache_of(recipe: Recipe, vectors: LazySpace) -> Path | None:
+    """Where finished words are kept. A stream or a user's code could change unnoticed."""
+    corpus, task = recipe.corpus, recipe.task
+    if not recipe.name or corpus.is_temporary or task.background.is_temporary:
+        return None
+    asked = [task.senses, task.granularity, task.seed, recipe.sample, recipe.keep]
+    method = [recipe.name, settings_of(recipe.method)]
+    key = [corpus.fingerprint, vectors.key, method, asked, code_digest()]
+    with suppress(WsiError):  # Without a cache, a job only cannot resume.
+        return cache_entry("words", key, f"Senses in {corpus.name}, by {recipe.name}")
+    return None
+
+
+def _likely_ambiguous(
+    recipe: Recipe, vectors: LazySpace, targets: list[Target], number: int
+) -> list[Target]:
+    """The targets that look most ambiguous to the default method, on a small sample of each."""
+    if len(targets) <= number:
+        return targets
+    task = replace(recipe.task, senses=None, granularity="medium")
+    quick = Recipe(
+        recipe.corpus, get_method("default"), "default", task, _QUICK_SAMPLE, _QUICK_SAMPLE
     )
+    scores = {
+        target: (each.word.ambiguity or 0) if isinstance(each, Fitted) else -1
+        for target, each in zip(
+            targets, fit_words(quick, targets, 1, _cache_of(quick, vectors)), strict=True
+        )
+    }
+    return sorted(targets, key=lambda target: -scores[target])[:number]
+
+
+def _explained(skipped: Sequence[Skipped], corpus: Corpus) -> list[Skipped]:
+    """Near spellings are slow to find, so only the words that will be reported get them."""
+    return [
+        replace(word, near=near_spellings(corpus, Target(word.word), min_count=word.needed))
+        if number < _WARNINGS and not word.error
+        else word
+        for number, word in enumerate(skipped)
+    ]
+
+
+def _report(skipped: Sequence[Skipped]) -> None:
+    for word in sorted(skipped, key=lambda word: not word.error)[:_WARNINGS]:
+        log.warning("%s", word)
+    if len(skipped) > _WARNINGS:
+        log.warning("%s more were skipped: see `wsi show --json`.", f"{len(skipped) - _WARNINGS:,}")
 
 
 def open_background(background: Any, corpus: Corpus, jobs: int | None) -> Corpus:

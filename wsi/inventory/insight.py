@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -92,19 +91,6 @@ class Insight:
             Collocate(self.words[w], 14 + float(np.log2(dice[w])), rows[(near == w).any(axis=1)])
             for w in best
         ]
-
-    def as_row(self) -> dict[str, Any]:
-        arrays = {"codes": "i1", "repeats": "?", "neighbours": "<i4"}
-        return vars(self) | {k: getattr(self, k).astype(v).tobytes() for k, v in arrays.items()}
-
-    @classmethod
-    def from_row(cls, row: dict[str, Any]) -> "Insight":
-        arrays: dict[str, Any] = {
-            "codes": np.frombuffer(row["codes"], "i1").reshape(-1, geometry.DIMENSIONS),
-            "repeats": np.frombuffer(row["repeats"], "?"),
-            "neighbours": np.frombuffer(row["neighbours"], "<i4").reshape(-1, 2 * SPAN),
-        }
-        return cls(**row | arrays)
 
 
 def _bags(usages: Usages) -> sparse.csr_array:

@@ -1,30 +1,36 @@
 """An inventory: the senses of some targets, with what is needed to tag new text."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from wsi.corpus.finding import find
 from wsi.corpus.index import Corpus
 from wsi.corpus.language import fold
+from wsi.corpus.metadata import COLUMNS
 from wsi.corpus.opening import EmptyCorpusError
 from wsi.corpus.readers import Reading
-from wsi.corpus.usages import COLUMNS, Usages, from_contexts
+from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.inventory.history import History
-from wsi.inventory.mapping import best_senses
+from wsi.inventory.records import Outline, StoredWords
+from wsi.inventory.samples import Samples
 from wsi.inventory.senses import Entry, Skipped
 from wsi.inventory.word import Word
 from wsi.vectors.space import WordSpace
+from wsi.work.parquet import write_tables
+from wsi.work.writing import replacing
 
 if TYPE_CHECKING:
     import networkx
+    import pyarrow
 
-_BATCH = 20_000
+    from wsi.inventory.tagging import Tagging
+
 _KEY_COLUMNS = pl.Schema({"sense_key": pl.String(), "possibly_new": pl.Boolean()})
 
 
@@ -39,12 +45,14 @@ class Inventory(Mapping[str, Entry]):
     """Each word's senses, by the word: `inventory["bank"].senses`."""
 
     words: Mapping[str, Word]
-    usages: pl.DataFrame  # The sample of each word, with `sense` and `probability`.
+    samples: Samples
     settings: dict[str, Any]
     space: WordSpace | None = None
     skipped: Sequence[Skipped] = field(default_factory=list)
     mapping: dict[str, Any] | None = None  # If mapped onto WordNet: its version, and the settings.
     history: History = field(default_factory=History)
+    # The run that holds just this, and its stamp. A changed copy has none.
+    origin: tuple[Path, str] | None = field(default=None, init=False)
 
     def __getitem__(self, word: str) -> Entry:
         if word in self.words:
@@ -68,13 +76,36 @@ class Inventory(Mapping[str, Entry]):
     def _repr_html_(self) -> str:
         return "".join(entry._repr_html_() for entry in self.values())
 
+    @cached_property
+    def usages(self) -> pl.DataFrame:
+        """The sample of every word, with `sense` and `probability`, all in memory."""
+        return self.samples.read(list(self))
+
+    def by_word(self) -> Samples:
+        """Each word's part of `usages`, read when it is asked for."""
+        return self.samples
+
+    @cached_property
+    def outline(self) -> Outline:
+        if isinstance(self.words, StoredWords):
+            return self.words.outline()
+        return {name: (word.target, word.ids) for name, word in self.words.items()}
+
     @property
     def is_sampled(self) -> bool:
-        return any(entry.sampled < entry.usages for entry in self.values())
+        sizes = self.samples.sizes
+        return any(sizes[name] + entry.dropped < entry.usages for name, entry in self.items())
 
-    def by_word(self) -> dict[str, pl.DataFrame]:
-        tables = self.usages.partition_by("word", as_dict=True)
-        return {word: tables[word,] for word in self}
+    def only(self, words: Sequence[str] | None) -> "Inventory":
+        """The inventory of some words; of all, if none is named."""
+        if not words:
+            return self
+        chosen = {name: self.words[name] for name in (self[word].word for word in words)}
+        return replace(self, words=chosen, samples=self.samples.only(chosen))
+
+    def most_ambiguous(self, number: int) -> list[str]:
+        scores = {name: word.ambiguity or 0 for name, word in self.words.items()}
+        return sorted(scores, key=lambda name: -scores[name])[:number]
 
     @staticmethod
     def metadata(usages: pl.DataFrame) -> list[str]:
@@ -93,39 +124,74 @@ class Inventory(Mapping[str, Entry]):
             "settings": self.settings,
         } | ({"mapping": self.mapping} if self.mapping else {})
 
-    def tag(self, text: Any, *, words: Sequence[str] | None = None) -> pl.DataFrame:
+    def tag(
+        self, text: Any, *, words: Sequence[str] | None = None, jobs: int | None = None
+    ) -> pl.DataFrame:
         """Every usage of our words with its `sense` and `probability`, in the order of the text.
 
         A string is the text itself. Files are given as a `Path` or a `Corpus`; lists of strings,
         data frames and data sets work too. A mapped inventory adds `sense_key` and `possibly_new`.
         """
-        tagged = [self.words[self[word].word] for word in words or self]
+        return pl.concat(self.tag_batches(text, words=words, jobs=jobs))
+
+    def tag_batches(
+        self, text: Any, *, words: Sequence[str] | None = None, jobs: int | None = None
+    ) -> Iterator[pl.DataFrame]:
+        """What `tag` gives, as tables of a size that does not grow with the text."""
+        return map(pl.DataFrame, self._tables(self._tagging(text, words, jobs), jobs))
+
+    def tag_to_parquet(
+        self,
+        text: Any,
+        path: str | Path,
+        *,
+        words: Sequence[str] | None = None,
+        jobs: int | None = None,
+    ) -> int:
+        """Stream what `tag` gives into a new file, and return the number of usages.
+
+        A name without an ending becomes a folder of parts, which the workers write.
+        """
+        from wsi.inventory.streaming import write_parts
+
+        if (path := Path(path)).exists() or path.suffix.lower() not in ("", ".parquet"):
+            raise WsiError(f"Cannot write {path}. Name a new .parquet file, or a new folder.")
+        tagging = self._tagging(text, words, jobs)
+        with replacing(path) as draft:
+            if path.suffix:
+                return write_tables(self._tables(tagging, jobs), draft)
+            draft.mkdir()
+            if tagging:
+                return write_parts(tagging, draft, jobs)
+            return write_tables(self._tables(None, jobs), draft / "part-00000.parquet")
+
+    def _tagging(
+        self, text: Any, words: Sequence[str] | None, jobs: int | None
+    ) -> "Tagging | None":
+        from wsi.inventory.tagging import Tagging
+
+        names = list(dict.fromkeys(self[word].word for word in words)) if words else list(self)
         try:
-            corpus = self.open([text] if isinstance(text, str) else text)
+            corpus = self.open([text] if isinstance(text, str) else text, jobs=jobs)
         except EmptyCorpusError:
-            return self._no_usages()
-        tables, positions = [], []
-        for word, found in zip(tagged, find(corpus, [w.target for w in tagged]), strict=True):
-            usages = Usages(corpus, word.target.name, found.first, found.last)
-            positions.append(found.first)
-            for start in range(0, len(usages), _BATCH):
-                batch = usages[start : start + _BATCH]
-                tables.append(labelled(batch, self.probabilities(batch), word.entry))
-        if not tables:
-            return self._no_usages()
-        return stacked(tables)[np.argsort(np.concatenate(positions), kind="stable")]
+            return None
+        return Tagging(self, corpus, names)
 
-    def _no_usages(self) -> pl.DataFrame:
-        empty = self.usages.select(*COLUMNS, "sense", "probability").clear()
-        return empty.hstack(pl.DataFrame(schema=_KEY_COLUMNS)) if self.mapping else empty
+    def _tables(self, tagging: "Tagging | None", jobs: int | None) -> "Iterator[pyarrow.Table]":
+        from wsi.inventory.streaming import tables
 
-    def probabilities(self, usages: Usages) -> np.ndarray:
+        if tagging:
+            return tables(tagging, jobs)
+        empty = self.samples.read([]).select(*COLUMNS, "sense", "probability")
+        keys = pl.DataFrame(schema=_KEY_COLUMNS if self.mapping else None)
+        return iter([empty.hstack(keys).to_arrow()])
+
+    def probabilities(self, usages: Usages, word: Word | None = None) -> np.ndarray:
         """Some usages of one of our words, by its senses. Dropped senses' part is missing."""
-        word = self.words[usages.word]
+        word = word or self.words[usages.word]
         found = word.probabilities(usages, self.word_space)
         if usages.word in self.history.originals:
-            own = self.usages.filter(pl.col("word") == usages.word)
-            found = self.history.overruled(found, usages.table, word, own)
+            found = self.history.overruled(found, usages.table, word, self.samples[usages.word])
         return found
 
     def graph(self, word: str) -> "networkx.Graph":
@@ -157,31 +223,3 @@ class Inventory(Mapping[str, Entry]):
         from wsi.inventory.storage import save
 
         return save(self, Path(folder), discard_edits=discard_edits)
-
-
-def labelled(usages: Usages, probabilities: np.ndarray, entry: Entry) -> pl.DataFrame:
-    ids = pl.Series([sense.id for sense in entry])
-    table = usages.table.with_columns(
-        sense=ids.gather(probabilities.argmax(axis=1)), probability=probabilities.max(axis=1)
-    )
-    first: tuple[str, ...] = (*COLUMNS, "sense", "probability")
-    if entry.unattested is not None:
-        table = table.with_columns(_in_sense_keys(probabilities, entry))
-        first += tuple(_KEY_COLUMNS)
-    if entry.dropped:
-        rest = pl.Series(1 - probabilities.sum(axis=1))
-        is_ours = pl.col("probability") >= rest
-        table = table.with_columns(pl.when(is_ours).then(c) for c in first[len(COLUMNS) :])
-    return table.select(*first, *(pl.selectors.by_name(c) for c in table.columns if c not in first))
-
-
-def _in_sense_keys(probabilities: np.ndarray, entry: Entry) -> pl.DataFrame:
-    matrix = {sense.id: {c.key: c.score for c in sense.wordnet} for sense in entry}
-    keys = best_senses(probabilities, [sense.id for sense in entry], matrix)
-    is_new = np.array([sense.possibly_new for sense in entry])[probabilities.argmax(axis=1)]
-    return pl.DataFrame([keys, is_new], schema=_KEY_COLUMNS, orient="col")
-
-
-def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """One table of several, whose documents may have different metadata."""
-    return pl.concat(tables, how="diagonal_relaxed")

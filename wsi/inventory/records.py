@@ -1,9 +1,14 @@
-"""Words as JSON records, with their arrays apart under names that start with a prefix."""
+"""A word as a row of a table: JSON for what people read, and bytes for its arrays."""
 
-from dataclasses import asdict, fields
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, fields, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from wsi.corpus.targets import Target
 from wsi.errors import WsiError
@@ -11,36 +16,117 @@ from wsi.induction.evidence import Evidence
 from wsi.induction.methods import ENCODERS
 from wsi.induction.tagger import Tagger
 from wsi.inventory.history import Revision
+from wsi.inventory.insight import Insight
 from wsi.inventory.senses import Entry
 from wsi.inventory.word import Word
+from wsi.work.parquet import StoredTable
 
 Arrays = dict[str, np.ndarray]
 Record = dict[str, Any]
+Outline = dict[str, tuple[Target, list[str]]]  # Each word's target, and its senses' ids.
 _TAGGER_ARRAYS = ("prototypes", "offsets", "priors")
-
-
-def to_record(word: Word, prefix: str, arrays: Arrays) -> Record:
-    """The word without its mapping and its insight. Its arrays are added to `arrays`."""
-    record = {
-        "target": asdict(word.target),
-        "entry": word.entry.parts_as_json()[0],
-        "encoder": _from_tagger(word.tagger, prefix, arrays),
-        "evidence": word.evidence and vars(word.evidence),
+SCHEMA = pa.schema(
+    {
+        "word": pa.large_string(),
+        "target": pa.large_string(),
+        "senses": pa.large_list(pa.large_string()),
+        "rows": pa.int64(),  # Of the run's table of usages.
+        "record": pa.large_string(),
+        "arrays": pa.large_binary(),
     }
-    revisions = [
-        [
-            [each.source, each.destinations, _from_tagger(each.tagger, f"{prefix}{n}.{m}.", arrays)]
-            for m, each in enumerate(step)
-        ]
-        for n, step in enumerate(word.revisions)
-    ]
-    return record | {"induced": word.induced, "revisions": revisions} if revisions else record
+)
 
 
-def from_record(record: Record, prefix: str, arrays: Arrays) -> Word:
+class UnstorableError(WsiError):
+    """The word holds the user's own code."""
+
+
+class StoredWords(Mapping[str, Word]):
+    """The words of a run, each decoded when it is asked for."""
+
+    def __init__(self, table: StoredTable, mapped: Mapping[str, Any]) -> None:
+        self._table, self._mapped = table, mapped
+        self._listed = table.read(["word", "target", "senses", "rows"])
+        self._places = {name: place for place, name in enumerate(self._listed["word"])}
+        self._word = lru_cache(maxsize=256)(self._decode)
+
+    def __getitem__(self, name: str) -> Word:
+        return self._word(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
+    def sizes(self) -> dict[str, int]:
+        return dict(self._listed.select("word", "rows").iter_rows())
+
+    def outline(self) -> Outline:
+        return {name: (_target(text), ids) for name, text, ids, _ in self._listed.iter_rows()}
+
+    def _decode(self, name: str) -> Word:
+        word = from_row(self._table.slice(self._places[name], 1).row(0, named=True))
+        return with_mapping(word, self._mapped.get(name))
+
+
+def with_mapping(word: Word, mapped: Record | None) -> Word:
+    return replace(word, entry=word.entry.with_mapping(mapped)) if mapped else word
+
+
+def _target(text: str) -> Target:
+    name, add, exclude = json.loads(text)
+    return Target(name, add=add, exclude=exclude)
+
+
+def to_row(word: Word, rows: int) -> Record:
+    """The word without its mapping, which a run keeps apart."""
+    arrays: Arrays = {}
+    record = {
+        "entry": word.entry.parts_as_json()[0],
+        "encoder": _from_tagger(word.tagger, "", arrays),
+        "evidence": word.evidence and vars(word.evidence),
+        "induced": word.induced,
+        "revisions": [
+            [
+                [each.source, each.destinations, _from_tagger(each.tagger, f"{n}.{m}.", arrays)]
+                for m, each in enumerate(step)
+            ]
+            for n, step in enumerate(word.revisions)
+        ],
+        "insight": word.insight and _apart(word.insight, "insight.", arrays),
+    }
+    layout = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
+    return {
+        "word": word.target.name,
+        "target": json.dumps(astuple(word.target)),
+        "senses": word.ids,
+        "rows": rows,
+        "record": json.dumps(record | {"layout": layout}, ensure_ascii=False),
+        "arrays": b"".join(array.tobytes() for array in arrays.values()),
+    }
+
+
+def from_row(row: Record) -> Word:
+    record, arrays, start = json.loads(row["record"]), {}, 0
+    for name, (kind, shape) in record["layout"].items():
+        flat = np.frombuffer(row["arrays"], kind, math.prod(shape), start)
+        arrays[name], start = flat.reshape(shape).copy(), start + flat.nbytes
+    word = from_record(_target(row["target"]), record, "", arrays)
+    if insight := record["insight"]:
+        own: Record = {key: arrays[f"insight.{key}"] for key in insight["arrays"]}
+        return replace(word, insight=Insight(**insight["state"], **own))
+    return word
+
+
+def from_record(target: Target, record: Record, prefix: str, arrays: Arrays) -> Word:
+    """The word without its insight. Its arrays have names that start with the prefix."""
     graph = record["evidence"]
     return Word(
-        Target(**record["target"]),
+        target,
         Entry.from_json(record["entry"]),
         _to_tagger(record["encoder"], prefix, arrays),
         graph and Evidence(graph["nodes"], list(map(tuple, graph["edges"]))),
@@ -55,21 +141,26 @@ def from_record(record: Record, prefix: str, arrays: Arrays) -> Word:
     )
 
 
+def _apart(data: Any, prefix: str, arrays: Arrays) -> Record:
+    """A dataclass's JSON values and the names of its arrays, which are added to `arrays`."""
+    state = {field.name: getattr(data, field.name) for field in fields(data)}
+    names = [key for key, value in state.items() if isinstance(value, np.ndarray)]
+    arrays |= {prefix + key: state.pop(key) for key in names}
+    return {"state": state, "arrays": names}
+
+
 def _from_tagger(tagger: Tagger | None, prefix: str, arrays: Arrays) -> Record | None:
     if tagger is None:
         return None
     encoder: Any = tagger.encoder
     name = next((name for name, kind in ENCODERS.items() if type(encoder) is kind), None)
     if name is None:
-        raise WsiError(
+        raise UnstorableError(
             "A run cannot store your own encoder, since it holds no code. Tag with the inventory "
             "in memory, or keep its table: inventory.usages.write_parquet(...)."
         )
-    state = {field.name: getattr(encoder, field.name) for field in fields(encoder)}
-    learnt = [key for key, value in state.items() if isinstance(value, np.ndarray)]
-    arrays |= {f"{prefix}encoder.{key}": state.pop(key) for key in learnt}
     arrays |= {prefix + key: getattr(tagger, key) for key in _TAGGER_ARRAYS}
-    return {"name": name, "state": state, "arrays": learnt}
+    return {"name": name, **_apart(encoder, f"{prefix}encoder.", arrays)}
 
 
 def _to_tagger(stored: Record, prefix: str, arrays: Arrays) -> Tagger:

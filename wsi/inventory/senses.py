@@ -1,7 +1,7 @@
 """Senses as people read them."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from html import escape
 from typing import Any
 
@@ -64,7 +64,7 @@ class Entry:
 
     word: str
     usages: int  # In the whole corpus.
-    sampled: int  # How many of them the run holds,
+    sampled: int  # How many of them it was fitted on,
     repeats: int  # and how many of those repeat another.
     without_evidence: int  # Sampled usages that were given the senses' priors.
     forms: dict[str, int]
@@ -121,11 +121,26 @@ class Entry:
         return f'<table class="tex2jax_ignore"><caption>{caption}</caption>{rows}</table>'
 
     def as_json(self) -> dict[str, Any]:
-        return self.parts_as_json()[0] if self.unattested is None else asdict(self)
+        return self.parts_as_json()[0] if self.unattested is None else self._plain()
+
+    def _plain(self) -> dict[str, Any]:
+        """What `asdict` gives, in a tenth of the time."""
+
+        def each(items: list[Any]) -> list[dict[str, Any]]:
+            return [dict(vars(item)) for item in items]
+
+        senses = [
+            vars(sense) | {"examples": each(sense.examples), "wordnet": each(sense.wordnet)}
+            for sense in self
+        ]
+        return vars(self) | {
+            "senses": senses,
+            "unattested": self.unattested and each(self.unattested),
+        }
 
     def parts_as_json(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The entry without its mapping, and the mapping, which a run keeps apart."""
-        entry = asdict(self)
+        entry = self._plain()
         senses = [{name: sense.pop(name) for name in _MAPPED} for sense in entry["senses"]]
         return entry, {"senses": senses, "unattested": entry.pop("unattested")}
 
@@ -148,14 +163,17 @@ class Entry:
 
 @dataclass(frozen=True)
 class Skipped:
-    """A word that is absent or too rare, with the counts of words spelled like it."""
+    """A word that is absent or too rare, or whose fit failed."""
 
     word: str
     usages: int
     needed: int
-    near: dict[str, int] = field(default_factory=dict)
+    near: dict[str, int] = field(default_factory=dict)  # The counts of words spelled like it.
+    error: str = ""
 
     def __str__(self) -> str:
+        if self.error:
+            return f"'{self.word}' failed: {self.error}"
         problem = f"has {counted(self.usages, 'usage')} in the corpus"
         if self.usages:
             problem += f", fewer than {self.needed} (--min-count)"

@@ -22,25 +22,27 @@ def no_formula(cell: str) -> str:
     return "'" + cell if _FORMULA.match(cell) else cell
 
 
-def sheet_text(usages: pl.DataFrame, separator: str) -> str:
+def sheet_text(usages: pl.DataFrame, separator: str, *, header: bool = True) -> str:
     """A line for each usage, with the columns to read and to correct first."""
     first = ["id", "word", "sense", "probability", "left", "target", "right"]
     usages = usages.with_columns(pl.col("probability").round(3))
     table = [usages[name] for name in dict.fromkeys([*first, *usages.columns])]
     headers: dict[str, str] = {}  # To a reader of sheets, `Sense` and `sense` are one column.
     for column in table:
-        header = no_formula(plain(column.name))
-        while column_name(header) in (*headers, _AS_EXPORTED):
-            header = f"document_{header}"
-        headers[column_name(header)] = header
+        name = no_formula(plain(column.name))
+        while column_name(name) in (*headers, _AS_EXPORTED):
+            name = f"document_{name}"
+        headers[column_name(name)] = name
     named = zip([*headers.values(), _AS_EXPORTED], [*table, usages["sense"]], strict=True)
     columns = [
-        pl.Series(header, [cell and no_formula(plain(cell)) for cell in column], pl.String)
+        pl.Series(name, [cell and no_formula(plain(cell)) for cell in column], pl.String)
         if column.dtype == pl.String
-        else column.alias(header)
-        for header, column in named
+        else column.alias(name)
+        for name, column in named
     ]
-    return pl.DataFrame(columns).write_csv(separator=separator, quote_style="non_numeric")
+    return pl.DataFrame(columns).write_csv(
+        include_header=header, separator=separator, quote_style="non_numeric"
+    )
 
 
 def correct(
@@ -59,7 +61,7 @@ def correct(
         rows = list(parse_rows(text, sheet, expect=("id", "sense")))
     if not rows or not {"id", "sense"} <= set(rows[0][1]):
         raise WsiError(f"{sheet} needs rows under the columns id and sense. `wsi export` has them.")
-    known = editing.placed(inventory)
+    known = editing.placed(inventory, (_text(row.get("id", "")) for _, row in rows))
     spelled = {fold(plain(usage)): usage for usage in known}
     earlier = {
         u for step in inventory.history.steps if step.sheet == sheet.name for u in step.moves

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,27 +10,34 @@ from zipfile import BadZipFile
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from wsi.errors import WsiError
+from wsi.inventory import format1, records
 from wsi.inventory.history import Edit, History, Step
-from wsi.inventory.insight import Insight
-from wsi.inventory.inventory import Inventory, stacked
-from wsi.inventory.records import Arrays, from_record, to_record
+from wsi.inventory.inventory import Inventory
+from wsi.inventory.samples import Samples, batched
 from wsi.inventory.senses import Skipped
 from wsi.inventory.word import Word
 from wsi.text import counted
 from wsi.vectors.space import WordSpace
+from wsi.work.cache import digest
 from wsi.work.folders import (
+    MANIFEST,
     check_replaceable,
     kind_of,
     read_manifest,
     replacing_folder,
     write_manifest,
 )
+from wsi.work.parquet import StoredTable, write_tables
+from wsi.work.threads import ordered_map
 
-FORMAT = 1
-_MAPPING, _INSIGHTS, _EDITS = "wordnet.json", "insights.parquet", "edits.json"
+FORMAT = 2
+_WORDS, _USAGES, _SPACE = "words.parquet", "usages.parquet", "space.npz"
+_MAPPING, _EDITS = "wordnet.json", "edits.json"
 _UNEDITED = "unedited-"  # Starts the names of the files that hold edited words as they were.
+_WORDS_A_GROUP = 128
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, BadZipFile, pl.exceptions.PolarsError)
 
 
@@ -40,14 +47,16 @@ def save(inventory: Inventory, folder: Path, *, discard_edits: bool = False) -> 
     with replacing_folder(folder, "run") as draft:
         _write_words(inventory, draft)
         if inventory.space:
-            np.savez(draft / "space.npz", allow_pickle=False, **inventory.space.arrays())
+            np.savez(draft / _SPACE, allow_pickle=False, **inventory.space.arrays())
         if history.edits:
             log = [list(map(asdict, edit)) for edit in history.edits]
             (draft / _EDITS).write_text(json.dumps(log, ensure_ascii=False, indent=1), "utf-8")
             words = {name: word for name, (word, _) in history.originals.items()}
-            usages = stacked([table for _, table in history.originals.values()])
-            _write_words(replace(inventory, words=words, usages=usages), draft, _UNEDITED)
-        write_manifest(draft, "run", FORMAT, {"settings": inventory.settings})
+            tables = {name: table for name, (_, table) in history.originals.items()}
+            samples = inventory.samples.replacing(tables).only(words)
+            _write_words(replace(inventory, words=words, samples=samples), draft, _UNEDITED)
+        skipped = [asdict(word) for word in inventory.skipped]
+        write_manifest(draft, "run", FORMAT, {"settings": inventory.settings, "skipped": skipped})
     return folder
 
 
@@ -81,18 +90,18 @@ def save_mapping(inventory: Inventory, folder: Path) -> None:
 
 
 def _write_words(inventory: Inventory, folder: Path, prefix: str = "") -> None:
-    arrays: Arrays = {}
-    words = inventory.words
-    records = [to_record(word, f"{n}.", arrays) for n, word in enumerate(words.values())]
-    content = {"words": records, "skipped": [asdict(word) for word in inventory.skipped]}
-    (folder / f"{prefix}senses.json").write_text(json.dumps(content, ensure_ascii=False), "utf-8")
-    np.savez(folder / f"{prefix}taggers.npz", allow_pickle=False, **arrays)
-    tables = {"usages.parquet": inventory.usages}
-    if rows := [{"word": k, **word.insight.as_row()} for k, word in words.items() if word.insight]:
-        tables[_INSIGHTS] = pl.DataFrame(rows, infer_schema_length=None)
-    for name, table in tables.items():
-        with (folder / f"{prefix}{name}").open("wb") as out:
-            table.write_parquet(out)
+    samples = inventory.samples.only(name for name in inventory if name in inventory.samples)
+
+    def rows(words: list[Word]) -> pa.Table:
+        own = [records.to_row(word, samples.sizes.get(word.target.name, 0)) for word in words]
+        return pa.Table.from_pylist(own, records.SCHEMA)
+
+    groups = batched(inventory.words.values(), lambda _: 1, _WORDS_A_GROUP)
+    write_tables(map(rows, groups), folder / f"{prefix}{_WORDS}")
+    tables = ordered_map(
+        lambda words: samples.read(words).to_arrow(), [*samples.groups()] or [[]], None
+    )
+    write_tables(tables, folder / f"{prefix}{_USAGES}")
     if inventory.mapping:
         _write_mapping(inventory, folder / f"{prefix}{_MAPPING}")
 
@@ -104,54 +113,49 @@ def _write_mapping(inventory: Inventory, file: Path) -> None:
 
 
 def load(folder: str | Path) -> Inventory:
-    """Open a saved run."""
+    """Open a saved run. Its words and usages are read when they are asked for."""
     folder = Path(folder)
-    manifest = read_manifest(folder, "run", FORMAT)
-    files = manifest["files"]
+    before, manifest = stamp(folder), read_manifest(folder, "run", FORMAT)
     try:
-        inventory = _read_words(folder, files, manifest["settings"])
-        if "space.npz" in files:
-            space = WordSpace.from_arrays(_read_arrays(folder / "space.npz"))
-            inventory = replace(inventory, space=space)
-        if _EDITS in files:
-            old = _read_words(folder, files, manifest["settings"], _UNEDITED)
-            originals = {name: (old.words[name], table) for name, table in old.by_word().items()}
+        inventory = _read_words(folder, manifest)
+        if _SPACE in manifest["files"]:
+            with np.load(folder / _SPACE, allow_pickle=False) as stored:
+                inventory = replace(inventory, space=WordSpace.from_arrays(dict(stored)))
+        if _EDITS in manifest["files"]:
+            old = _read_words(folder, manifest, _UNEDITED)
+            originals = {name: (old.words[name], table) for name, table in old.samples.items()}
             inventory = replace(inventory, history=History(_read_edits(folder), originals))
     except _DAMAGE as error:
         raise WsiError(f"The run {folder} is damaged ({error!r}). Copy or make it again.") from None
+    if stamp(folder) != before:
+        raise WsiError(f"The run {folder} was replaced while it was being read. Try again.")
+    object.__setattr__(inventory, "origin", (folder.absolute(), before))
     return inventory
 
 
-def _read_words(
-    folder: Path, files: Collection[str], settings: dict[str, Any], prefix: str = ""
-) -> Inventory:
-    content = json.loads((folder / f"{prefix}senses.json").read_text("utf-8"))
-    arrays = _read_arrays(folder / f"{prefix}taggers.npz")
-    listed = [from_record(word, f"{n}.", arrays) for n, word in enumerate(content["words"])]
-    words: dict[str, Word] = {word.target.name: word for word in listed}
-    mapping: Mapping[str, Any] = {}
-    if prefix + _MAPPING in files:
-        mapping = json.loads((folder / f"{prefix}{_MAPPING}").read_text("utf-8"))
-        for name, mapped in mapping["words"].items():
-            words[name] = replace(words[name], entry=words[name].entry.with_mapping(mapped))
-    if prefix + _INSIGHTS in files:
-        for row in _read_table(folder / f"{prefix}{_INSIGHTS}").iter_rows(named=True):
-            name = row.pop("word")
-            words[name] = replace(words[name], insight=Insight.from_row(row))
-    usages = _read_table(folder / f"{prefix}usages.parquet")
-    skipped = [Skipped(**word) for word in content["skipped"]]
-    return Inventory(words, usages, settings, None, skipped, mapping.get("settings"))
+def stamp(folder: Path) -> str:
+    """Changes whenever a run is saved in the folder."""
+    try:
+        state = (folder / MANIFEST).stat()
+    except OSError:
+        return ""
+    return digest([str(folder.resolve()), state.st_size, state.st_mtime_ns, state.st_ino])
+
+
+def _read_words(folder: Path, manifest: Mapping[str, Any], prefix: str = "") -> Inventory:
+    files = {n.removeprefix(prefix): folder / n for n in manifest["files"] if n.startswith(prefix)}
+    mapping = json.loads(files[_MAPPING].read_text("utf-8")) if _MAPPING in files else {}
+    words: Mapping[str, Word]
+    if manifest["format"] == 1:
+        words, samples, skipped = format1.read_words(files, mapping.get("words", {}))
+    else:
+        words = records.StoredWords(StoredTable(files[_WORDS]), mapping.get("words", {}))
+        samples = Samples.stored(words.sizes(), StoredTable(files[_USAGES]))
+        skipped = manifest["skipped"]
+    absent = [Skipped(**word) for word in skipped]
+    return Inventory(words, samples, manifest["settings"], None, absent, mapping.get("settings"))
 
 
 def _read_edits(folder: Path) -> list[Edit]:
     log = json.loads((folder / _EDITS).read_text("utf-8"))
     return [[Step(**step) for step in edit] for edit in log]
-
-
-def _read_table(file: Path) -> pl.DataFrame:
-    return pl.read_parquet(file.read_bytes())  # A mapped file could not be replaced on Windows.
-
-
-def _read_arrays(file: Path) -> Arrays:
-    with np.load(file, allow_pickle=False) as stored:
-        return dict(stored)

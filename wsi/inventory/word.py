@@ -56,7 +56,7 @@ class Word:
         """A sense's collocates before and after the target, if the run holds them."""
         if not self.insight:
             return []
-        scale = self.entry.usages / self.entry.sampled
+        scale = self.entry.usages / (len(labels) + self.entry.dropped)
         return [self.insight.collocates(labels == sense, side, scale) for side in (0, 1)]
 
     def probabilities(self, usages: Usages, space: Space) -> np.ndarray:

@@ -20,25 +20,37 @@ from wsi.text import counted, plain
 
 _FORMS, _FIELDS = 6, 20
 _MANY_LINES = 10_000
+_MANY_WORDS, _CHOSEN_WORDS = 2000, 300
 
 
 def explore(
-    inventory: Inventory, *, comparison: Comparison | None = None, usages: int | None = None
+    inventory: Inventory,
+    *,
+    comparison: Comparison | None = None,
+    usages: int | None = None,
+    top: int | None = None,
 ) -> Page:
     """The explorer: `explore(inventory).save("senses.html")`, or the last line of a cell.
 
     Args:
         comparison: What `compare` found, to rank and plot.
         usages: Lines for each word; 0 for all. By default, as many as can be mailed.
+        top: Only this many words, the most ambiguous or the most changed; 0 for all. By default
+            all, or 300 of more than 2,000.
     """
     if usages is not None and usages < 0:
         raise WsiError(f"A page cannot hold {usages} usages of a word. Give 0 for all, or more.")
-    tables = inventory.by_word()
+    total = len(inventory)
+    top = _CHOSEN_WORDS * (total > _MANY_WORDS) if top is None else top
+    if 0 < top < total:
+        changed = comparison and [change.word for change in comparison.words[:top]]
+        inventory = inventory.only(changed or inventory.most_ambiguous(top))
+    tables = dict(inventory.samples.items())
     sizes = [len(table) for table in tables.values()]
     most = lines.lines_a_word(sizes) if usages is None else usages or max(sizes)
     edits: dict[str, list[str]] = {name: [] for name in inventory}
     for step in inventory.history.steps:
-        edits[step.word].append(plain(str(step)))
+        edits.get(step.word, []).append(plain(str(step)))
 
     choices = [_Choice(word, tables[name], most) for name, word in inventory.words.items()]
     shown = pl.concat(table[c.rows] for table, c in zip(tables.values(), choices, strict=True))
@@ -51,6 +63,9 @@ def explore(
 
     settings, log = inventory.settings, inventory.history.edits
     about = [f"Method: {settings['method']}", *([counted(len(log), "edit")] if log else [])]
+    if len(inventory) < total:
+        order = "changed" if comparison else "ambiguous"
+        about.append(f"The {len(inventory):,} most {order} of {total:,} words")
     index = {
         "title": plain(f"Senses in {settings['corpus']}"),
         "about": " · ".join(about),

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -11,6 +10,7 @@ from urllib.parse import quote
 import numpy as np
 import polars as pl
 
+from wsi.corpus.index import Corpus
 from wsi.corpus.keys import Key, one_field, write_key
 from wsi.errors import WsiError, unknown
 from wsi.inventory.inventory import Inventory
@@ -18,22 +18,23 @@ from wsi.inventory.sheets import sheet_text
 from wsi.report.dictionary import dictionary
 from wsi.vectors.second_order import SecondOrder
 from wsi.vectors.space import WordSpace, unit
+from wsi.work.parquet import write_tables
 from wsi.work.writing import replacing
 
 if TYPE_CHECKING:
     import datasets
 
-_USAGE_TEXTS: dict[str, Callable[[pl.DataFrame], str]] = {
-    "csv": lambda usages: sheet_text(usages, ","),
-    "tsv": lambda usages: sheet_text(usages, "\t"),
-    "jsonl": lambda usages: "".join(
-        json.dumps(row) + "\n" for row in usages.fill_nan(None).iter_rows(named=True)
-    ),
+Tables = Iterable[pl.DataFrame]  # One or more, with the same columns.
+
+_USAGE_TEXTS: dict[str, Callable[[Tables], Iterator[str]]] = {
+    "csv": lambda tables: _sheet(tables, ","),
+    "tsv": lambda tables: _sheet(tables, "\t"),
+    "jsonl": lambda tables: ("".join(f"{row}\n" for row in json_rows(table)) for table in tables),
 }
-_USAGE_FILES: dict[str, Callable[[pl.DataFrame, Path], object]] = {
-    "parquet": lambda usages, path: usages.write_parquet(path),
-    "dataset": lambda usages, path: to_dataset(usages).save_to_disk(path),
-    "key": lambda usages, path: write_key(_key(usages), path),
+_USAGE_FILES: dict[str, Callable[[Tables, Path], object]] = {
+    "parquet": lambda tables, path: write_tables((table.to_arrow() for table in tables), path),
+    "dataset": lambda tables, path: to_dataset(pl.concat(tables)).save_to_disk(path),
+    "key": lambda tables, path: write_key(_key(tables), path),
 }
 SENSE_TEXTS: dict[str, Callable[[Inventory], str]] = {
     "json": lambda inventory: json.dumps(inventory.as_json(), indent=1) + "\n",
@@ -56,32 +57,44 @@ def export(
     format = format_of(path, format)
     if path.exists():  # It may be a sheet that holds a day's corrections.
         raise WsiError(f"{path} exists already. Remove it, or choose another name.")
-    inventory = only(inventory, words)
-    if format not in SENSE_TEXTS:
-        return write_usages(inventory.usages, path, format)
-    return _write_text(as_text(inventory, format), path, "utf-8")
+    inventory = inventory.only(words)
+    if format in SENSE_TEXTS:
+        return _write_text(as_text(inventory, format), path, "utf-8")
+    return write_usages(inventory.samples.batches(), path, format)
 
 
-def write_usages(usages: pl.DataFrame, path: Path, format: str) -> Path:
+def write_usages(tables: Tables, path: Path, format: str) -> Path:
     if format in _USAGE_TEXTS:  # Excel takes a sheet for UTF-8 only if it starts with the mark.
         encoding = "utf-8" if format == "jsonl" else "utf-8-sig"
-        return _write_text(_USAGE_TEXTS[format](usages), path, encoding)
+        return _write_text(_USAGE_TEXTS[format](tables), path, encoding)
     with replacing(path) as draft:
-        _USAGE_FILES[format](usages, draft)
+        _USAGE_FILES[format](tables, draft)
     return path
 
 
-def as_text(inventory: Inventory, format: str) -> str:
+def as_text(inventory: Inventory, format: str) -> Iterable[str]:
+    """The export, piece by piece."""
     if format in _USAGE_FILES:
         raise WsiError(f"The format {format} is not printed. Name a new file with -o.")
     if format in _USAGE_TEXTS:
-        return _USAGE_TEXTS[format](inventory.usages)
-    return SENSE_TEXTS[format](inventory)
+        return _USAGE_TEXTS[format](inventory.samples.batches())
+    return [SENSE_TEXTS[format](inventory)]
 
 
-def _write_text(text: str, path: Path, encoding: str) -> Path:
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode(encoding, "replace"))
+def json_rows(table: pl.DataFrame) -> Iterator[str]:
+    return map(json.dumps, table.fill_nan(None).iter_rows(named=True))
+
+
+def _sheet(tables: Tables, separator: str) -> Iterator[str]:
+    return (sheet_text(table, separator, header=not n) for n, table in enumerate(tables))
+
+
+def _write_text(pieces: Iterable[str], path: Path, encoding: str) -> Path:
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding=encoding, errors="replace", newline="") as out,
+    ):
+        out.writelines(pieces)
     return path
 
 
@@ -94,23 +107,14 @@ def format_of(path: Path | None, format: str | None) -> str:
     raise WsiError(f"The name {path} shows no format. Give --format: {', '.join(FORMATS)}.")
 
 
-def only(inventory: Inventory, words: Sequence[str]) -> Inventory:
-    """The inventory of some words; of all, if none is named."""
-    if not words:
-        return inventory
-    names = [inventory[word].word for word in words]
-    usages = inventory.usages.filter(pl.col("word").is_in(names))
-    return replace(inventory, words={name: inventory.words[name] for name in names}, usages=usages)
-
-
 def to_dataset(usages: pl.DataFrame) -> "datasets.Dataset":
     import datasets
 
     return datasets.Dataset.from_polars(usages)
 
 
-def _key(usages: pl.DataFrame) -> Key:
-    rows = usages.select("word", "id", "sense").drop_nulls().iter_rows()
+def _key(tables: Tables) -> Key:
+    rows = (row for table in tables for row in table["word", "id", "sense"].drop_nulls().rows())
     return Key.from_rows((one_field(w), one_field(id_), _token(sense)) for w, id_, sense in rows)
 
 
@@ -124,20 +128,22 @@ def sense_vectors(inventory: Inventory) -> dict[str, np.ndarray]:
 
     What all contexts share is taken off, or any two senses would be much alike.
     """
-    contexts = inventory.contexts(inventory.usages)
-    space = inventory.space or WordSpace.of(next(iter(contexts.values())).corpus)
+    space = inventory.space or WordSpace.of(_all_contexts(inventory))
     usual = unit(np.exp(-space.rarity) * space.rarity @ space.topics)
     vectors = {}
-    for name, table in inventory.by_word().items():
-        word, encoded = (
-            inventory.words[name],
-            SecondOrder().encode(contexts.pop(name), lambda: space),
-        )
-        labels = word.labels(table)
-        for place, sense in enumerate(word.ids):
-            mean = encoded[labels == place].mean(axis=0)
-            vectors[sense] = unit(mean - (mean @ usual) * usual)
+    for table in inventory.samples.batches():
+        own = table.partition_by("word", as_dict=True)
+        for name, usages in inventory.contexts(table).items():
+            word, encoded = inventory.words[name], SecondOrder().encode(usages, lambda: space)
+            labels = word.labels(own[name,])
+            for place, sense in enumerate(word.ids):
+                mean = encoded[labels == place].mean(axis=0)
+                vectors[sense] = unit(mean - (mean @ usual) * usual)
     return vectors
+
+
+def _all_contexts(inventory: Inventory) -> Corpus:
+    return next(iter(inventory.contexts(inventory.usages).values())).corpus
 
 
 def _word2vec_text(vectors: dict[str, np.ndarray]) -> str:

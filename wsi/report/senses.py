@@ -10,6 +10,7 @@ from rich.text import Text
 
 from wsi.inventory.describing import source
 from wsi.inventory.senses import Entry
+from wsi.report.progress import clear_progress
 from wsi.report.terminal import console
 from wsi.text import plain
 
@@ -52,6 +53,13 @@ def print_entries(entries: Iterable[Entry]) -> None:
             for absent in entry.unattested:
                 indented(4, (plain(f"{absent.key} {absent.meaning}"), "dim"))
         terminal.print()
+
+
+def print_overview(entries: Iterable[Entry]) -> None:
+    """A line for each word and for each sense, without examples."""
+    clear_progress()
+    for entry in entries:
+        print(repr(entry))
 
 
 def print_concordance(usages: Iterable[Mapping[str, Any]]) -> None:

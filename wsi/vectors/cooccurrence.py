@@ -1,14 +1,15 @@
 """Co-occurrence counts, their weighting by PPMI, and latent semantic analysis (survey §4.1)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from wsi.corpus.index import Corpus
 from wsi.corpus.scanning import compiled
-from wsi.work.threads import ordered_map
+from wsi.work.cluster import require_shared
+from wsi.work.tasks import distribute
+from wsi.work.threads import one_thread
 
 _BLOCK = 2048  # Rows are counted a block at a time, so the whole matrix is never in memory.
 _BASIS_ROWS = 10_000
@@ -31,6 +32,14 @@ class Occurrences:
         tokens, row_of_type = corpus.arrays["tokens"], _number_types(corpus, words)
         found = _locate(tokens, corpus.passage_starts, row_of_type, counts, bounds)
         return cls(corpus, words, bounds, *found)
+
+    def only(self, rows: np.ndarray) -> "Occurrences":
+        spans = list(map(slice, self.bounds[rows], self.bounds[rows + 1]))
+        bounds = np.cumsum([0, *(span.stop - span.start for span in spans)])
+        own = (
+            np.concatenate([all_[span] for span in spans]) for all_ in (self.positions, self.room)
+        )
+        return Occurrences(self.corpus, self.words[rows], bounds, *own)
 
 
 def _number_types(corpus: Corpus, words: np.ndarray) -> np.ndarray:
@@ -65,6 +74,7 @@ def _locate(
     return positions, room
 
 
+@dataclass(frozen=True)
 class Cooccurrence:
     """The matrix of words by the `columns` words around them.
 
@@ -72,39 +82,42 @@ class Cooccurrence:
     its own copy of the columns, so that the word before differs from the word after.
     """
 
-    def __init__(
-        self,
-        occurrences: Occurrences,
-        columns: np.ndarray,
-        weights: np.ndarray,
-        *,
-        positional: bool = False,
-    ) -> None:
-        self.occurrences = occurrences
-        self._weights = weights.astype(np.float32)
-        self._column_of_type = _number_types(occurrences.corpus, columns)
-        copy = np.maximum(np.cumsum(weights > 0) - 1, 0) * positional
-        self._shifts = copy * len(columns)
-        self.column_counts = np.tile(occurrences.corpus.vocabulary.counts[columns], copy[-1] + 1)
+    occurrences: Occurrences
+    columns: np.ndarray
+    weights: np.ndarray
+    positional: bool = False
 
-    def counts(self, rows: np.ndarray) -> np.ndarray:
+    def only(self, rows: np.ndarray) -> "Cooccurrence":
+        return replace(self, occurrences=self.occurrences.only(rows))
+
+    @property
+    def _copies(self) -> np.ndarray:
+        return np.maximum(np.cumsum(self.weights > 0) - 1, 0) * self.positional
+
+    @property
+    def column_counts(self) -> np.ndarray:
+        return np.tile(
+            self.occurrences.corpus.vocabulary.counts[self.columns], self._copies[-1] + 1
+        )
+
+    def counts(self) -> np.ndarray:
         found = self.occurrences
-        counts = np.zeros((len(rows), len(self.column_counts)), np.float32)
+        counts = np.zeros((len(found.words), len(self.column_counts)), np.float32)
         _count(
             found.corpus.arrays["tokens"],
-            self._column_of_type,
-            found.bounds[rows],
-            found.bounds[rows + 1],
+            _number_types(found.corpus, self.columns),
+            found.bounds[:-1],
+            found.bounds[1:],
             found.positions,
             found.room,
-            self._weights,
-            self._shifts,
+            self.weights.astype(np.float32),
+            self._copies * len(self.columns),
             counts,
         )
         return counts
 
-    def ppmi(self, rows: np.ndarray) -> np.ndarray:
-        return ppmi(self.counts(rows), self.column_counts)
+    def ppmi(self) -> np.ndarray:
+        return ppmi(self.counts(), self.column_counts)
 
 
 @compiled
@@ -146,11 +159,15 @@ def ppmi(counts: np.ndarray, column_counts: np.ndarray, *, smoothing: float = 0.
 
 
 def by_blocks(
-    rows_of: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, jobs: int | None
+    values: Callable[[Cooccurrence], np.ndarray],
+    matrix: Cooccurrence,
+    rows: np.ndarray,
+    jobs: int | None,
 ) -> np.ndarray:
-    blocks = np.array_split(rows, len(rows) // _BLOCK + 1)
-    with threadpool_limits(1):
-        return np.concatenate(list(ordered_map(rows_of, blocks, jobs)))
+    """Each block of rows is a task, which takes along just its own occurrences."""
+    require_shared(matrix.occurrences.corpus.folder)
+    blocks = map(matrix.only, np.array_split(rows, len(rows) // _BLOCK + 1))
+    return np.concatenate(list(distribute(values, blocks, jobs, long=False)))
 
 
 def lsa(
@@ -163,12 +180,12 @@ def lsa(
     from sklearn.utils.extmath import randomized_svd
 
     rows = np.arange(len(matrix.occurrences.words))
-    spread = by_blocks(matrix.ppmi, rows[:: len(rows) // _BASIS_ROWS + 1], jobs)
+    spread = by_blocks(Cooccurrence.ppmi, matrix, rows[:: len(rows) // _BASIS_ROWS + 1], jobs)
     if not spread.any():
         return np.zeros((len(rows), 1), np.float32)
-    with threadpool_limits(1):  # The number of threads could change the last bit of a sum.
+    with one_thread():
         rank = min(dimensions, *spread.shape)
         _, strengths, basis = randomized_svd(spread, rank, n_iter=2, random_state=0)
     real = strengths > strengths[0] * 1e-4
     projection = basis[real].T * strengths[real] ** (power - 1)
-    return by_blocks(lambda block: matrix.ppmi(block) @ projection, rows, jobs)
+    return by_blocks(lambda block: block.ppmi() @ projection, matrix, rows, jobs)

@@ -4,11 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
-from wsi.corpus.usages import DISTANCES, REACH, Usages
+from wsi.corpus.scanning import vectorised
+from wsi.corpus.usages import DISTANCES, OFFSETS, REACH, Usages
 from wsi.vectors.encoders import Space, check_reach, learnt, with_common_part
 from wsi.vectors.space import WordSpace, unit
+
+_NO_FOCUS = np.zeros(0, np.float32)
+_SIDES = [((np.sign(OFFSETS) == side) & (DISTANCES <= 6)) / DISTANCES for side in (-1, 1)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,47 +43,96 @@ class SecondOrder:
         check_reach(self.reach)
 
     def fit(self, usages: Usages, space: Space) -> "SecondOrder":
-        forms = Counter(usages.forms).most_common(8) if self.form else []
+        forms = Counter(usages.forms.tolist()).most_common(8) if self.form else []
         fitted = replace(self, centre=None, forms=tuple(form for form, _ in forms))
         if not self.focus:
             return fitted
         words, rows = space(), space().rows(usages)
-        near = rows[:, DISTANCES <= 10]
+        near = rows[:, REACH - 10 : REACH + 10]
         collocates, counts = np.unique(near[near >= 0], return_counts=True)
         expected = counts.sum() * np.exp(-words.rarity[collocates]) + 0.5
         attracted = counts - 1 > expected
+        topics = np.zeros((len(rows), words.topics.shape[1]), np.float32)
+        fitted._add_topics(rows, words, topics)
         return replace(
             fitted,
-            centre=unit(fitted._topics(rows, words).mean(axis=0)),
+            centre=unit(topics.mean(axis=0)),
             collocates=collocates[attracted],
             association=np.log((counts - 1)[attracted] / expected[attracted]).astype(np.float32),
         )
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
         words, rows = space(), space().rows(usages)
-        views = [self._topics(rows, words)]
-        if self.neighbours:
-            for side in (slice(REACH - 6, REACH), slice(REACH, REACH + 6)):
-                weights = np.sqrt(words.rarity[rows[:, side]]) / DISTANCES[side]
-                views.append(self.neighbours * _sum(words.roles, rows[:, side], weights))
+        topics, roles = words.topics.shape[1], words.roles.shape[1] if self.neighbours else 0
+        vectors = np.zeros((len(rows), topics + 2 * roles + len(self.forms)), np.float32)
+        squares = self._add_topics(rows, words, vectors).astype(np.float32)
+        for side, nearness in enumerate(_SIDES if self.neighbours else ()):
+            weights = np.sqrt(words.rarity), nearness, _NO_FOCUS
+            start, length = topics + side * roles, float(self.neighbours)
+            squares += length**2 * _add_sums(words.roles, rows, *weights, vectors, start, length)
         if self.forms:
-            has_context = np.any([view.any(axis=1, keepdims=True) for view in views], axis=0)
-            is_form = np.equal.outer(usages.forms, self.forms)
-            views.append(np.float32(self.form) * (is_form & has_context))
-        vectors = unit(np.hstack(views))
+            spellings, places = usages.spellings
+            own = np.array([self.forms.index(s) if s in self.forms else -1 for s in spellings], int)
+            known = np.flatnonzero((own[places] >= 0) & (squares > 0))
+            vectors[known, topics + 2 * roles + own[places[known]]] = self.form
+            squares[known] += self.form**2
+        vectors *= 1 / np.sqrt(np.maximum(squares, 1e-24))[:, None]
         return with_common_part(vectors, self.common) if self.common else vectors
 
-    def _topics(self, rows: np.ndarray, space: WordSpace) -> np.ndarray:
-        importance = space.rarity.copy()
+    def _add_topics(self, rows: np.ndarray, space: WordSpace, vectors: np.ndarray) -> np.ndarray:
+        importance, focus = space.rarity * space.has_topic, _NO_FOCUS
         if self.centre is not None and self.association is not None:
-            importance *= np.exp(self.focus * (space.topics @ self.centre))
             importance[self.collocates] *= 1 + self.association
+            focus = np.float32(self.focus) * self.centre.reshape(space.topics.shape[1])
         nearness = DISTANCES**-self.decay * (self.reach >= DISTANCES)
-        return _sum(space.topics, rows, importance[rows] * nearness * space.has_topic[rows])
+        return _add_sums(space.topics, rows, importance, nearness, focus, vectors, 0, 1.0)
 
 
-def _sum(vectors: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    used = weights > 0
-    bounds = np.concatenate([[0], np.cumsum(used.sum(axis=1))])
-    bags = sparse.csr_array((weights[used], rows[used], bounds), shape=(len(rows), len(vectors)))
-    return unit(bags @ vectors)
+@vectorised
+def _add_sums(
+    vectors: np.ndarray,
+    rows: np.ndarray,
+    importance: np.ndarray,
+    nearness: np.ndarray,
+    focus: np.ndarray,
+    out: np.ndarray,
+    start: int,
+    length: float,
+) -> np.ndarray:
+    """Write each context's sum at this length into `out`, from `start`. Returns which have one.
+
+    A word's vector counts by its importance, its nearness and exp(vector · focus).
+    """
+    size, has_sum = vectors.shape[1], np.zeros(len(rows), np.bool_)
+    columns, total = np.flatnonzero(nearness), np.empty(size, np.float32)
+    words, weights = np.empty(len(columns) + 4, np.uint32), np.empty(len(columns) + 4, np.float32)
+    focused = np.zeros(len(vectors) if len(focus) else 0, np.float32)  # Filled as words are met.
+    for usage in range(len(rows)):
+        count = 0
+        for column in columns:
+            word = rows[usage, column]
+            words[count], weights[count] = max(word, 0), importance[word] * nearness[column]
+            count += weights[count] > 0
+        for at in range(count if len(focus) else 0):
+            if not focused[words[at]]:
+                product, vector = np.float32(0), vectors[words[at]]
+                for dimension in range(size):
+                    product += vector[dimension] * focus[dimension]
+                focused[words[at]] = np.exp(product)
+            weights[at] *= focused[words[at]]
+        words[count : count + 4], weights[count : count + 4], total[:] = 0, 0, 0
+        for at in range(0, count, 4):  # Four at a time, since memory is the bottleneck.
+            a, b = vectors[words[at]], vectors[words[at + 1]]
+            c, d = vectors[words[at + 2]], vectors[words[at + 3]]
+            p, q, r, s = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
+            for i in range(size):
+                total[i] += p * a[i] + q * b[i] + r * c[i] + s * d[i]
+        square = np.float32(0)
+        for i in range(size):
+            square += total[i] * total[i]
+        has_sum[usage] = square > 1e-24
+        scale = np.float32(length / np.sqrt(square) if has_sum[usage] else 0)
+        own = out[usage, start : start + size]
+        for i in range(size):
+            own[i] = total[i] * scale
+    return has_sum

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from operator import call
 from pathlib import Path
@@ -10,16 +10,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from wsi.corpus.index import Corpus
+from wsi.corpus.scanning import compiled
 from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import CONTENT, Vocabulary
 from wsi.errors import WsiError
 from wsi.vectors import embeddings
 from wsi.vectors.caching import cached_arrays
 from wsi.vectors.cooccurrence import Cooccurrence, Occurrences, by_blocks, lsa
-from wsi.work.threads import ordered_map
+from wsi.work.threads import one_thread, ordered_map
 
 log = logging.getLogger("wsi")
 
@@ -30,7 +30,7 @@ _TOPIC_COLUMNS, _ROLE_COLUMNS, _ROLE_DIMENSIONS = 4000, 1000, 64
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """The vectors at length one; a zero vector stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None], 1e-12)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +42,10 @@ class SpaceSettings:
     def __post_init__(self) -> None:
         if not (1 <= self.window <= 255 and 1 <= (self.dimensions or 1) <= _TOPIC_COLUMNS):
             raise WsiError(f"The window is 1 to 255 tokens, the dimensions 1 to {_TOPIC_COLUMNS}.")
+
+    def with_absolute_path(self) -> "SpaceSettings":
+        is_file = embeddings.file_state(self.vectors)
+        return replace(self, vectors=str(Path(self.vectors).absolute())) if is_file else self
 
     def size(self, corpus: Corpus) -> int:
         """A small corpus gets few dimensions: more would only memorise its sentences."""
@@ -83,7 +87,7 @@ class WordSpace:
         vocabulary = usages.corpus.vocabulary
         if vocabulary not in self._rows:
             self._rows[vocabulary] = vocabulary.places_in(self.words)
-        return self._rows[vocabulary][usages.context]
+        return _rows(usages.window, usages.own_word, self._rows[vocabulary])
 
     def arrays(self) -> dict[str, np.ndarray]:
         numbers = {name: getattr(self, name) for name in ("rarity", "topics", "roles")}
@@ -97,6 +101,16 @@ class WordSpace:
 
         words = pl.Series(json.loads(arrays["words"].tobytes()), dtype=pl.String)
         return cls(words, padded("rarity"), padded("topics"), padded("roles"))
+
+
+@compiled
+def _rows(window: np.ndarray, own_word: np.ndarray, row_of_word: np.ndarray) -> np.ndarray:
+    rows = np.empty_like(window)
+    for usage in range(len(window)):
+        for column in range(window.shape[1]):
+            word = window[usage, column]
+            rows[usage, column] = -1 if word == own_word[usage] else row_of_word[word]
+    return rows
 
 
 def _packed(words: pl.Series, **numbers: np.ndarray) -> dict[str, np.ndarray]:
@@ -122,7 +136,7 @@ def _build(corpus: Corpus, settings: SpaceSettings, jobs: int | None) -> dict[st
         dimensions = min(_ROLE_DIMENSIONS, settings.size(corpus))
         return _centred(lsa(neighbours, dimensions, jobs=jobs), counts)
 
-    with threadpool_limits(1):  # Side by side, since each has steps that use only one core.
+    with one_thread():  # Side by side, since each has steps that use only one core.
         topics, roles = ordered_map(call, (topic_vectors, role_vectors), jobs)
     rarity = np.log((vocabulary.counts.sum() + 1) / counts)
     return _packed(vocabulary.words["word"][words], rarity=rarity, topics=topics, roles=roles)
@@ -142,7 +156,12 @@ def _topics(
         matrix = Cooccurrence(occurrences, content[:_TOPIC_COLUMNS], weights)
         return lsa(matrix, settings.size(corpus), jobs=jobs)
     matrix = Cooccurrence(occurrences, content[: settings.size(corpus)], weights)
-    return by_blocks(matrix.ppmi if settings.vectors == "ppmi" else matrix.counts, words, jobs)
+    return by_blocks(
+        Cooccurrence.ppmi if settings.vectors == "ppmi" else Cooccurrence.counts,
+        matrix,
+        words,
+        jobs,
+    )
 
 
 def _centred(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:

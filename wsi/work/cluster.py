@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -56,10 +55,20 @@ def _connected(scheduler: str) -> Any:
 
 
 def _require_same_wsi(client: Any) -> None:
-    for worker, found in client.run(version, "wsi", on_error="return").items():
-        if found != version("wsi"):
-            has = f"wsi {found}" if isinstance(found, str) else "no wsi"
-            raise WsiError(f"The worker {worker} has {has}. Install wsi {version('wsi')} there.")
+    def theirs() -> str | None:  # It travels as code, so it runs where wsi is missing too.
+        try:
+            from wsi.work.code import code_digest
+        except ImportError:
+            return None
+        return code_digest()
+
+    ours = theirs()
+    for worker, found in client.run(theirs, on_error="ignore").items():
+        if found != ours:
+            has = "another version of wsi" if found else "no wsi"
+            raise WsiError(
+                f"The worker {worker} has {has}. Install this one there, and restart it."
+            )
 
 
 def require_shared(path: Path) -> None:

@@ -6,20 +6,18 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing
-from functools import cache, partial
+from functools import partial
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from wsi.errors import WsiError
 from wsi.work.cache import cache_folder, callers_cache
 from wsi.work.cluster import active_client
-from wsi.work.threads import cores, threads
+from wsi.work.threads import cores, one_thread, threads
 
 log = logging.getLogger("wsi")
 
@@ -36,16 +34,14 @@ def workers(jobs: int | None) -> int:
 
 def distribute(
     task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None, *, long: bool
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """The task's result for each item, in order. Results do not wait for their consumer, so a
     task puts a bulky one in a file.
 
     Task and items must pickle, with absolute paths, and a task may run twice. A job that is not
-    `long`, some seconds or more, stays on threads, which start at once. Linear algebra has one
-    thread everywhere: more could change the last bit of a sum, and with it a sense.
+    `long`, some seconds or more, stays on threads, which start at once.
     """
     import joblib
-    import scipy.linalg  # noqa: F401  (It has a BLAS of its own, which must be loaded to be limited.)
 
     backend = _backend(jobs, long)
     is_here = backend["backend"] == "threading"
@@ -56,7 +52,7 @@ def distribute(
         parallel = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)
     warnings.filterwarnings("ignore", r"\d+ tasks .* have been ", UserWarning, "joblib")
     try:
-        with threadpool_limits(1), closing(parallel(calls)) as results:
+        with one_thread(), closing(parallel(calls)) as results:
             for result, messages in results:
                 for message in messages:
                     log.warning("%s", message)
@@ -99,20 +95,13 @@ def _here(task: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]
 
 def _elsewhere(cache: Path, task: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]]:
     """Run a task for another process, and bring its warnings back."""
-    _limit_threads()
     handler, thread = BufferingHandler(capacity=2**31), threading.get_ident()
     handler.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
     log.addHandler(handler)
     token = callers_cache.set(cache)
     try:
-        return task(item), [record.getMessage() for record in handler.buffer]
+        with one_thread():
+            return task(item), [record.getMessage() for record in handler.buffer]
     finally:
         callers_cache.reset(token)
         log.removeHandler(handler)
-
-
-@cache
-def _limit_threads() -> None:
-    import scipy.linalg  # noqa: F401
-
-    threadpool_limits(1)

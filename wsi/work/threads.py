@@ -3,8 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
-from typing import TypeVar
+from threading import Lock
+from typing import Any, TypeVar
 
 from wsi.errors import WsiError
 from wsi.work.cache import callers_cache
@@ -48,3 +50,33 @@ def ordered_map(
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+class _OneThread:
+    """Gives linear algebra one thread: more could change the last bit of a sum, and so a sense.
+
+    The limit is the whole process's, so it is lifted only when its last user has left.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users = Lock(), 0
+        self._limit: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        import scipy.linalg  # noqa: F401  (Its own BLAS must be loaded to be limited.)
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            self._limit = self._limit if self._users else threadpool_limits(1)
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.restore_original_limits()
+
+
+one_thread = _OneThread()

@@ -1,0 +1,146 @@
+"""Tagging a large corpus: its shards are tasks, and their labels are kept until the job is done."""
+
+import logging
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+
+from wsi.corpus.index import Corpus
+from wsi.corpus.metadata import Fields
+from wsi.errors import WsiError
+from wsi.inventory import storage
+from wsi.inventory.records import UnstorableError
+from wsi.inventory.tagging import Tagging
+from wsi.work.cache import cache_entry
+from wsi.work.cluster import active_client, require_shared
+from wsi.work.code import code_digest
+from wsi.work.parquet import StoredTable, write_tables
+from wsi.work.tasks import distribute
+from wsi.work.threads import one_thread
+from wsi.work.writing import replacing
+
+log = logging.getLogger("wsi")
+
+_LONG = 2_000_000  # Fewer usages are labelled before processes would have started.
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What a worker needs in order to tag as the caller would."""
+
+    run: Path
+    stamp: str
+    corpus: Corpus
+    names: tuple[str, ...]
+    kept: Path
+
+
+def tables(tagging: Tagging, jobs: int | None) -> Iterator[pa.Table]:
+    """All usages in the order of the text, as one table or more with the same columns."""
+    fields, shards = tagging.fields(), tagging.shards
+    with _shared(tagging) as job:
+        labelled = (
+            distribute(partial(_label, job), shards, jobs, long=True)
+            if job
+            else (s for s in shards)
+        )
+        with closing(labelled):
+            for number, shard in enumerate(labelled, 1):
+                log.info("Tagging: shard %d of %d", number, len(shards))
+                yield from tagging.tables(_labels(tagging, shard, job, jobs), fields)
+
+
+def write_parts(tagging: Tagging, folder: Path, jobs: int | None) -> int:
+    """A Parquet file for each shard, written by the worker that labels it."""
+    require_shared(folder)
+    fields, shards, rows = tagging.fields(), tagging.shards, 0
+    parts = [(shard, folder.absolute() / f"part-{n:05}.parquet") for n, shard in enumerate(shards)]
+    with _shared(tagging) as job:
+        if job:
+            sizes = distribute(partial(_label_and_write, job, fields), parts, jobs, long=True)
+        else:
+            sizes = (_write(tagging, None, fields, part, jobs) for part in parts)
+        for number, size in enumerate(sizes, 1):
+            log.info("Tagging: shard %d of %d", number, len(shards))
+            rows += size
+    for leftover in folder.glob(".*"):  # Of a worker that was lost.
+        leftover.unlink()
+    return rows
+
+
+@contextmanager
+def _shared(tagging: Tagging) -> Iterator[_Job | None]:
+    """The job for the workers, or None if it is better done here."""
+    inventory, corpus = tagging.inventory, tagging.corpus
+    if not active_client.get() and (tagging.finder.at_most < _LONG or len(tagging.shards) < 2):
+        yield None
+        return
+    run, stamp = inventory.origin or (None, None)
+    is_saved = run is not None and storage.stamp(run) == stamp
+    key = [stamp if is_saved else secrets.token_hex(), corpus.fingerprint, tagging.names]
+    kept = cache_entry("tags", [*key, code_digest()], f"Unfinished tagging of {corpus.name}")
+    is_done = False
+    try:
+        if not (run and is_saved):
+            edited = inventory.samples.only(inventory.history.originals)  # Tagging reads no other.
+            run = storage.save(replace(inventory, samples=edited), kept / "run")
+    except UnstorableError:  # The user's own encoder exists only in this process.
+        run = None
+    try:
+        for path in (kept, corpus.folder, *([run] if run else [])):
+            require_shared(path)
+        yield _Job(run, storage.stamp(run), corpus, tuple(tagging.names), kept) if run else None
+        is_done = True
+    finally:
+        if is_done or not is_saved or corpus.is_temporary:  # Nothing could resume it.
+            shutil.rmtree(kept, ignore_errors=True)
+
+
+@lru_cache(maxsize=1)
+def _opened(job: _Job) -> Tagging:
+    inventory = storage.load(job.run)
+    if inventory.origin != (job.run, job.stamp):
+        raise WsiError(f"The run {job.run} changed while it was in use. Run the command again.")
+    return Tagging(inventory, job.corpus, job.names)
+
+
+def _file(job: _Job, shard: range) -> Path:
+    return job.kept / f"{shard.start}.parquet"
+
+
+def _label(job: _Job, shard: range) -> range:
+    if not _file(job, shard).exists():
+        _labels(_opened(job), shard, job, 1)
+    return shard
+
+
+def _labels(tagging: Tagging, shard: range, job: _Job | None, jobs: int | None) -> pl.DataFrame:
+    if job:
+        with suppress(WsiError):  # Labels that are missing or damaged are found again.
+            return StoredTable(_file(job, shard)).read()
+    with one_thread():
+        labels = tagging.labels(shard, jobs)
+    if job:
+        with replacing(_file(job, shard)) as draft:
+            write_tables([labels.to_arrow()], draft)
+    return labels
+
+
+def _label_and_write(job: _Job, fields: Fields, part: tuple[range, Path]) -> int:
+    return _write(_opened(job), job, fields, part, 1)
+
+
+def _write(
+    tagging: Tagging, job: _Job | None, fields: Fields, part: tuple[range, Path], jobs: int | None
+) -> int:
+    shard, file = part
+    labels = _labels(tagging, shard, job, jobs)
+    with replacing(file) as draft:
+        return write_tables(tagging.tables(labels, fields), draft)

@@ -1,0 +1,123 @@
+"""Labelling every usage of an inventory's words in a corpus, a shard at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from wsi.corpus.finding import Finder
+from wsi.corpus.index import Corpus
+from wsi.corpus.metadata import Fields, documents_table, fields_of, joined
+from wsi.corpus.usages import Usages
+from wsi.inventory.fitted import SenseIds, with_labels
+from wsi.inventory.mapping import best_senses
+from wsi.inventory.word import Word
+from wsi.work.threads import ordered_map
+
+if TYPE_CHECKING:
+    from wsi.inventory.inventory import Inventory
+
+SHARD = 1 << 23  # Tokens. Each word has a fixed cost in each shard, so they are large.
+_BATCH, _ROWS = 4000, 50_000  # Usages that are encoded at a time, and that get their text.
+_WORTH_A_THREAD = 500
+
+
+class Tagging:
+    """Labels are found word by word, and are small. Their tables have the text, and are not."""
+
+    def __init__(self, inventory: "Inventory", corpus: Corpus, names: Sequence[str]) -> None:
+        self.inventory, self.corpus, self.names = inventory, corpus, list(names)
+        targets, self._ids = zip(*(inventory.outline[name] for name in names), strict=True)
+        self.finder = Finder(corpus, targets)
+        self._names, self._sense_ids = pl.Series(self.names), SenseIds(self._ids)
+        self._word = lru_cache(maxsize=None)(self._load)
+
+    @property
+    def shards(self) -> list[range]:
+        return self.corpus.shards(SHARD)
+
+    def _load(self, number: int) -> Word:
+        word = self.inventory.words[self.names[number]]
+        senses = [replace(sense, keywords=[], examples=[]) for sense in word.entry]
+        entry = replace(word.entry, senses=senses, forms={})
+        return replace(word, entry=entry, insight=None, evidence=None)
+
+    def labels(self, shard: range, jobs: int | None) -> pl.DataFrame:
+        """The usages that start in the shard, in their order, by position and number."""
+        found, inventory = self.finder.within(shard), self.inventory
+        count = len(found.first)
+        columns: dict[str, Any] = {
+            "label": np.zeros(count, np.int16),
+            "probability": np.ones(count),
+        }
+        if inventory.mapping:
+            columns |= {"sense_key": np.full(count, None), "possibly_new": np.zeros(count, bool)}
+        order = np.argsort(found.targets.astype(np.min_scalar_type(len(self.names))), kind="stable")
+        bounds = np.cumsum([0, *np.bincount(found.targets).tolist()]).tolist()
+        batches = [
+            (number, order[start : min(start + _BATCH, bounds[number + 1])])
+            for number in range(len(bounds) - 1)
+            if inventory.mapping or self._has_a_choice(number)
+            for start in range(bounds[number], bounds[number + 1], _BATCH)
+        ]
+
+        def label(batch: tuple[int, np.ndarray]) -> None:
+            number, rows = batch
+            first = found.first[rows]
+            usages = Usages(self.corpus, self.names[number], first, first + found.further[rows])
+            for name, values in self._labelled(self._word(number), usages).items():
+                columns[name][rows] = values
+
+        for _ in ordered_map(label, batches, jobs if count > _WORTH_A_THREAD * len(batches) else 1):
+            pass
+        keys = (
+            {"sense_key": pl.Series(columns["sense_key"].tolist(), dtype=pl.String)}
+            if inventory.mapping
+            else {}
+        )
+        return pl.DataFrame(found._asdict() | columns | keys)
+
+    def _has_a_choice(self, number: int) -> bool:
+        return len(self._ids[number]) > 1 or self.names[number] in self.inventory.history.originals
+
+    def _labelled(self, word: Word, usages: Usages) -> dict[str, np.ndarray]:
+        found, entry = self.inventory.probabilities(usages, word), word.entry
+        labels = found.argmax(axis=1)
+        columns = {"label": labels, "probability": found[np.arange(len(found)), labels]}
+        if entry.unattested is not None:
+            matrix = {sense.id: {c.key: c.score for c in sense.wordnet} for sense in entry}
+            columns["sense_key"] = np.array(best_senses(found, word.ids, matrix), object)
+            columns["possibly_new"] = np.array([sense.possibly_new for sense in entry])[labels]
+        if entry.dropped:
+            labels[columns["probability"] < 1 - found.sum(axis=1)] = -1
+        return columns
+
+    def fields(self) -> Fields:
+        """Those of all the corpus's documents, so that all tables have the same columns."""
+        corpus = self.corpus
+        blocks = np.array_split(np.arange(corpus.documents), corpus.documents // _ROWS + 1)
+        return joined(fields_of(corpus.documents_at(numbers)) for numbers in blocks)
+
+    def tables(self, labels: pl.DataFrame, fields: Fields) -> Iterator[pa.Table]:
+        """One table or more. A usage of a dropped sense has nulls for its labels."""
+        corpus = self.corpus
+        for start in range(0, max(len(labels), 1), _ROWS):
+            part = labels.slice(start, _ROWS)
+            which, first, further, label = (part[n].to_numpy() for n in part.columns[:4])
+            usages = Usages(corpus, "", np.array(first), first + further)
+            table = usages.as_arrow(
+                self._names,
+                which,
+                lambda numbers: documents_table(corpus.documents_at(numbers), fields),
+            )
+            rest = part.select(
+                pl.when(pl.col("label") >= 0).then(name) for name in part.columns[4:]
+            ).to_arrow()
+            columns = dict(
+                zip(rest.column_names, (c.combine_chunks() for c in rest.columns), strict=True)
+            )
+            yield with_labels(table, sense=self._sense_ids.of(which, label), **columns)

@@ -1,0 +1,80 @@
+"""Parquet files, written a table at a time and read a row group at a time, with checksums."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wsi.errors import WsiError
+
+_SMALL = 1 << 26  # Such a file is read at once and closed: Windows cannot replace an open one.
+_SELDOM_REPEATED = {"id", "left", "right", "line", "start", "end", "first", "probability"}
+
+
+def write_tables(tables: Iterable[pa.Table], file: Path) -> int:
+    """Write one table or more, which have the same columns. Returns the number of rows."""
+    tables, rows = iter(tables), 0
+    first = next(tables)
+    repeated = [name for name in first.column_names if name not in _SELDOM_REPEATED]
+    with (
+        file.open("wb") as out,
+        pq.ParquetWriter(
+            out,
+            first.schema,
+            compression="zstd",
+            use_dictionary=repeated,
+            write_statistics=[name for name in repeated if name in ("word", "sense", "document")],
+            write_page_checksum=True,
+        ) as writer,
+    ):
+        for table in chain([first], tables):
+            writer.write_table(table)
+            rows += len(table)
+    return rows
+
+
+class StoredTable:
+    """A Parquet file, of which only the rows that are asked for are decoded."""
+
+    def __init__(self, file: Path) -> None:
+        self._name, self._lock = file, Lock()
+        self._group = lru_cache(maxsize=2)(self._read_group)
+        with self._reading():
+            is_small = file.stat().st_size < _SMALL
+            source = pa.BufferReader(file.read_bytes()) if is_small else pa.OSFile(str(file))
+            self._file = pq.ParquetFile(source, page_checksum_verification=True)
+        groups = map(self._file.metadata.row_group, range(self._file.num_row_groups))
+        self._bounds = np.cumsum([0, *(group.num_rows for group in groups)])
+
+    def __len__(self) -> int:
+        return int(self._bounds[-1])
+
+    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        with self._reading():
+            return pl.DataFrame(self._file.read(columns, use_threads=False))
+
+    def slice(self, start: int, length: int) -> pl.DataFrame:
+        low = max(int(np.searchsorted(self._bounds[:-1], start, side="right")) - 1, 0)
+        high = max(int(np.searchsorted(self._bounds, start + length)), low + 1)
+        rows = pl.concat(map(self._group, range(low, high)))
+        return rows.slice(start - self._bounds[low], length)
+
+    def _read_group(self, number: int) -> pl.DataFrame:
+        with self._reading():
+            return pl.DataFrame(self._file.read_row_group(number, use_threads=False))
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (OSError, pa.ArrowException) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise WsiError(f"{self._name} is damaged ({cause}). Copy or make it again.") from None
