@@ -25,6 +25,14 @@ def test_neighbours_come_with_shared_features(cli, index, topics):
     assert best["features"][0] in cli("neighbours", index, "-w", "otter")[1].splitlines()[1]
 
 
+def test_neighbours_are_the_same_with_a_cluster(cli, planted, scheduler):
+    for name in ("here.txt", "there.txt"):
+        Path(name).write_text("\n\n".join(record["text"] for record in planted))
+    status, output, _ = cli("neighbours", "there.txt", "-w", "otter", "--scheduler", scheduler)
+    assert (status, output) == cli("neighbours", "here.txt", "-w", "otter")[:2]
+    assert "Similarity" in output
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

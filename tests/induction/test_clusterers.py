@@ -93,6 +93,7 @@ def test_settings_by_name():
     )
     assert (method.encoder.size, method.clusterer.linkage) == (50, "ward")
     assert settings_of(method)["encoder"] == "first-order"
+    assert get_method(method, {"features": "topical, positional"}) != method
     for settings, message in [
         ({"linkge": "ward"}, "no setting 'linkge'.*linkage"),
         ({"linkage": "x"}, "no linkage 'x'"),

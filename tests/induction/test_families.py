@@ -1,6 +1,8 @@
 """What the word-clustering and graph methods do beyond the common contract."""
 
+import gc
 import pickle
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -54,12 +56,35 @@ def test_a_vocabulary_smaller_than_the_graph_gives_the_senses(method, settings, 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_methods_and_taggers_reach_other_processes(method, corpus):
-    [found] = find(corpus, [wsi.Target("bank")])
-    usages = Usages(corpus, "bank", found.first, found.last)[::5]
-    task = Task(space=LazySpace(corpus, wsi.SpaceSettings(), 1), background=corpus)
+    usages, task = usages_of(corpus, "bank")[::5], task_on(corpus)
     tagger = pickle.loads(pickle.dumps(METHODS[method])).fit(usages, task).tagger
     copy = pickle.loads(pickle.dumps(tagger))
     np.testing.assert_array_equal(copy.tag(usages, task.space), tagger.tag(usages, task.space))
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"), [("lin", {}), ("cbc", {}), ("triplets", {}), NEIGHBOURS[0]]
+)
+def test_preparing_builds_all_that_words_share(method, settings, planted, caplog):
+    corpus, chosen = wsi.Corpus.open(planted[::2]), get_method(method, settings)
+    task = task_on(corpus)
+    task.space()
+    with caplog.at_level("INFO", "wsi"):
+        chosen.prepare([], task)
+        assert caplog.messages
+        caplog.clear()
+        chosen.fit(usages_of(corpus, "bank"), task)
+    assert not caplog.messages
+
+
+def test_look_ups_do_not_keep_a_corpus_alive(planted):
+    corpus = wsi.Corpus.open(planted[::3])
+    for method in ("lin", "mcl"):
+        METHODS[method].fit(usages_of(corpus, "bank"), task_on(corpus))
+    references = weakref.ref(corpus), weakref.ref(corpus.vocabulary)
+    del corpus
+    gc.collect()
+    assert [reference() for reference in references] == [None, None]
 
 
 def test_usages_without_a_vote_are_counted(planted):
@@ -114,6 +139,10 @@ def test_veronis_settings_find_the_planted_hubs(corpus, topics):
         ("whispers", {"graph": "social"}, "Choose from: cooccurrence"),
         ("pagerank", {"damping": 1}, "between 0 and 1"),
         ("cbc", {"top": 1}, "between 2 and 100"),
+        ("lin", {"similarity": "dice"}, "Choose from: lin, cosine"),
+        ("triplets", {"overlap": 80}, "overlap is a share"),
+        ("agglomerative", {"smallest": 5}, "smallest is a share"),
+        ("embeddings", {"model_usages": 1}, "2 or more"),
         ("default", {"encoder": "votes"}, "no encoder"),
     ],
 )

@@ -29,26 +29,27 @@ def neighbours(
     encoding: options.Encoding = None,
     spacy: options.Spacy = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Show the words that are used like a word, and the features that they share with it."""
-    from wsi import Corpus
-    from wsi.vectors.thesaurus import Thesaurus
+    import wsi
 
     targets = options.targets(words, words_file)
     if not targets:
         raise WsiError("Name a word with -w, as in: wsi neighbours -w court")
-    corpus = Corpus.open(
-        sources[0] if sources else Corpus.sample(),
-        *(sources or [])[1:],
-        language=language,
-        text_column=text_column,
-        format=input_format,
-        encoding=encoding,
-        spacy=spacy,
-        jobs=jobs,
-    )
-    thesaurus = Thesaurus.of(corpus, measure=measure, jobs=jobs)
+    with wsi.cluster(scheduler):
+        corpus = wsi.Corpus.open(
+            sources[0] if sources else wsi.Corpus.sample(),
+            *(sources or [])[1:],
+            language=language,
+            text_column=text_column,
+            format=input_format,
+            encoding=encoding,
+            spacy=spacy,
+            jobs=jobs,
+        )
+        thesaurus = wsi.Thesaurus.of(corpus, measure=measure, jobs=jobs)
     entries, problems = [], []
     for target in targets:
         try:
@@ -107,7 +108,7 @@ def graph(
         raise WsiError(f"Name one of the run's words: {', '.join(list(inventory)[:30])}.")
     is_list = output and output.suffix.lower() in (".tsv", ".txt", ".abc")
     found = inventory.graph(next(iter(inventory)) if word is None else word)
-    text = graph_text(found, format_ or ("edges" if is_list else "graphml"))
+    text = graph_text(found, (format_ or ("edges" if is_list else "graphml")).lower())
     if output:
         with replacing(output) as draft:
             draft.write_text(text, "utf-8")

@@ -12,6 +12,7 @@ from wsi.induction import stopping
 from wsi.induction.contract import Task
 from wsi.induction.partitions import cut_tree, spherical_kmeans, tree
 from wsi.induction.tagger import gaussians, one_hot, posteriors
+from wsi.vectors.settings import check_share
 from wsi.vectors.space import unit
 
 LINKAGES = ("average", "complete", "single", "weighted", "ward", "centroid", "median")
@@ -110,6 +111,7 @@ class Agglomerative(_NeedsNumber):
         super().__post_init__()
         if self.linkage not in LINKAGES:
             raise unknown("linkage", self.linkage, LINKAGES)
+        check_share("smallest", self.smallest)
 
     def _partitioner(self, vectors: np.ndarray, seed: int) -> Callable[[int], np.ndarray]:
         merges = tree(vectors, self.linkage)

@@ -7,6 +7,7 @@ import numpy as np
 from wsi.induction.contract import Task
 from wsi.induction.partitions import cut_tree, spherical_kmeans, tree
 from wsi.induction.tagger import one_hot
+from wsi.vectors.settings import check_share
 from wsi.vectors.space import unit
 
 # Fitted on the dev sets and on one-sense words.
@@ -28,6 +29,9 @@ class Linked:
 
     threshold: float | None = None
     smallest: float = 0.02
+
+    def __post_init__(self) -> None:
+        check_share("smallest", self.smallest)
 
     def cluster(self, vectors: np.ndarray, task: Task) -> np.ndarray:
         vectors = unit(vectors)

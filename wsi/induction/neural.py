@@ -48,8 +48,8 @@ class ModelMethod:
     every_usage: bool = False
 
     def __post_init__(self) -> None:
-        if self.model_usages < 1:
-            raise WsiError("The model must read 1 usage or more. Raise model_usages.")
+        if self.model_usages < 2:
+            raise WsiError(f"The setting model_usages is 2 or more, not {self.model_usages}.")
 
     def pinned(self, language: Language) -> "ModelMethod":
         """A copy that names its model, revision and precision, and a threshold that suits them."""
@@ -89,7 +89,7 @@ class ModelMethod:
 
 def _keywords(encoder: Substitutes, usages: Usages, labels: np.ndarray) -> list[list[str]]:
     """For each sense, the substitutes that it has most and the other senses least."""
-    lemmas, weights = encoder.substitutes(usages)
+    lemmas, weights = encoder.substitutes(usages, encoder.read(usages))
     membership = one_hot(labels).T
     means = membership @ weights / membership.sum(axis=1, keepdims=True)
     others = (means.sum(axis=0) - means) / max(len(means) - 1, 1)

@@ -29,13 +29,7 @@ class Topics:
         sums = membership.T @ self.vectors
         # A usage's likeness to itself would make every small cluster look like a topic.
         products = sums @ sums.T - _NOISE * np.diag(membership.T @ (self.vectors**2).sum(axis=1))
-
-        def cosines(products: np.ndarray) -> np.ndarray:
-            lengths = np.sqrt(np.maximum(products.diagonal(), 0))
-            scale = np.outer(lengths, lengths) * _SAME_TOPIC
-            return np.divide(products, scale, out=np.full(scale.shape, 9.0), where=scale > 0)
-
-        return Likeness(products, cosines)
+        return Likeness(products, lambda own: np.sqrt(np.maximum(own.diagonal(), 0) * _SAME_TOPIC))
 
     def fit(self, membership: np.ndarray) -> Fit:
         """Each sense is the centroid of its usages, and every usage is tagged by those."""

@@ -44,7 +44,7 @@ def collocations(corpus: Corpus, size: int, *, jobs: int | None = None) -> spars
     return sparse.csr_array((arrays["strengths"], arrays["words"], arrays["starts"]), shape)
 
 
-def strongest(counts: sparse.csr_array, corpus: Corpus, size: int) -> sparse.csr_array:
+def _strongest(counts: sparse.csr_array, corpus: Corpus, size: int) -> sparse.csr_array:
     """From rows of counts of content words to the log-likelihoods of each row's best."""
     vocabulary, known = corpus.vocabulary, slice(counts.shape[1])
     total = float(vocabulary.counts[known] @ (vocabulary.kinds[known] == CONTENT))
@@ -68,7 +68,7 @@ def _build(corpus: Corpus, size: int, jobs: int | None) -> Arrays:
         lambda positions, room: _sentence_words(*text, wanted, positions, room),
         known,
         jobs,
-        then=lambda counts: strongest(counts, corpus, size),
+        then=lambda counts: _strongest(counts, corpus, size),
     )
     return {"strengths": best.data, "words": best.indices, "starts": best.indptr}
 

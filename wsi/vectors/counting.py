@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from wsi.corpus.scanning import compiled
@@ -11,13 +10,6 @@ from wsi.vectors.cooccurrence import Occurrences
 from wsi.work.threads import ordered_map
 
 _BLOCK = 1 << 18  # Occurrences that are counted at a time.
-
-
-def places_of(words: pl.Series, among: pl.Series) -> np.ndarray:
-    """The place of each word among others, or -1."""
-    places = among.to_frame("word").with_row_index("place")
-    found = words.to_frame("word").join(places, "word", "left", maintain_order="left")
-    return found["place"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def count_features(
@@ -37,7 +29,9 @@ def count_features(
         bounds = found.bounds[rows[0] : rows[-1] + 2]
         at = slice(bounds[0], bounds[-1])
         features = features_at(found.positions[at], found.room[at])
-        return then(tally(features, bounds - bounds[0], size))
+        counts = sparse.csr_array(_tally(features, bounds - bounds[0], size), (len(rows), size))
+        counts.sort_indices()
+        return then(counts)
 
     rows = np.arange(len(found.words))
     blocks = np.split(rows, np.flatnonzero(np.diff(found.bounds[:-1] // _BLOCK)) + 1)
@@ -45,15 +39,9 @@ def count_features(
     return sparse.vstack([sparse.csr_array((0, size), dtype=np.float32), *parts], "csr")
 
 
-def tally(features: np.ndarray, bounds: np.ndarray, size: int) -> sparse.csr_array:
-    """A row of counts for each stretch of the rows of `features`."""
-    counts = sparse.csr_array(_tally(features, bounds, size), shape=(len(bounds) - 1, size))
-    counts.sort_indices()
-    return counts
-
-
 @compiled
 def _tally(features: np.ndarray, bounds: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+    """A sparse row of counts for each stretch of the rows of `features`."""
     counts, columns = np.zeros(features.size, np.float32), np.empty(features.size, np.int32)
     starts, place = np.zeros(len(bounds), np.int32), np.full(size, -1, np.int32)
     filled = 0

@@ -9,7 +9,10 @@ from wsi.corpus.usages import DISTANCES, OFFSETS, REACH, Usages
 from wsi.corpus.vocabulary import CONTENT
 from wsi.errors import WsiError, unknown
 from wsi.vectors.encoders import Space, check_reach, learnt, with_common_part
+from wsi.vectors.lookups import columns_of
 from wsi.vectors.space import unit
+
+KINDS = ("topical", "positional", "syntactic")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +26,7 @@ class FirstOrder:
         common: The weight of what all usages share.
     """
 
-    features: str = "topical,positional,syntactic"
+    features: str = ",".join(KINDS)
     reach: int = 25
     select: str = "association"
     size: int = 1000
@@ -33,60 +36,53 @@ class FirstOrder:
 
     def __post_init__(self) -> None:
         check_reach(self.reach)
-        for kind in self.features.split(","):
-            if kind not in FirstOrder.features.split(","):
-                raise unknown("kind of feature", kind, FirstOrder.features.split(","))
+        for kind in self._kinds:
+            if kind not in KINDS:
+                raise unknown("kind of feature", kind, KINDS)
         if self.select not in ("association", "frequency"):
             raise unknown("way to select features", self.select, ["association", "frequency"])
 
     def fit(self, usages: Usages, space: Space) -> "FirstOrder":
-        if self.features == "syntactic" and not usages.corpus.is_parsed:
+        if self._kinds == ["syntactic"] and not usages.corpus.is_parsed:
             raise WsiError("Syntactic features need a parse. Use CoNLL-U files, or --spacy MODEL.")
-        _, names, words, slots = self._occurrences(usages)
-        names, first, counts = np.unique(names, return_index=True, return_counts=True)
-        merit = counts.astype(float)
-        if self.select == "association":  # Local mutual information.
-            frequencies = usages.corpus.vocabulary.counts
-            expected = len(usages) * slots[first] * frequencies[words[first]] / frequencies.sum()
-            merit *= np.log1p(counts / expected)
-        best = np.argsort(-merit, kind="stable")
-        best = best[counts[best] > 1][: self.size]
-        weights = np.log(len(usages) / counts[best]).astype(np.float32) + 1
-        return replace(self, names=tuple(names[best].tolist()), weights=weights)
+        frequencies, tokens = usages.corpus.vocabulary.counts, len(usages.corpus.arrays["tokens"])
+        found: list[tuple[float, str, int]] = []
+        for prefix, _, occurring, slots in self._by_kind(usages):
+            words, counts = np.unique(occurring, return_counts=True)
+            words, counts = words[counts > 1], counts[counts > 1]
+            merits = counts.astype(float)
+            if self.select == "association":  # Local mutual information.
+                merits *= np.log1p(counts / (len(usages) * slots * frequencies[words] / tokens))
+            names = _names(usages, prefix, words)
+            found += zip((-merits).tolist(), names, counts.tolist(), strict=True)
+        best = sorted(found)[: self.size]
+        weights = np.log([len(usages) / count for _, _, count in best]).astype(np.float32) + 1
+        return replace(self, names=tuple(name for _, name, _ in best), weights=weights)
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
-        rows, names, _, _ = self._occurrences(usages)
-        place = {name: column for column, name in enumerate(self.names)}
-        columns = np.array([place.get(name, -1) for name in names.tolist()], int)
         vectors = np.zeros((len(usages), len(self.names) + 1), np.float32)
-        vectors[rows, columns] = 1
+        for prefix, rows, occurring, _ in self._by_kind(usages) if self.names else ():
+            words, which = np.unique(occurring, return_inverse=True)
+            vectors[rows, columns_of(_names(usages, prefix, words), self.names)[which]] = 1
         weighted = unit(vectors[:, :-1] * np.asarray(self.weights, np.float32))
         return with_common_part(weighted, self.common)
 
-    def _occurrences(self, usages: Usages) -> tuple[np.ndarray, ...]:
-        """Each feature of each usage: the usage, its name, its word, and how many places it has."""
-        lemmas = usages.corpus.vocabulary.words["word"]
-        parts = [
-            (rows, (prefix + lemmas.gather(words)).to_numpy(), words, np.full(len(rows), slots))
-            for prefix, rows, words, slots in self._by_kind(usages)
-        ]
-        rows, names, words, slots = map(np.concatenate, zip(*parts, strict=True))
-        return rows, names.astype(np.dtypes.StringDType()), words, slots
+    @property
+    def _kinds(self) -> list[str]:
+        return [kind.strip() for kind in self.features.split(",")]
 
     def _by_kind(self, usages: Usages) -> Iterator[tuple[str, np.ndarray, np.ndarray, int]]:
-        window = usages.context
-        is_content = (window >= 0) & (usages.corpus.vocabulary.kinds[window] == CONTENT)
-        rows, columns = np.nonzero(
-            is_content & (self.reach >= DISTANCES) & ("topical" in self.features)
-        )
-        size = len(usages.corpus.vocabulary.words)
-        rows, words = np.divmod(np.unique(rows * size + window[rows, columns]), size)
-        yield "", rows, words, 2 * self.reach
-        if "positional" in self.features:
+        """The prefix of a kind's names, each occurrence's usage and word, and the kind's places."""
+        window, vocabulary = usages.context, usages.corpus.vocabulary
+        if "topical" in self._kinds:
+            rows, words = distinct_words(usages, self.reach)
+            is_content = vocabulary.kinds[words] == CONTENT
+            yield "", rows[is_content], words[is_content], 2 * self.reach
+        if "positional" in self._kinds:
             for column in range(REACH - 2, REACH + 2):
                 rows = np.flatnonzero(window[:, column] >= 0)
                 yield f"{OFFSETS[column]:+d} ", rows, window[rows, column], 1
-        if "syntactic" in self.features and usages.corpus.is_parsed:
+        if "syntactic" in self._kinds and usages.corpus.is_parsed:
             links: dict[str, set[tuple[int, int]]] = {}
             for row, dependencies in enumerate(usages.dependencies()):
                 for relation, word in dependencies:
@@ -94,3 +90,15 @@ class FirstOrder:
             for relation, pairs in links.items():
                 rows, words = np.array(sorted(pairs)).T
                 yield f"{relation} ", rows, words, 1
+
+
+def distinct_words(usages: Usages, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each word within `reach` of a usage, once: the usage, and its row in the vocabulary."""
+    near = np.sort(usages.context[:, reach >= DISTANCES], axis=1)
+    is_new = np.diff(near, prepend=-1) > 0
+    return np.nonzero(is_new)[0], near[is_new]
+
+
+def _names(usages: Usages, prefix: str, words: np.ndarray) -> list[str]:
+    lemmas = usages.corpus.vocabulary.words["word"].gather(words)
+    return [prefix + lemma for lemma in lemmas.to_list()]

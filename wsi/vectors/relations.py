@@ -15,7 +15,8 @@ from wsi.corpus.scanning import compiled
 from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import CONTENT, PUNCTUATION
 from wsi.vectors.cooccurrence import Occurrences
-from wsi.vectors.counting import count_features, places_of, tally
+from wsi.vectors.counting import count_features
+from wsi.vectors.lookups import rows_in
 
 PROXIMITY = ("after", "before", "soon-after", "soon-before")
 _WORDS = 50_000  # Rarer words are the far end of no feature.
@@ -66,14 +67,17 @@ class Relations:
         features = features[features >= 0]
         if usages.corpus is not self.corpus:
             features = self._translated(features, theirs)
-        return tally(features[:, None], np.array([0, len(features)]), self.size)
+        features, counts = np.unique(features, return_counts=True)
+        row = (counts.astype(np.float32), features, np.array([0, len(features)], np.int32))
+        return sparse.csr_array(row, shape=(1, self.size))
 
     def _translated(self, features: np.ndarray, theirs: "Relations") -> np.ndarray:
         relations, words = np.divmod(features, theirs.words)
         known = [self.names.index(name) if name in self.names else -1 for name in theirs.names]
         relations = np.array(known)[relations]
         lemmas = theirs.corpus.vocabulary.words["word"].gather(words)
-        words = places_of(lemmas, self.corpus.vocabulary.words["word"][: self.words])
+        ours = self.corpus.vocabulary
+        words = rows_in(ours, ours.words["word"][: self.words], lemmas)
         return (relations * self.words + words)[(relations >= 0) & (words >= 0)].astype(np.int32)
 
     def _at(self, first: np.ndarray, last: np.ndarray, room: np.ndarray) -> np.ndarray:

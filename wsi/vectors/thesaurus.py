@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -18,6 +17,7 @@ from wsi.corpus.vocabulary import CONTENT
 from wsi.errors import WsiError, unknown
 from wsi.vectors.caching import Arrays, cached_arrays
 from wsi.vectors.cooccurrence import Occurrences
+from wsi.vectors.lookups import once, rows_in
 from wsi.vectors.relations import Relations
 from wsi.vectors.similarity import (
     MEASURES,
@@ -35,9 +35,6 @@ FEATURES = 400  # A word keeps those with the highest count times weight.
 STORED = 100  # Neighbours of each word. More are found when they are asked for.
 _OCCURRENCES = 10_000  # Of each word, evenly spread.
 REVISION = 1
-
-# Slow to make, so shared by all who open a corpus's thesaurus.
-_indexes: WeakKeyDictionary[Corpus, dict[tuple[str, int], InvertedIndex]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,7 +98,8 @@ class Thesaurus:
         )
 
     def row(self, word: str) -> int | None:
-        return self._rows.get(fold(word))
+        [row] = rows_in(self.index, self.words, [fold(word)]).tolist()
+        return None if row < 0 else row
 
     def vector(self, *usages: Usages) -> sparse.csr_array:
         """The weighted features of some usages, from any corpus, as if they were one word's.
@@ -125,9 +123,12 @@ class Thesaurus:
     @cached_property
     def table(self) -> pl.DataFrame:
         """Each row's `word`, a folded lemma, and `label`, its usual spelling."""
-        return self.corpus.vocabulary.words.select("word", "label")[self.arrays["words"]]
+        words = self.corpus.vocabulary.words
+        return once(
+            self.index, "table", lambda: words.select("word", "label")[self.arrays["words"]]
+        )
 
-    @property
+    @cached_property
     def words(self) -> pl.Series:
         return self.table["word"]
 
@@ -145,16 +146,13 @@ class Thesaurus:
 
     @cached_property
     def index(self) -> InvertedIndex:
-        of_corpus, key = _indexes.setdefault(self.corpus, {}), (self.measure, len(self.words))
-        return of_corpus.setdefault(key, InvertedIndex(self.weights, self.measure))
-
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self.words)}
+        """Shared by all who open this thesaurus, as are the look-ups that it owns."""
+        name = ("thesaurus", self.measure, len(self.arrays["words"]))
+        return once(self.corpus, name, lambda: InvertedIndex(self.weights, self.measure))
 
     def _matrix(self, values: str) -> sparse.csr_array:
         parts = (self.arrays[values], self.arrays["features"], self.arrays["starts"])
-        return sparse.csr_array(parts, shape=(len(self.words), self.relations.size))
+        return sparse.csr_array(parts, shape=(len(self.arrays["words"]), self.relations.size))
 
 
 def _weights(counts: sparse.csr_array, totals: np.ndarray, measure: str) -> np.ndarray:

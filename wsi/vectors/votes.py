@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from wsi.corpus.usages import DISTANCES, REACH, Usages
-from wsi.vectors.counting import places_of
 from wsi.vectors.encoders import Space, check_reach, learnt
+from wsi.vectors.lookups import columns_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,20 +33,19 @@ class Votes:
 
     def voters(self, usages: Usages) -> sparse.csr_array:
         """Usages by `words`: how much each counts."""
-        lemmas, distances = nearest_distances(usages, self.reach)
-        columns = places_of(lemmas, pl.Series(self.words, dtype=pl.String))[distances.col]
-        known = columns >= 0
-        cells = (distances.data[known] ** -self.decay, (distances.row[known], columns[known]))
+        outwards = np.argsort(DISTANCES, kind="stable")[: 2 * self.reach]
+        columns = self._columns(usages, usages.context[:, outwards])
+        rows, slots = np.nonzero(columns >= 0)
+        columns = columns[rows, slots]
+        _, nearest = np.unique(rows * len(self.words) + columns, return_index=True)
+        weights = DISTANCES[outwards][slots[nearest]] ** -self.decay
+        cells = (weights, (rows[nearest], columns[nearest]))
         return sparse.csr_array(cells, shape=(len(usages), len(self.words)))
 
-
-def nearest_distances(usages: Usages, reach: int) -> tuple[pl.Series, sparse.coo_array]:
-    """The lemmas within `reach`, and for each usage how near to the target each one comes."""
-    outwards = np.argsort(DISTANCES, kind="stable")[: 2 * reach]
-    window = usages.context[:, outwards]
-    rows, slots = np.nonzero(window >= 0)
-    words, columns = np.unique(window[rows, slots], return_inverse=True)
-    _, first = np.unique(rows * len(words) + columns, return_index=True)
-    cells = (DISTANCES[outwards][slots[first]], (rows[first], columns[first]))
-    lemmas = usages.corpus.vocabulary.words["word"].gather(words)
-    return lemmas, sparse.coo_array(cells, shape=(len(usages), len(words)))
+    def _columns(self, usages: Usages, window: np.ndarray) -> np.ndarray:
+        """The window as places in `words`, or -1."""
+        found, which = np.unique(window, return_inverse=True)
+        lemmas = usages.corpus.vocabulary.words["word"].gather(found[found >= 0]).to_list()
+        columns = np.full(len(found), -1)
+        columns[found >= 0] = columns_of(lemmas, self.words)
+        return np.asarray(columns[which].reshape(window.shape))

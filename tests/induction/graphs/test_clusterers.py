@@ -111,7 +111,7 @@ def test_what_is_no_graph_is_refused(cluster, graph):
 
 @pytest.mark.parametrize("settings", [{"inflation": 1}, {"expansion": 1}, {"keep": 0}])
 def test_settings_that_cannot_work_are_refused(settings):
-    with pytest.raises(WsiError, match="must be"):
+    with pytest.raises(WsiError, match=f"The setting {next(iter(settings))}"):
         markov_clusters(nx.path_graph(3), **settings)
 
 

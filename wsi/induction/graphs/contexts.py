@@ -9,10 +9,13 @@ from scipy import sparse
 
 from wsi.corpus.index import Corpus
 from wsi.corpus.usages import DISTANCES, Usages
-from wsi.corpus.vocabulary import CONTENT
+from wsi.corpus.vocabulary import CONTENT, Vocabulary
 from wsi.induction.background import own_lemmas
-from wsi.vectors.counting import places_of
+from wsi.vectors.first_order import distinct_words
+from wsi.vectors.lookups import once, rows_in
 from wsi.vectors.votes import Votes
+
+_COUNTED = 200_000  # A rarer word of the background counts as absent from it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +62,9 @@ def context_words(
         .agg(pl.col("label").last(), pl.col("count").sum())
     )
     vocabulary = background.vocabulary
-    rows = places_of(words["word"], vocabulary.words["word"][:200_000])
+    rows = rows_in(vocabulary, vocabulary.words["word"][:_COUNTED], words["word"])
     tokens = sum(int((usages.context[:, reach >= DISTANCES] >= 0).sum()) for usages in pools)
-    covered = tokens / vocabulary.counts.sum()
+    covered = tokens / len(background.arrays["tokens"])
     expected = np.where(rows >= 0, vocabulary.counts[rows], 0) * covered + 0.5
     association = words["count"].to_numpy() / expected
     # In a corpus that is all about the target, chance says little and must rule out no word.
@@ -73,17 +76,15 @@ def context_words(
 
 def _counted(usages: Usages, reach: int, nouns: bool) -> pl.DataFrame:
     vocabulary = usages.corpus.vocabulary
-    window = np.sort(usages.context[:, reach >= DISTANCES], axis=1)
-    words, counts = np.unique(window[np.diff(window, prepend=-1) > 0], return_counts=True)
+    words, counts = np.unique(distinct_words(usages, reach)[1], return_counts=True)
     wanted = vocabulary.kinds[words] == CONTENT
     if nouns and vocabulary.is_tagged:
-        wanted &= is_noun(usages.corpus)[words]
-    found = vocabulary.words.select("word", "label")[words[wanted]]
-    return found.with_columns(count=counts[wanted])
+        wanted &= once(vocabulary, "nouns", lambda: _is_noun(vocabulary))[words]
+    names = {name: vocabulary.words[name].gather(words[wanted]) for name in ("word", "label")}
+    return pl.DataFrame(names | {"count": pl.Series(counts[wanted])})
 
 
-def is_noun(corpus: Corpus) -> np.ndarray:
+def _is_noun(vocabulary: Vocabulary) -> np.ndarray:
     """Which words of a tagged corpus are nouns more often than not."""
-    vocabulary = corpus.vocabulary
     as_noun = (vocabulary.types["count"] * (vocabulary.types["pos"] == "n")).to_numpy()
     return np.asarray(2 * np.bincount(vocabulary.word_of_type, as_noun) >= vocabulary.counts)

@@ -1,6 +1,7 @@
 """The graph of nouns that are listed together (Widdows and Dorow 2002)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -10,21 +11,50 @@ from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import CONTENT
 from wsi.errors import WsiError
 from wsi.vectors.caching import Arrays, cached_arrays
+from wsi.vectors.lookups import once
 
 _MOST_SENSES = 20
 
 
-def conjuncts(corpus: Corpus) -> np.ndarray:
-    """The token positions of each pair of nouns in one list, in both orders: shape (2, pairs)."""
-    if not corpus.is_parsed:
-        raise WsiError(
-            "The graph of coordinated nouns needs a parse. Use CoNLL-U files or --spacy MODEL, "
-            "or --set graph=neighbours."
-        )
-    return cached_arrays(corpus, ["conjuncts"], lambda: _conjuncts(corpus))["pairs"]
+@dataclass(frozen=True, eq=False)
+class Coordination:
+    """How often the nouns of a corpus are listed together."""
+
+    words: np.ndarray  # The graph's nodes, as rows of the vocabulary.
+    graph: sparse.csr_array
+    tokens: np.ndarray  # In order, the position of a noun for each other noun in its list,
+    partners: np.ndarray  # and that other noun's node.
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Coordination":
+        if not corpus.is_parsed:
+            raise WsiError(
+                "The graph of coordinated nouns needs a parse. "
+                "Use CoNLL-U files or --spacy MODEL, or --set graph=neighbours."
+            )
+
+        def make() -> Coordination:
+            pairs = cached_arrays(corpus, ["conjuncts"], lambda: _conjuncts(corpus))["pairs"]
+            pairs = pairs[:, np.argsort(pairs[0], kind="stable")]
+            words, nodes = np.unique(corpus.words_at(pairs), return_inverse=True)
+            nodes = nodes.reshape(pairs.shape)
+            edges = nodes[:, nodes[0] != nodes[1]]
+            graph = sparse.csr_array((np.ones(edges.shape[1]), tuple(edges)), (len(words),) * 2)
+            return cls(words, graph, pairs[0].copy(), nodes[1].copy())
+
+        return once(corpus, "coordination", make)
+
+    def ties(self, usages: Usages) -> tuple[np.ndarray, np.ndarray]:
+        """How often each node is listed with the usages, and which nodes are not the target."""
+        is_other = ~np.isin(self.words, usages.corpus.words_at(usages.last))
+        own = np.unique(usages.last)
+        spans = map(slice, self.tokens.searchsorted(own), self.tokens.searchsorted(own, "right"))
+        partners = np.concatenate([self.partners[span] for span in spans])
+        return np.bincount(partners, minlength=len(self.words)) * is_other, is_other
 
 
 def _conjuncts(corpus: Corpus) -> Arrays:
+    """The token positions of each pair of nouns in one list, in both orders: shape (2, pairs)."""
     from scipy.sparse.csgraph import connected_components
 
     is_conjunct = np.array([name.split(":")[0] == "conj" for name in corpus.relation_names])
@@ -42,19 +72,10 @@ def _conjuncts(corpus: Corpus) -> Arrays:
     return {"pairs": pairs[:, pairs[0] != pairs[1]]}
 
 
-def coordination_graph(usages: Usages) -> tuple[sparse.csr_array, np.ndarray]:
-    """How often words are listed together, without the target, and how often each is with it."""
-    corpus, pairs = usages.corpus, conjuncts(usages.corpus)
-    words, size = corpus.words_at(pairs), len(corpus.vocabulary.words)
-    is_own = np.isin(words, corpus.words_at(usages.last))
-    ties = np.bincount(words[1, np.isin(pairs[0], usages.last) & ~is_own[1]], minlength=size)
-    others = words[:, ~is_own.any(axis=0) & (words[0] != words[1])]
-    return sparse.csr_array((np.ones(others.shape[1]), tuple(others)), (size, size)), ties
-
-
 def strongest_clusters(
     graph: sparse.csr_array,
     ties: np.ndarray,
+    is_other: np.ndarray,
     labels_of: Callable[[sparse.csr_array], np.ndarray],
     n1: int,
     n2: int,
@@ -64,14 +85,14 @@ def strongest_clusters(
     Its members then leave the graph, so that the next round finds a rarer sense. We stop when no
     cluster has a tie left.
     """
-    clusters, is_left = list[np.ndarray](), np.ones(len(ties), bool)
+    clusters, is_left = list[np.ndarray](), is_other.copy()
     while len(clusters) < _MOST_SENSES:
         tied = np.flatnonzero(ties * is_left)
         near = _strongest(tied, ties[tied], n1)
         rows = (graph[[word]] for word in near)
         beyond = [_strongest(row.indices, row.data * is_left[row.indices], n2) for row in rows]
         nodes = np.unique(np.concatenate([near, *beyond]))
-        nodes = nodes[without_leaves(graph[nodes][:, nodes], ties[nodes] > 0)]
+        nodes = nodes[_without_leaves(graph[nodes][:, nodes], ties[nodes] > 0)]
         if not ties[nodes].any():
             break
         labels = labels_of(graph[nodes][:, nodes])
@@ -84,7 +105,7 @@ def _strongest(words: np.ndarray, weights: np.ndarray, number: int) -> np.ndarra
     return words[np.argsort(-weights, kind="stable")[: min(number, np.count_nonzero(weights))]]
 
 
-def without_leaves(graph: sparse.csr_array, is_tied: np.ndarray) -> np.ndarray:
+def _without_leaves(graph: sparse.csr_array, is_tied: np.ndarray) -> np.ndarray:
     """The nodes that remain when those of degree one are removed over and over."""
     kept = np.ones(len(is_tied), bool)
     while (leaves := kept & (graph.sign() @ kept + is_tied < 2)).any():

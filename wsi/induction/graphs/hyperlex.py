@@ -12,6 +12,7 @@ from wsi.induction.contract import Fit, Task
 from wsi.induction.evidence import Evidence
 from wsi.induction.graphs.cooccurrence import OnCooccurrences
 from wsi.induction.graphs.voting import AS_PUBLISHED, Ballot
+from wsi.vectors.settings import check_share
 
 _ZERO = 1e-6  # Stands for a distance of 0, which a sparse array would take for no edge.
 _UNFILTERED = AS_PUBLISHED | {"vertices": 5000, "min_association": 0, "min_words": 4}
@@ -32,6 +33,10 @@ class _Hubs(OnCooccurrences):
     max_distance: float = 0.7
     min_words: int = 1
     min_hub: float = 0.001
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_share("min_hub", self.min_hub)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         contexts = self.contexts(usages, task)
@@ -116,7 +121,9 @@ class PageRankHubs(_Hubs):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 0 <= self.damping < 1:
-            raise WsiError(f"The damping lies between 0 and 1, such as 0.85, not {self.damping}.")
+            raise WsiError(
+                f"The setting damping lies between 0 and 1, such as 0.85, not {self.damping}."
+            )
 
     def hubs(self, graph: sparse.csr_array, frequencies: np.ndarray) -> list[int]:
         closeness = graph.copy()

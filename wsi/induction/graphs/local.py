@@ -1,5 +1,6 @@
 """Senses as the clusters of a target's local graph (Dorow and Widdows 2003; Biemann 2006)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -13,13 +14,14 @@ from wsi.induction.background import with_background
 from wsi.induction.contract import Fit, Task
 from wsi.induction.evidence import Evidence
 from wsi.induction.graphs.cooccurrence import OnCooccurrences
-from wsi.induction.graphs.coordination import coordination_graph, strongest_clusters
+from wsi.induction.graphs.coordination import Coordination, strongest_clusters
 from wsi.induction.graphs.markov import check_settings, markov_labels
 from wsi.induction.graphs.voting import AS_PUBLISHED, Ballot
 from wsi.induction.graphs.whispers import whispers_labels
 from wsi.induction.words.members import Profile, grouped, senses_of_members
 from wsi.vectors.collocations import log_likelihood
 from wsi.vectors.similarity import is_among_best, with_values
+from wsi.vectors.thesaurus import Thesaurus
 
 GRAPHS = ("cooccurrence", "neighbours", "coordination")
 _FEWEST_MEMBERS = 3
@@ -49,6 +51,13 @@ class _OnLocalGraph(OnCooccurrences):
         if self.graph not in GRAPHS:
             raise unknown("graph", self.graph, GRAPHS)
 
+    def prepare(self, words: Iterable[Usages], task: Task) -> None:
+        """Build what all words' graphs are cut from once, before each worker would."""
+        if self.graph == "neighbours":
+            Thesaurus.of(task.background, jobs=task.jobs)
+        elif self.graph == "coordination" and task.background.is_parsed:
+            Coordination.of(task.background)
+
     def fit(self, usages: Usages, task: Task) -> Fit:
         if self.graph == "neighbours":
             return self._on_neighbours(usages, task)
@@ -72,12 +81,14 @@ class _OnLocalGraph(OnCooccurrences):
     def _on_coordination(self, usages: Usages, task: Task) -> Fit:
         pools = with_background(usages, task, self.enough)
         pools = [pool for pool in pools if pool.corpus.is_parsed] or pools
-        corpus, (graph, ties) = pools[-1].corpus, coordination_graph(pools[-1])
+        corpus = pools[-1].corpus
+        lists = Coordination.of(corpus)
+        graph, (ties, is_other) = lists.graph, lists.ties(pools[-1])
         labels_of = partial(self.labels, seed=task.seed)
-        found = strongest_clusters(graph, ties, labels_of, self.n1, self.n2)
+        found = strongest_clusters(graph, ties, is_other, labels_of, self.n1, self.n2)
         rows = np.concatenate([np.zeros(0, int), *found])
         rows = rows[np.argsort(-ties[rows], kind="stable")]
-        words = corpus.vocabulary.words[rows]
+        words = corpus.vocabulary.words[lists.words[rows]]
         evidence = Evidence.of(words["label"].to_list(), graph[rows][:, rows], count=ties[rows])
         clusters = [np.flatnonzero(np.isin(rows, cluster)) for cluster in found]
         return senses_of_members(usages, words, clusters, evidence, task, merge=self.merge)

@@ -9,6 +9,7 @@ from scipy import sparse
 from wsi.corpus.scanning import compiled
 from wsi.errors import WsiError
 from wsi.induction.graphs.adjacency import clusters_of
+from wsi.vectors.settings import check_between
 from wsi.vectors.similarity import kth_largest
 from wsi.work.threads import ordered_map
 
@@ -51,9 +52,10 @@ def markov_clusters(
 
 def check_settings(inflation: float, expansion: int, keep: int = 1) -> None:
     if not 1 < inflation < np.inf:
-        raise WsiError(f"The inflation must be above 1, not {inflation}. Usual are 1.2 to 6.")
-    if not 2 <= expansion <= 20 or keep < 1:
-        raise WsiError("The expansion must be 2 to 20, and `keep` 1 or more.")
+        raise WsiError(f"The setting inflation lies above 1, not {inflation}. Usual are 1.2 to 6.")
+    check_between("expansion", expansion, 2, 20)
+    if keep < 1:
+        raise WsiError(f"The setting keep is 1 or more, not {keep}.")
 
 
 def markov_labels(

@@ -94,11 +94,11 @@ def _lift(contexts: Contexts, votes: sparse.csr_array) -> Likeness:
     meetings = (present.T @ (present * scale[:, None])).toarray()
     meetings -= np.diag((contexts.contains.T @ scale) @ (votes * votes))  # No word meets itself.
 
-    def lift(meetings: np.ndarray) -> np.ndarray:
+    def norms(meetings: np.ndarray) -> np.ndarray:
         totals = np.maximum(meetings.sum(axis=1), 1e-9)
-        return np.asarray(meetings * totals.sum() / np.outer(totals, totals) / _SAME_LIFT)
+        return np.asarray(totals * np.sqrt(_SAME_LIFT / totals.sum()))
 
-    return Likeness(meetings, lift)
+    return Likeness(meetings, norms)
 
 
 def _by_votes(usages: Usages, contexts: Contexts, votes: np.ndarray) -> Fit:

@@ -1,5 +1,6 @@
 """Phase III of Clustering by Committee (Pantel and Lin 2002): a word's senses."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,7 +13,8 @@ from wsi.induction.contract import Fit, Task
 from wsi.induction.evidence import Evidence
 from wsi.induction.words.committees import Committees
 from wsi.induction.words.members import Profile, senses_of_members
-from wsi.vectors.thesaurus import STORED
+from wsi.vectors.settings import check_between
+from wsi.vectors.thesaurus import STORED, Thesaurus
 
 _CANDIDATES = 200
 
@@ -46,13 +48,21 @@ class ClusteringByCommittee:
     }
 
     def __post_init__(self) -> None:
-        if not (2 <= self.top <= STORED and 0 < self.theta1 < 1):
-            raise WsiError(f"In cbc, top lies between 2 and {STORED}, and theta1 between 0 and 1.")
+        check_between("top", self.top, 2, STORED)
+        if not 0 < self.theta1 < 1:
+            raise WsiError(f"The setting theta1 lies above 0 and below 1, not {self.theta1}.")
+
+    def prepare(self, words: Iterable[Usages], task: Task) -> None:
+        """Find the committees once, before each worker would."""
+        self._committees(Thesaurus.of(task.background, measure="cosine", jobs=task.jobs), task)
+
+    def _committees(self, thesaurus: Thesaurus, task: Task) -> Committees:
+        return Committees.of(thesaurus, self.top, self.theta1, self.theta2, task.jobs)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         profile = Profile.of(usages, task, "cosine", self.enough)
         thesaurus = profile.thesaurus
-        committees = Committees.of(thesaurus, self.top, self.theta1, self.theta2, task.jobs)
+        committees = self._committees(thesaurus, task)
         joined = assign(profile.vector, committees.centroids, self.sigma, self.distinct, self.most)
         members = {c: np.setdiff1d(committees.members(c), profile.own) for c in joined}
         rows = np.unique(np.concatenate([np.zeros(0, int), *members.values()]))

@@ -17,7 +17,7 @@ from wsi.induction.contract import Fit, Task
 from wsi.induction.evidence import Evidence
 from wsi.induction.merging import merged, wins
 from wsi.induction.topics import Topics, winners
-from wsi.vectors.counting import places_of
+from wsi.vectors.lookups import rows_in
 from wsi.vectors.space import unit
 from wsi.vectors.thesaurus import Thesaurus
 
@@ -56,7 +56,7 @@ def senses_of_members(
 ) -> Fit:
     """`words` has `word` and `label`, the best keywords first; `clusters` are places in it."""
     space, topics = task.space(), Topics.of(usages, task)
-    vectors = space.topics[places_of(words["word"], space.words)]
+    vectors = space.topics[rows_in(space, space.words, words["word"])]
     centroids = unit(np.array([vectors[members].sum(axis=0) for members in clusters]))
     if not clusters or not (scores := topics.vectors @ centroids.T).any():
         return replace(OneCluster().fit(usages, task), evidence=evidence)

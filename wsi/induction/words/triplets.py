@@ -1,5 +1,6 @@
 """Triplet clustering (Bordag 2006): a word and two of its collocates have but one sense."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -8,14 +9,14 @@ import polars as pl
 
 from wsi.corpus.scanning import compiled
 from wsi.corpus.usages import REACH, Usages
-from wsi.errors import WsiError
 from wsi.induction.background import with_background
 from wsi.induction.contract import Fit, Task
 from wsi.induction.evidence import Evidence
 from wsi.induction.graphs.contexts import Contexts, context_words
 from wsi.induction.graphs.voting import AS_PUBLISHED, Ballot, Voting
 from wsi.vectors import collocations
-from wsi.vectors.counting import places_of
+from wsi.vectors.lookups import rows_in
+from wsi.vectors.settings import check_between, check_share
 
 _LATER_WINDOW = 100
 
@@ -52,10 +53,14 @@ class Triplets(Voting):
     }
 
     def __post_init__(self) -> None:
-        if not (2 <= self.window <= 200 and 2 <= self.collocates <= 1000 and self.passes <= 10):
-            raise WsiError(
-                "In triplets, window is 2 to 200, collocates 2 to 1000, passes at most 10."
-            )
+        check_between("window", self.window, 2, 200)
+        check_between("collocates", self.collocates, 2, 1000)
+        check_between("passes", self.passes, 0, 10)
+        check_share("overlap", self.overlap)
+
+    def prepare(self, words: Iterable[Usages], task: Task) -> None:
+        """Count the collocates once, before each worker would."""
+        collocations.collocations(task.background, self.collocates, jobs=task.jobs)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         pools, corpus = with_background(usages, task, self.enough), task.background
@@ -63,7 +68,8 @@ class Triplets(Voting):
         words = context_words(pools, corpus, collocations.REACH).filter(
             pl.col("count") > 1, pl.col("association") > 1
         )
-        rows = places_of(words["word"], corpus.vocabulary.words["word"][: lists.shape[0]])
+        known = corpus.vocabulary.words["word"][: lists.shape[0]]
+        rows = rows_in(corpus.vocabulary, known, words["word"])
         words, rows = words.filter(rows >= 0)[: self.collocates], rows[rows >= 0][: self.collocates]
         shared = lists[rows][:, rows]
         clusters = self.clusters(shared.toarray() > 0)
@@ -89,9 +95,10 @@ class Triplets(Voting):
             window = words[start : start + width]
             pairs = window[np.array(np.triu_indices(len(window), 1))]
             shared = lists[pairs[0]] & lists[pairs[1]]
-            named = np.eye(size, dtype=np.int32)[pairs].sum(axis=0, dtype=np.int32)
             large = shared.sum(axis=1) >= max(self.min_shared, 1)
-            features, keys = np.vstack([features, shared[large]]), np.vstack([keys, named[large]])
+            named = np.zeros((large.sum(), size), np.int32)
+            named[np.arange(len(named)), pairs[:, large]] = 1
+            features, keys = np.vstack([features, shared[large]]), np.vstack([keys, named])
             features, keys = merge_overlapping(features, keys, self.overlap)
         keys, features = merge_overlapping(keys, features, self.overlap)
         large = np.count_nonzero(keys, axis=1) >= self.min_members

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -11,10 +10,12 @@ from scipy import sparse
 from wsi.corpus.language import Language, fold
 from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import PUNCTUATION
-from wsi.errors import WsiError, unknown
+from wsi.errors import unknown
 from wsi.vectors.encoders import Space, check_reach, learnt, with_common_part
+from wsi.vectors.lookups import columns_of, once
 from wsi.vectors.neural.model import PRECISIONS, LanguageModel, Readings, open_model
 from wsi.vectors.neural.windows import windows
+from wsi.vectors.settings import check_share
 from wsi.vectors.space import unit
 
 ENGLISH_MODEL = "google-bert/bert-base-uncased"
@@ -56,7 +57,7 @@ class Embeddings:
         check_reach(self.reach)
         if self.precision not in PRECISIONS:
             raise unknown("precision", self.precision, PRECISIONS)
-        _check_share("topic", self.topic)
+        check_share("topic", self.topic)
 
     def pinned(self, language: Language) -> Self:
         """A copy that names its model, revision and precision, so that any computer reads alike."""
@@ -70,31 +71,34 @@ class Embeddings:
 
     def fit(self, usages: Usages, space: Space) -> Self:
         pinned = self.pinned(usages.corpus.language)
-        readings = pinned._read(usages)
+        return pinned._fitted(usages, pinned.read(usages))
+
+    def encode(self, usages: Usages, space: Space) -> np.ndarray:
+        readings = self.read(usages)
+        is_form = np.equal.outer(usages.forms, self.forms).astype(np.float32)
+        is_word = usages.corpus.vocabulary.kinds[usages.window] != PUNCTUATION
+        has_context = (is_word & (usages.window >= 0)).any(axis=1, keepdims=True)
+        targets = unit(self._vectors(usages, readings) - is_form @ self.form_offsets)
+        topics = with_common_part(self._directions(readings.contexts), _COMMON_TOPIC)
+        share = self.topic * self.usages_seen / (self.usages_seen + _TOPIC_DOUBT)
+        return _joined(targets, topics, share) * has_context
+
+    def read(self, usages: Usages) -> Readings:
+        return self.open().read(windows(usages, self.reach))
+
+    def _fitted(self, usages: Usages, readings: Readings) -> Self:
         centre = readings.contexts.mean(axis=0, dtype=np.float32)
         loudness = np.linalg.norm(readings.states - centre, axis=0) + 1e-9
         scales = np.minimum(_LOUDEST * np.median(loudness) / loudness, 1)
-        fitted = replace(pinned, centre=centre, scales=scales, usages_seen=len(usages))
+        fitted = replace(self, centre=centre, scales=scales, usages_seen=len(usages))
         forms = tuple(str(form) for form, _ in Counter(usages.forms).most_common(_FORMS))
-        vectors, is_form = fitted._vectors(usages), np.equal.outer(forms, usages.forms)
+        vectors, is_form = fitted._vectors(usages, readings), np.equal.outer(forms, usages.forms)
         sums = is_form.astype(np.float32) @ (vectors - vectors.mean(axis=0))
         offsets = _FORM_SHARE * sums / (is_form.sum(axis=1, keepdims=True) + _FORM_DOUBT)
         return replace(fitted, forms=forms, form_offsets=offsets.astype(np.float32))
 
-    def encode(self, usages: Usages, space: Space) -> np.ndarray:
-        is_form = np.equal.outer(usages.forms, self.forms).astype(np.float32)
-        is_word = usages.corpus.vocabulary.kinds[usages.window] != PUNCTUATION
-        has_context = (is_word & (usages.window >= 0)).any(axis=1, keepdims=True)
-        targets = unit(self._vectors(usages) - is_form @ self.form_offsets)
-        topics = with_common_part(self._directions(self._read(usages).contexts), _COMMON_TOPIC)
-        share = self.topic * self.usages_seen / (self.usages_seen + _TOPIC_DOUBT)
-        return _joined(targets, topics, share) * has_context
-
-    def _read(self, usages: Usages) -> Readings:
-        return self.open().read(windows(usages, self.reach))
-
-    def _vectors(self, usages: Usages) -> np.ndarray:
-        return self._directions(self._read(usages).states)
+    def _vectors(self, usages: Usages, readings: Readings) -> np.ndarray:
+        return self._directions(readings.states)
 
     def _directions(self, states: np.ndarray) -> np.ndarray:
         assert self.centre is not None, "an encoder is fitted before it encodes"
@@ -116,37 +120,35 @@ class Substitutes(Embeddings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_share("embeddings", self.embeddings)
+        check_share("embeddings", self.embeddings)
 
-    def fit(self, usages: Usages, space: Space) -> Self:
-        pinned = self.pinned(usages.corpus.language)
-        lemmas, weights = pinned.substitutes(usages)
-        commonest = np.argsort(-weights.sum(axis=0), kind="stable")[:_LEMMAS]
-        chosen = replace(pinned, lemmas=tuple(lemmas[commonest].tolist()))
-        return super(Substitutes, chosen).fit(usages, space)
-
-    def substitutes(self, usages: Usages) -> tuple[np.ndarray, sparse.csr_array]:
+    def substitutes(
+        self, usages: Usages, readings: Readings
+    ) -> tuple[np.ndarray, sparse.csr_array]:
         """Some lemmas, and a unit vector over them for each usage. The target's own gets zero."""
-        model, language = self.open(), usages.corpus.language
-        shown = windows(usages, self.reach)
-        ranked = model.read(shown).substitutes
-        pieces, piece = np.unique(ranked, return_inverse=True)
-        spelled = [_lemma(model.words[each], language) for each in pieces.tolist()]
-        lemmas, lemma = np.unique(np.array(spelled, str), return_inverse=True)
+        model, language, ranked = self.open(), usages.corpus.language, readings.substitutes
+        lemmas, lemma_of_piece = once(model, language, lambda: _lemmas(model.words, language))
+        used, columns = np.unique(lemma_of_piece[ranked], return_inverse=True)
+        lemmas, columns = lemmas[used], columns.reshape(ranked.shape)
+        own = [fold(language.lemma(window.target)) for window in readings.windows]
         rows, ranks = np.indices(ranked.shape)
-        columns = lemma[piece].reshape(ranked.shape)
-        own = np.array([_lemma(text[start:end], language) for text, start, end in shown], str)
-        weights = (lemmas[columns] != own[:, None]) / (ranks + _RANK_OFFSET)
+        weights = (columns != columns_of(own, lemmas.tolist())[:, None]) / (ranks + _RANK_OFFSET)
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
         cells = weights.astype(np.float32).ravel(), (rows.ravel(), columns.ravel())
         return lemmas, sparse.csr_array(cells, shape=(len(usages), len(lemmas))).sqrt()
 
-    def _vectors(self, usages: Usages) -> np.ndarray:
-        lemmas, weights = self.substitutes(usages)
-        _, theirs, ours = np.intersect1d(lemmas, self.lemmas, return_indices=True)
-        known = np.zeros((len(usages), len(self.lemmas)), np.float32)
-        known[:, ours] = weights[:, theirs].toarray()
-        return _joined(known, super()._vectors(usages), self.embeddings)
+    def _fitted(self, usages: Usages, readings: Readings) -> Self:
+        lemmas, weights = self.substitutes(usages, readings)
+        commonest = np.argsort(-weights.sum(axis=0), kind="stable")[:_LEMMAS]
+        chosen = replace(self, lemmas=tuple(lemmas[commonest].tolist()))
+        return super(Substitutes, chosen)._fitted(usages, readings)
+
+    def _vectors(self, usages: Usages, readings: Readings) -> np.ndarray:
+        lemmas, weights = self.substitutes(usages, readings)
+        columns, cells = columns_of(lemmas.tolist(), self.lemmas), weights.tocoo()
+        known = np.zeros((len(usages), len(self.lemmas) + 1), np.float32)
+        known[cells.row, columns[cells.col]] = cells.data
+        return _joined(known[:, :-1], super()._vectors(usages, readings), self.embeddings)
 
 
 def _joined(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
@@ -154,11 +156,6 @@ def _joined(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
     return np.hstack([first * (1 - share) ** 0.5, second * share**0.5])
 
 
-def _check_share(name: str, share: float) -> None:
-    if not 0 <= share <= 1:
-        raise WsiError(f"The setting {name} is a share from 0 to 1, not {share}.")
-
-
-@lru_cache(maxsize=2**17)
-def _lemma(word: str, language: Language) -> str:
-    return fold(language.lemma(word))
+def _lemmas(words: list[str], language: Language) -> tuple[np.ndarray, ...]:
+    """The lemmas of a model's words in order, and each word's place among them."""
+    return np.unique([fold(language.lemma(word)) for word in words], return_inverse=True)

@@ -24,6 +24,7 @@ log = logging.getLogger("wsi")
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 _FORMAT = 1  # Raise it when the same window comes to give other readings.
+_STORED = {"states": "<f2", "contexts": "<f2", "substitutes": "<i4", "logits": "<f2"}
 _ROUND = 32_768  # Windows in memory at a time, at about 8 kB each.
 _BATCHES_A_TASK = 4  # About a second's work.
 _opening = Lock()
@@ -36,6 +37,7 @@ class Readings(NamedTuple):
     contexts: np.ndarray  # and their mean over the window.
     substitutes: np.ndarray  # Places in the model's `words`, the likeliest first.
     logits: np.ndarray  # Theirs, less that of the first.
+    windows: Sequence[Window]
 
 
 class LanguageModel:
@@ -87,7 +89,7 @@ class LanguageModel:
     def read(self, windows: Sequence[Window]) -> Readings:
         kept = self._records(windows, None, 0, len(windows))
         records = np.frombuffer(b"".join(kept[window] for window in windows), self._record)
-        return Readings(*(records[field] for field in Readings._fields))
+        return Readings(windows=windows, **{field: records[field] for field in _STORED})
 
     def _records(
         self, windows: Sequence[Window], jobs: int | None, before: int, total: int
@@ -119,8 +121,8 @@ class LanguageModel:
 
     @cached_property
     def _record(self) -> np.dtype:
-        kinds, sizes = ("<f2", "<f2", "<i4", "<f2"), self._description["sizes"]
-        return np.dtype(list(zip(Readings._fields, kinds, sizes, strict=True)))
+        sizes = self._description["sizes"]
+        return np.dtype(list(zip(_STORED, _STORED.values(), sizes, strict=True)))
 
 
 def _read_batches(

@@ -14,6 +14,10 @@ class Window(NamedTuple):
     start: int  # The target's characters.
     end: int
 
+    @property
+    def target(self) -> str:
+        return self.text[self.start : self.end]
+
     @classmethod
     def around(cls, left: str, target: str, right: str) -> "Window":
         left, target, right = (re.sub(r"\s+", " ", part) for part in (left, target, right))
