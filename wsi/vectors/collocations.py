@@ -63,13 +63,14 @@ def _build(corpus: Corpus, size: int, jobs: int | None) -> Arrays:
     known = min(len(vocabulary.words), _WORDS)
     text = (corpus.arrays["tokens"], vocabulary.word_of_type, vocabulary.ends_sentence)
     wanted = (vocabulary.kinds == CONTENT) & (np.arange(len(vocabulary.words)) < known)
-    best = count_features(
+    blocks = count_features(
         Occurrences.of(corpus, np.arange(known), most=_OCCURRENCES),
         lambda positions, room: _sentence_words(*text, wanted, positions, room),
         known,
         jobs,
         then=lambda counts: _strongest(counts, corpus, size),
     )
+    best = sparse.vstack(blocks, "csr")
     return {"strengths": best.data, "words": best.indices, "starts": best.indptr}
 
 

@@ -19,10 +19,10 @@ def count_features(
     jobs: int | None,
     *,
     then: Callable[[sparse.csr_array], sparse.csr_array] = lambda counts: counts,
-) -> sparse.csr_array:
-    """Words by features. `features_at(positions, room)` gives a row of each, padded with -1.
+) -> list[sparse.csr_array]:
+    """Words by features, in one block of rows or more. `then` can shrink each as it is counted.
 
-    `then` can shrink each block of rows before they are put together.
+    `features_at(positions, room)` gives a row of features for each occurrence, padded with -1.
     """
 
     def block(rows: np.ndarray) -> sparse.csr_array:
@@ -35,8 +35,8 @@ def count_features(
 
     rows = np.arange(len(found.words))
     blocks = np.split(rows, np.flatnonzero(np.diff(found.bounds[:-1] // _BLOCK)) + 1)
-    parts = ordered_map(block, filter(len, blocks), jobs)
-    return sparse.vstack([sparse.csr_array((0, size), dtype=np.float32), *parts], "csr")
+    parts = list(ordered_map(block, filter(len, blocks), jobs))
+    return parts or [sparse.csr_array((0, size), dtype=np.float32)]
 
 
 @compiled

@@ -53,8 +53,8 @@ class Relations:
         relation, word = divmod(int(feature), self.words)
         return f"{self.names[relation]} {self.corpus.vocabulary.words['label'][word]}"
 
-    def of_words(self, found: Occurrences, jobs: int | None) -> sparse.csr_array:
-        """How often each word has each feature."""
+    def of_words(self, found: Occurrences, jobs: int | None) -> list[sparse.csr_array]:
+        """How often each word has each feature, in blocks of words."""
         return count_features(found, lambda at, room: self._at(at, at, room), self.size, jobs)
 
     def of_usages(self, usages: Usages) -> sparse.csr_array:

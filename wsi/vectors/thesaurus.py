@@ -27,6 +27,7 @@ from wsi.vectors.similarity import (
     lin_information,
     with_values,
 )
+from wsi.work.threads import ordered_map
 
 log = logging.getLogger("wsi")
 
@@ -164,16 +165,24 @@ def _weights(counts: sparse.csr_array, totals: np.ndarray, measure: str) -> np.n
     return np.asarray(weights * (totals.ravel()[counts.indices] > 1), np.float32)
 
 
+def _pruned(
+    counts: sparse.csr_array, totals: np.ndarray, measure: str
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """The weights and the counts of each word's best features."""
+    values = _weights(counts, totals, measure)
+    values *= is_among_best(counts, values * counts.data, FEATURES)
+    return with_values(counts, values), with_values(counts, counts.data * (values > 0))
+
+
 def _build(corpus: Corpus, measure: str, most: int, jobs: int | None) -> Arrays:
     log.info("Building the thesaurus")
     vocabulary, relations = corpus.vocabulary, Relations(corpus)
     words = np.flatnonzero((vocabulary.kinds == CONTENT) & (vocabulary.counts >= MIN_COUNT))[:most]
-    counts = relations.of_words(Occurrences.of(corpus, words, most=_OCCURRENCES), jobs)
-    totals = np.bincount(counts.indices, counts.data, relations.size).astype(np.float32)
-    totals = totals.reshape(len(relations.names), relations.words)
-    values = _weights(counts, totals, measure)
-    values *= is_among_best(counts, values * counts.data, FEATURES)
-    weights = with_values(counts, values)
+    blocks = relations.of_words(Occurrences.of(corpus, words, most=_OCCURRENCES), jobs)
+    sums = (np.bincount(block.indices, block.data, relations.size) for block in blocks)
+    totals = reduce(add, sums).astype(np.float32).reshape(len(relations.names), relations.words)
+    pruned = ordered_map(lambda block: _pruned(block, totals, measure), blocks, jobs)
+    weights, counts = (sparse.vstack(parts, "csr") for parts in zip(*pruned, strict=True))
     neighbours, scores = InvertedIndex(weights, measure).nearest(
         weights, STORED, jobs=jobs, own=True
     )
@@ -182,8 +191,8 @@ def _build(corpus: Corpus, measure: str, most: int, jobs: int | None) -> Arrays:
         "starts": weights.indptr,
         "features": weights.indices,
         "weights": weights.data,
-        "counts": counts.data[values > 0],
-        "word_totals": counts.sum(axis=1),
+        "counts": counts.data,
+        "word_totals": np.concatenate([block.sum(axis=1) for block in blocks]),
         "totals": totals,
         "neighbours": neighbours,
         "scores": scores,
