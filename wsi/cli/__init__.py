@@ -2,14 +2,29 @@
 
 import io
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from wsi.cli import corpora, disambiguate, edit, evaluate, explore, graphs, runs, score, wordnet
-from wsi.errors import WsiError
+from wsi.cli.ending import ending_clearly
 from wsi.report.progress import reporting
-from wsi.text import plain
+from wsi.work.locking import locked
+
+
+def _in_turn(command: Callable[..., None]) -> Callable[..., None]:
+    """The command loads a run and saves it changed, so no other may save in between."""
+
+    @wraps(command)
+    def alone(run: Path, **options: Any) -> None:
+        with locked(run):
+            command(run, **options)
+
+    return alone
+
 
 app = typer.Typer(
     add_completion=False,
@@ -20,8 +35,8 @@ app = typer.Typer(
 )
 for command in (
     *(runs.induce, runs.show, runs.tag, corpora.index),
-    *(explore.report, explore.compare, edit.edit, explore.export),
-    *(graphs.neighbours, graphs.graph, wordnet.map_, wordnet.rank),
+    *(explore.report, explore.compare, _in_turn(edit.edit), explore.export),
+    *(graphs.neighbours, graphs.graph, _in_turn(wordnet.map_), wordnet.rank),
     *(score.score, evaluate.evaluate, disambiguate.disambiguate),
 ):
     app.command(command.__name__.rstrip("_"))(command)
@@ -48,9 +63,5 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows would use a code page for pipes.
             stream.reconfigure(encoding="utf-8", errors="replace")
-    try:
-        with reporting():
-            app(arguments, prog_name="wsi")
-    except (WsiError, OSError) as error:
-        print(f"Error: {plain(str(error))}", file=sys.stderr)
-        sys.exit(1)
+    with ending_clearly(), reporting():
+        app(arguments, prog_name="wsi")
