@@ -7,12 +7,14 @@ Each row changes one thing in the first. Without a benchmark, it runs on pseudow
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 import wsi
 from wsi.evaluation.pseudowords import as_benchmark
 from wsi.induction.clusterers import EM, Agglomerative, KMeans
 from wsi.report.scores import Table, as_markdown, percent, print_table
+from wsi.text import plain
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
 
@@ -44,13 +46,11 @@ def main(path: Path | None, source: str | None, senses: int | None) -> None:
         corpus = corpus or wsi.Corpus.sample()
     benchmark = path or as_benchmark(corpus)
 
-    study = wsi.evaluate(benchmark, METHODS, corpus=corpus, senses=senses)
+    evaluate = partial(wsi.evaluate, benchmark, corpus=corpus, senses=senses)
+    study = evaluate(METHODS)
     results = [row for row in study.results if not row.baseline]
     for name, space in SPACES.items():
-        changed = wsi.evaluate(
-            benchmark, {name: "default"}, corpus=corpus, senses=senses, space=space
-        )
-        results.append(changed.results[0])
+        results.append(evaluate({name: "default"}, space=space).results[0])
     results += [row for row in study.results if row.method == "one cluster"]
 
     rows = [
@@ -71,5 +71,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     try:
         main(arguments.benchmark, arguments.corpus, arguments.senses)
-    except wsi.WsiError as error:
-        sys.exit(f"Error: {error}")
+    except (wsi.WsiError, OSError) as error:
+        sys.exit(f"Error: {plain(str(error))}")

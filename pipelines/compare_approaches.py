@@ -15,6 +15,7 @@ from wsi.evaluation.pseudowords import as_benchmark
 from wsi.report.scores import as_markdown, print_table
 from wsi.report.senses import print_concordance
 from wsi.report.studies import study_tables
+from wsi.text import plain
 
 OUTPUT = Path("outputs/compare_approaches")
 WITH_TEXT_ALONE = ["default"]
@@ -55,5 +56,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     try:
         main(arguments.benchmark, arguments.corpus, arguments.wordnet)
-    except wsi.WsiError as error:
-        sys.exit(f"Error: {error}")
+    except (wsi.WsiError, OSError) as error:
+        sys.exit(f"Error: {plain(str(error))}")

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import wsi
+from wsi.text import plain
 
 OUTPUT = Path("outputs/induce_senses")
 
@@ -41,9 +42,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", nargs="?", help="default: the sample")
     parser.add_argument("-w", "--word", action="append", help="default: frequent words")
-    parser.add_argument("--language")
+    parser.add_argument("-l", "--language", help="default: en")
     arguments = parser.parse_args()
     try:
         main(arguments.corpus, arguments.word, arguments.language)
-    except wsi.WsiError as error:
-        sys.exit(f"Error: {error}")
+    except (wsi.WsiError, OSError) as error:
+        sys.exit(f"Error: {plain(str(error))}")

@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 import wsi
+from wsi.text import plain
 from wsi.work.writing import replacing
 
 SAMPLE_WORDS = ["apollo", "state", "field", "power", "star", "plant"]
@@ -29,11 +30,11 @@ def candidates(inventory: wsi.Inventory) -> pl.DataFrame:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", nargs="?", help="Default: the sample.")
-    parser.add_argument("-w", "--word", action="append", help="Repeatable.")
-    parser.add_argument("--labels", help="SemCor, or other text labelled with sense keys.")
-    parser.add_argument("--wordnet", help="WordNet's database.")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus", nargs="?", help="default: the sample")
+    parser.add_argument("-w", "--word", action="append", help="repeatable")
+    parser.add_argument("--labels", help="SemCor, or other text labelled with sense keys")
+    parser.add_argument("--wordnet", help="WordNet's folder")
     parser.add_argument("-o", "--output", type=Path, default=Path("outputs/map_to_wordnet"))
     given = parser.parse_args()
 
@@ -50,5 +51,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except wsi.WsiError as error:
-        sys.exit(f"Error: {error}")
+    except (wsi.WsiError, OSError) as error:
+        sys.exit(f"Error: {plain(str(error))}")

@@ -19,11 +19,11 @@ WORDS, SHOWN = 200, 15
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", nargs="?", help="Default: the sample.")
-    parser.add_argument("-w", "--word", action="append", help=f"Default: {WORDS} frequent ones.")
-    parser.add_argument("--against", help="A second corpus.")
-    parser.add_argument("--wordnet", help="WordNet's database.")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus", nargs="?", help="default: the sample")
+    parser.add_argument("-w", "--word", action="append", help=f"default: {WORDS} frequent ones")
+    parser.add_argument("--against", help="a second corpus")
+    parser.add_argument("--wordnet", help="WordNet's folder")
     parser.add_argument("-o", "--output", type=Path, default=Path("outputs/predominant_senses"))
     given = parser.parse_args()
 
@@ -31,9 +31,8 @@ def main() -> None:
     corpus = wsi.Corpus.open(given.corpus) if given.corpus else wsi.Corpus.sample()
     words = given.word or ambiguous_words([corpus], lexicon, WORDS)
     rankings = wsi.rank(corpus, words, wordnet=lexicon)
-    shifts = (
-        rankings.shifts(wsi.rank(given.against, words, wordnet=lexicon)) if given.against else []
-    )
+    other = given.against and wsi.rank(given.against, words, wordnet=lexicon)
+    shifts = rankings.shifts(other) if other else []
 
     senses = [
         {"word": word, **asdict(sense), "voters": ", ".join(ranking.voters.get(sense.key, ()))}
@@ -51,9 +50,7 @@ def main() -> None:
     for word in list(rankings)[:SHOWN]:
         print(plain(f"{word}: {rankings[word].senses[0]}"))
     if given.against:
-        print(
-            f"\n{len(shifts)} of {len(rankings)} words lead with another sense in the other corpus."
-        )
+        print(f"\n{len(shifts)} of {len(rankings)} words have another leader in the other corpus.")
     for shift in shifts[:SHOWN]:
         print(plain(f"{shift.word}: {shift.first.key} here, {shift.second.key} there"))
     print(f"Saved the tables in {given.output}", file=sys.stderr)
@@ -62,5 +59,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except wsi.WsiError as error:
-        sys.exit(f"Error: {error}")
+    except (wsi.WsiError, OSError) as error:
+        sys.exit(f"Error: {plain(str(error))}")

@@ -125,11 +125,11 @@ def main(sources, words, output):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sources", nargs="*", metavar="CORPUS")
-    parser.add_argument("-w", "--word", action="append", dest="words")
+    parser.add_argument("sources", nargs="*", metavar="CORPUS", help="default: the sample")
+    parser.add_argument("-w", "--word", action="append", dest="words", help="repeatable")
     parser.add_argument("-o", "--output", type=Path, default=Path("outputs/run_all"))
     sys.stdout.reconfigure(encoding="utf-8")
     try:
         main(**vars(parser.parse_args()))
-    except wsi.WsiError as error:
+    except (wsi.WsiError, OSError) as error:
         sys.exit(f"Error: {plain(str(error))}")

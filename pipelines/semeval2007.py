@@ -13,6 +13,7 @@ import wsi
 from wsi.evaluation.pseudowords import as_benchmark
 from wsi.evaluation.scoring import score_keys
 from wsi.report.scores import as_markdown, print_table, summary_table
+from wsi.text import plain
 
 OUTPUT = Path("outputs/semeval2007")
 METHODS = ["default", "em", "agglomerative", "kmeans"]
@@ -48,5 +49,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     try:
         main(arguments.task, arguments.corpus, arguments.systems)
-    except wsi.WsiError as error:
-        sys.exit(f"Error: {error}")
+    except (wsi.WsiError, OSError) as error:
+        sys.exit(f"Error: {plain(str(error))}")

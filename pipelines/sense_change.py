@@ -13,6 +13,7 @@ from pathlib import Path
 import wsi
 from wsi.report.changes import comparison_tables
 from wsi.report.scores import as_markdown, print_table
+from wsi.text import plain
 
 OUTPUT = Path("outputs/sense_change")
 
@@ -48,8 +49,8 @@ if __name__ == "__main__":
     parser.add_argument("--top", type=int, default=20, help="how many ambiguous words")
     parser.add_argument("--cut", type=int, action="append", help="start a period here")
     parser.add_argument("--step", type=int, help="periods of this length")
-    parser.add_argument("--language")
+    parser.add_argument("-l", "--language", help="default: en")
     try:
         main(parser.parse_args())
-    except wsi.WsiError as error:
-        sys.exit(f"Error: {error}")
+    except (wsi.WsiError, OSError) as error:
+        sys.exit(f"Error: {plain(str(error))}")

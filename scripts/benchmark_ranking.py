@@ -1,15 +1,17 @@
 """Score the rankings of predominant senses.
 
-python scripts/benchmark_ranking.py $WSI_DATA [lin|nouns|semcor|all-words|speed] [--tuning]
+python scripts/benchmark_ranking.py $WSI_DATA lin|nouns|semcor|all-words|speed [--tuning]
 """
 
 import argparse
 import os
 import tempfile
 import time
+import zlib
 from pathlib import Path
 
 from wsi.corpus.index import Corpus
+from wsi.corpus.keys import split_word
 from wsi.corpus.sense_tagged import read_sense_tagged
 from wsi.evaluation import predominance
 from wsi.evaluation.predominance import Counts
@@ -33,11 +35,19 @@ SYSTEMS = {
 }
 
 
+def is_for_tuning(word: str) -> bool:
+    """Settings are chosen on this fixed fifth of the lemmas, and reported on the rest."""
+    return zlib.crc32(split_word(word)[0].encode()) % 5 == 0
+
+
 def lins_nouns(data: Path, lexicon: Lexicon) -> Counts:
     """The polysemous nouns of Lin's thesaurus, with WordNet's tag counts."""
     nouns = {f"{word}.n" for word in read_thesaurus(data / "lin-thesaurus/nouns.tsv")}
-    counts = predominance.scorable(predominance.tag_counts(lexicon), lexicon)
-    return {word: row for word, row in counts.items() if word in nouns}
+    counts: dict[str, dict[str, float]] = {}
+    for lemma, pos, key, count in lexicon.senses["lemma", "pos", "key", "count"].iter_rows():
+        if count and (word := f"{lemma}.{pos}") in nouns:
+            counts.setdefault(word, {})[key] = count
+    return predominance.scorable(counts, lexicon)
 
 
 def print_speed(corpus: Corpus, lexicon: Lexicon, words: list[str]) -> None:
@@ -67,7 +77,7 @@ def main() -> None:
         return systems | predominance.baselines(words, lexicon)
 
     def held_out(counts: Counts) -> Counts:
-        return {w: c for w, c in counts.items() if predominance.is_for_tuning(w) == given.tuning}
+        return {w: c for w, c in counts.items() if is_for_tuning(w) == given.tuning}
 
     if given.part == "speed":
         print_speed(Corpus.open(data / "wikipedia"), lexicon, list(lins_nouns(data, lexicon)))
@@ -78,9 +88,8 @@ def main() -> None:
             "ic": data / "wordnet-ic/ic-bnc-resnik-add1.dat",
         }
         systems = {"mccarthy": rank(None, counts, method="mccarthy", wordnet=lexicon, **settings)}
-        print(
-            as_markdown(dominance_table(systems | predominance.baselines(counts, lexicon), counts))
-        )
+        systems |= predominance.baselines(counts, lexicon)
+        print(as_markdown(dominance_table(systems, counts)))
     elif given.part == "nouns":
         counts = held_out(lins_nouns(data, lexicon))
         print(as_markdown(dominance_table(ranked(list(counts)), counts)))

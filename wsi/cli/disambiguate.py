@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from wsi.cli import options, tagged
+from wsi.cli.wordnet import WordNet
 from wsi.errors import WsiError
 
 
@@ -31,7 +32,7 @@ def disambiguate(
     background: Annotated[
         str | None, Option(metavar="CORPUS", help="A larger corpus to learn about words from.")
     ] = None,
-    wordnet: Annotated[Path | None, Option(help="WordNet's folder.")] = None,
+    wordnet: WordNet = None,
     why: Annotated[bool, Option("--why", help="Give each answer's reason.")] = False,
     output: tagged.Output = None,
     language: options.Language = None,
@@ -41,6 +42,7 @@ def disambiguate(
     spacy: options.Spacy = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Tag text with a reference system, which learns from labels, seed words or WordNet."""
@@ -55,19 +57,19 @@ def disambiguate(
     if seeds and len(targets) != 1:
         raise WsiError("Seed words are for one target. Name it with -w.")
     reading = {"text_column": text_column, "format": input_format, "encoding": encoding}
-    usages = wsi.disambiguate(
-        wsi.Corpus.open(
-            *sources or [str(sample_path())], **reading, language=language, spacy=spacy, jobs=jobs
-        ),
-        targets or None,
-        method=method,
-        settings=dict(options.pairs(settings, "--set")),
-        labels=labels,
-        seeds={targets[0].name: seeds} if seeds else None,
-        background=background,
-        wordnet=wordnet,
-        reasons=why,
-        seed=seed,
-        jobs=jobs,
-    )
+    with wsi.cluster(scheduler):
+        paths = sources or [str(sample_path())]
+        usages = wsi.disambiguate(
+            wsi.Corpus.open(*paths, **reading, language=language, spacy=spacy, jobs=jobs),
+            targets or None,
+            method=method,
+            settings=dict(options.pairs(settings, "--set")),
+            labels=labels,
+            seeds={targets[0].name: seeds} if seeds else None,
+            background=background,
+            wordnet=wordnet,
+            reasons=why,
+            seed=seed,
+            jobs=jobs,
+        )
     tagged.deliver(usages, output, as_json)

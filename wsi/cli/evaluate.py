@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wsi.cli import options
-from wsi.cli.score import Format, HowToPrint, print_tables
+from wsi.cli.score import Format, HowToPrint, PerWord, print_tables
+from wsi.cli.wordnet import WordNet
 from wsi.report.terminal import print_json
 
 log = logging.getLogger("wsi")
@@ -18,7 +19,8 @@ def evaluate(
         Path | None, Argument(help="A benchmark's folder or file. Default: pseudowords.")
     ] = None,
     corpus: Annotated[
-        str | None, Option(help="The background corpus, or the one to make pseudowords from.")
+        str | None,
+        Option("--corpus", metavar="CORPUS", help="The background, or the source of pseudowords."),
     ] = None,
     methods: Annotated[
         list[str] | None, Option("--method", "-m", help="A method to evaluate. Repeatable.")
@@ -36,20 +38,18 @@ def evaluate(
         bool, Option("--train", help="Induce on the training files, and tag the test.")
     ] = False,
     labels: Annotated[
-        Path | None,
-        Option(
-            help="For supervised systems: labelled text to learn from, in place of "
-            "cross-validation."
-        ),
+        Path | None, Option(help="For supervised systems: labels in place of cross-validation.")
     ] = None,
-    wordnet: Annotated[Path | None, Option(help="WordNet's folder.")] = None,
+    wordnet: WordNet = None,
     seed: options.Seed = 0,
     seeds: Annotated[int, Option(min=1, help="Give the mean and deviation over N seeds.")] = 1,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="The keys' folder. Default: new in outputs/.")
+        Path | None,
+        Option("--output", "-o", help="The evaluation's folder. Default: new in outputs/."),
     ] = None,
-    per_word: Annotated[bool, Option("--per-word", help="Add each word's scores.")] = False,
+    per_word: PerWord = False,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format_: HowToPrint = Format.TERMINAL,
     as_json: options.Json = False,
 ) -> None:
@@ -62,29 +62,32 @@ def evaluate(
 
     if output:
         check_replaceable(output, "evaluation")
-    study = wsi.evaluate(
-        benchmark,
-        methods or "default",
-        corpus=corpus,
-        settings=options.method_settings(settings, model),
-        senses=senses,
-        granularity=granularity,
-        language=language,
-        spacy=spacy,
-        space=wsi.SpaceSettings(vectors=vectors, window=window, dimensions=dimensions),
-        train=train,
-        labels=labels,
-        wordnet=wordnet,
-        seed=seed,
-        seeds=seeds,
-        jobs=jobs,
-    )
-    if benchmark or output:  # Before printing, which ends the process if a pipe is closed.
-        folder = study.save(
-            output or options.new_folder(benchmark.resolve().name if benchmark else "")
+    with wsi.cluster(scheduler):
+        study = wsi.evaluate(
+            benchmark,
+            methods or "default",
+            corpus=corpus,
+            settings=options.method_settings(settings, model),
+            senses=senses,
+            granularity=granularity,
+            language=language,
+            spacy=spacy,
+            space=wsi.SpaceSettings(vectors=vectors, window=window, dimensions=dimensions),
+            train=train,
+            labels=labels,
+            wordnet=wordnet,
+            seed=seed,
+            seeds=seeds,
+            jobs=jobs,
         )
+    if benchmark and not output:
+        output = options.new_folder(benchmark.resolve().name)
+    if output:  # Before printing, which ends the process if a pipe is closed.
+        folder = study.save(output)
         log.warning("Saved the scores%s in %s", " and keys" if benchmark else "", folder)
         log.warning("Explore them in a browser: %s", scorecard(study).save(folder / REPORT))
+    if per_word and not benchmark:
+        log.warning("Pseudowords are not scored word by word. Name a benchmark for --per-word.")
     by_word = study.evaluations[:1] if per_word else []
     if as_json or format_ is Format.JSON:
         words = {"per_word": by_word[0].systems[0].by_word()} if by_word else {}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
+from wsi.cli import options
 from wsi.report.progress import clear_progress
 from wsi.report.terminal import print_json
 
@@ -22,6 +23,7 @@ class Format(StrEnum):
 
 
 HowToPrint = Annotated[Format, Option("--format", case_sensitive=False, help="How to print.")]
+PerWord = Annotated[bool, Option("--per-word", help="Add each word's scores.")]
 
 
 def score(
@@ -34,7 +36,7 @@ def score(
     against: Annotated[
         Path | None, Option(help="Another system's key: test whether the two differ.")
     ] = None,
-    per_word: Annotated[bool, Option("--per-word", help="Add each word's scores.")] = False,
+    per_word: PerWord = False,
     word: Annotated[
         str | None, Option("--word", "-w", help="Add this word's cluster-by-sense table.")
     ] = None,
@@ -43,18 +45,21 @@ def score(
     ] = None,
     seed: Annotated[int, Option(min=0, help="For the intervals and the random baseline.")] = 0,
     format_: HowToPrint = Format.TERMINAL,
-    as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Score a key against a gold key or a benchmark, beside the baselines."""
     from wsi.evaluation.scoring import score_keys
     from wsi.report import scores
 
     keys = _named([key, against] if against else [key])
-    evaluation = score_keys(keys, gold, measures=measure, mapping=mapping, seed=seed)
+    as_json = as_json or format_ is Format.JSON
+    evaluation = score_keys(
+        keys, gold, measures=measure, mapping=mapping, seed=seed, only_shown=not as_json
+    )
     if pos:
         evaluation = evaluation.only(pos.lower().lstrip("."))
 
-    if as_json or format_ is Format.JSON:
+    if as_json:
         document = scores.as_json(evaluation)
         if against:
             document["differences"] = {m: asdict(d) for m, d in evaluation.compare(*keys).items()}

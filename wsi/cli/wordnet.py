@@ -78,10 +78,12 @@ def rank(
         ),
     ] = None,
     thesaurus: Annotated[
-        Path | None, Option(metavar="TSV", help="Word, neighbour, similarity; for -m mccarthy.")
+        Path | None, Option(metavar="TSV", help="Your own neighbours: word, neighbour, similarity.")
     ] = None,
     neighbours: Annotated[int, Option(min=1, help="How many neighbours vote.")] = 50,
-    measure: Annotated[str, Option(help="jcn, overlap, lin, res, path, lch or wup.")] = "jcn",
+    measure: Annotated[
+        str, Option(help="The similarity: jcn, overlap, lin, res, path, lch or wup.")
+    ] = "jcn",
     ic: Annotated[
         str | None, Option(help="Information content: corpus, counts, or a Pedersen table.")
     ] = None,
@@ -100,10 +102,11 @@ def rank(
     spacy: options.Spacy = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Rank words' WordNet senses by how dominant they are in a corpus."""
-    from wsi.corpus.index import Corpus
+    from wsi import Corpus, cluster
     from wsi.corpus.sense_tagged import read_sense_tagged
     from wsi.evaluation.predominance import baselines, score_on_text
     from wsi.report import wordnet as report
@@ -138,25 +141,29 @@ def rank(
             jobs=jobs,
         )
 
-    corpus = opened(*sources) if sources else None
-    if against:
-        corpus, other = corpus or Corpus.sample(), opened(against)
-        named = named or ranking.ambiguous_words([corpus, other], lexicon, _WORDS_TO_COMPARE)
-        shifts = ranked(corpus, named).shifts(ranked(other, named))
-        if as_json:
-            print_json({"compared": len(named), "shifts": list(map(asdict, shifts))})
+    with cluster(scheduler):
+        corpus = opened(*sources) if sources else None
+        if against:
+            corpus, other = corpus or Corpus.sample(), opened(against)
+            named = named or ranking.ambiguous_words([corpus, other], lexicon, _WORDS_TO_COMPARE)
+            shifts = ranked(corpus, named).shifts(ranked(other, named))
+            if as_json:
+                print_json({"compared": len(named), "shifts": list(map(asdict, shifts))})
+            else:
+                report.print_shifts(shifts, len(named), (corpus.name, other.name))
+        elif gold:
+            text = read_sense_tagged(gold)
+            named = [word.replace("_", " ") for word in text.gold.words]
+            rankings = ranked(corpus, named)
+            systems = {rankings.settings["method"]: rankings} | baselines(named, lexicon)
+            if as_json:
+                scores = {
+                    name: score_on_text(each, text, lexicon) for name, each in systems.items()
+                }
+                print_json({"results": [{"method": m, "scores": s} for m, s in scores.items()]})
+            else:
+                print_tables(report.text_tables(systems, text, lexicon), Format.TERMINAL)
+        elif as_json:
+            print_json(ranked(corpus, named or None).as_json())
         else:
-            report.print_shifts(shifts, len(named), (corpus.name, other.name))
-    elif gold:
-        text = read_sense_tagged(gold)
-        named = [word.replace("_", " ") for word in text.gold.words]
-        rankings = ranked(corpus, named)
-        systems = {rankings.settings["method"]: rankings} | baselines(named, lexicon)
-        if as_json:
-            scores = {name: score_on_text(each, text, lexicon) for name, each in systems.items()}
-            print_json({"results": [{"method": m, "scores": s} for m, s in scores.items()]})
-        else:
-            print_tables(report.text_tables(systems, text, lexicon), Format.TERMINAL)
-    else:
-        rankings = ranked(corpus, named or None)
-        print_json(rankings.as_json()) if as_json else report.print_rankings(rankings.values())
+            report.print_rankings(ranked(corpus, named or None).values())

@@ -12,6 +12,7 @@ from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import SAMPLE, fit_word, for_each_word, prepare
+from wsi.text import counted
 
 log = logging.getLogger("wsi")
 
@@ -69,11 +70,11 @@ def _labelled_instances(benchmark: Benchmark) -> set[tuple[str, str]]:
 
 def with_training_files(benchmark: Benchmark, seed: int) -> tuple[Benchmark, pl.DataFrame]:
     """The part of a benchmark that has training contexts, and a sample of those."""
-    words = [word for word in benchmark.gold.words if word in benchmark.training_sources]
+    words = dict.fromkeys(w for w in benchmark.gold.words if w in benchmark.training_sources)
     if not words:
         raise WsiError(f"{benchmark.name} has no training files here. Leave out --train.")
     if len(words) < len(benchmark.gold.words):
-        log.warning("Only %d words have training files, so only they are scored.", len(words))
+        log.warning("Scoring only the %s with training files.", counted(len(words), "word"))
 
     def part(key: Key) -> Key:
         return Key({word: key.words[word] for word in words if word in key.words})

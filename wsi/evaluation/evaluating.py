@@ -75,6 +75,9 @@ def evaluate(
         raise WsiError(
             f"{next(iter(given))} needs labels or a dictionary. Name a benchmark for it."
         )
+    learners = [name for name in given if "labels" in given[name]]
+    if labels and not learners:
+        log.warning("None of the methods learns from labels, so they are not read. Try -m svm.")
     if benchmark is None and train:
         raise WsiError("Pseudowords have no training files. Name a benchmark, or drop --train.")
     if benchmark is None and corpus is None:
@@ -113,7 +116,7 @@ def evaluate(
     if unmarked := (benchmark.instances["target"] == "").sum():
         log.warning("The target word was not found in %s.", counted(int(unmarked), "instance"))
     usages = from_contexts(benchmark.instances, reading)
-    examples = read_examples(labels, list(usages), reading) if labels else {}
+    examples = read_examples(labels, list(usages), reading) if labels and learners else {}
 
     def evaluation(task: Task) -> Evaluation:
         sources = Sources(task=task, corpus=background, wordnet=wordnet, examples=examples)

@@ -1,6 +1,5 @@
 """Scoring rankings of senses against how often each sense was tagged (McCarthy et al. 2007)."""
 
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
@@ -27,20 +26,6 @@ class Dominance:
     types: float  # Words whose chosen sense has the top count.
     tokens: float  # Tagged tokens that have their word's chosen sense.
     divergence: float  # The mean Jensen-Shannon divergence from the tagged shares, in bits.
-
-
-def is_for_tuning(word: str) -> bool:
-    """Settings are chosen on this fixed fifth of the lemmas, and reported on the rest."""
-    return zlib.crc32(split_word(word)[0].replace("_", " ").encode()) % 5 == 0
-
-
-def tag_counts(lexicon: Lexicon) -> Counts:
-    """WordNet's own counts."""
-    counts: dict[str, dict[str, float]] = {}
-    tagged = lexicon.senses.filter(lexicon.senses["count"] > 0)
-    for lemma, pos, key, count in tagged.select("lemma", "pos", "key", "count").iter_rows():
-        counts.setdefault(f"{lemma}.{pos}", {})[key] = count
-    return counts
 
 
 def counts_in(gold: Key, lexicon: Lexicon) -> Counts:

@@ -18,15 +18,7 @@ from wsi.evaluation.word import Word
 
 Splits = Mapping[str, Sequence[Split]]
 
-_SHOWN_FOR_A_HARD_KEY = (
-    "fscore",
-    "v_measure",
-    "paired_f",
-    "ari",
-    "bcubed",
-    "supervised_recall",
-    "f1",
-)
+_SHOWN_IF_HARD = ("fscore", "v_measure", "paired_f", "ari", "bcubed", "supervised_recall", "f1")
 
 
 def score(
@@ -64,8 +56,12 @@ def score_keys(
     measures: Sequence[str] | None = None,
     mapping: bool | None = None,
     seed: int = 0,
+    only_shown: bool = False,
 ) -> Evaluation:
-    """Score several systems, by name, under one protocol: see `score`."""
+    """Score several systems, by name, under one protocol: see `score`.
+
+    `only_shown` saves the time of the measures that a table leaves out.
+    """
     if not keys or seed < 0:
         raise WsiError("Give at least one key, and a seed of 0 or more.")
     for labels in keys.values():
@@ -82,7 +78,7 @@ def score_keys(
     if any(0 < len(training) == found.missing_for_mapping for found in audits.values()):
         official, training = {}, Key({})
     shown, computed = _choose_measures(measures, standard, official)
-    protocol = _Protocol(truth, official, folds(truth), computed, seed)
+    protocol = _Protocol(truth, official, folds(truth), shown if only_shown else computed, seed)
     trivial = baselines(truth, training, seed=seed)
     return Evaluation(
         name_of(gold, "gold labels") if isinstance(standard, Key) else standard.name,
@@ -155,6 +151,6 @@ def _choose_measures(
     if isinstance(standard, Key):
         answers = [answer for word in standard.words.values() for answer in word.values()]
         is_graded = sum(map(len, answers)) > len(answers)
-        return list(GRADED if is_graded else _SHOWN_FOR_A_HARD_KEY), possible
+        return list(GRADED if is_graded else _SHOWN_IF_HARD), possible
     shown = [name for name in standard.measures if name in possible]
     return shown, [name for name in possible if name in HARD or name in shown]

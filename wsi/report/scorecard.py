@@ -69,13 +69,8 @@ def _word(
     gold = evaluation.gold.words[word]
     table = table.filter(pl.col("id").is_in(list(gold)))
     truth = [str(heaviest(gold[id_])) for id_ in table["id"]]
-    answers = [
-        [
-            heaviest(system.key.words.get(word, {}).get(id_, ())) or "no answer"
-            for id_ in table["id"]
-        ]
-        for system in evaluation.systems
-    ]
+    given = (system.key.words.get(word, {}) for system in evaluation.systems)
+    answers = [[heaviest(own.get(id_, ())) or "no answer" for id_ in table["id"]] for own in given]
     # Each cell of each system's table gets some lines.
     cells = np.array([repr(cell) for cell in zip(truth, *answers, strict=True)])
     rows = lines.sampled(cells, most, []).tolist()

@@ -191,9 +191,7 @@ def _notes(evaluation: Evaluation) -> Iterator[str]:
         found = system.audit
         in_training = found.missing_for_mapping and not evaluation.cross_validated
         if found.missing or found.extra or found.repeated or in_training:
-            more = (
-                f" (and {found.missing_for_mapping:,} of the training part)" if in_training else ""
-            )
+            more = f" (and {found.missing_for_mapping:,} of the training part)" * bool(in_training)
             yield (
                 f"{system.name}: {counted(found.missing, 'instance')} missing{more}, "
                 f"{found.extra:,} extra, {found.repeated:,} repeated."
@@ -205,9 +203,7 @@ def _notes(evaluation: Evaluation) -> Iterator[str]:
             )
     if shown & {"coverage", "precision", "recall", "f1"}:
         for as_senses, how in ((True, "as gold senses"), (False, "after mapping them to senses")):
-            if names := [
-                each.name for each in evaluation.systems if each.names_senses == as_senses
-            ]:
+            if names := [s.name for s in evaluation.systems if s.names_senses == as_senses]:
                 yield f"{', '.join(names)}: precision, recall and F1 take the labels {how}."
 
 
