@@ -1,6 +1,7 @@
 import networkx
 import numpy as np
 import pytest
+from polars.testing import assert_frame_equal
 from scipy import sparse
 
 import wsi
@@ -43,6 +44,43 @@ def test_without_overlap_lesk_backs_off(wordnet):
         (SHORE, "gloss and context share heron, mud, river"),
         (LENDER, "WordNet's first sense"),
     ]
+
+
+def test_a_usage_without_evidence_gets_the_same_answer_in_any_text(wordnet):
+    alone, among = (
+        wsi.disambiguate(texts, "bank", method="lesk", wordnet=wordnet)["probability"][-1]
+        for texts in (["Zebras bank."], [*TEXTS, "Zebras bank."])
+    )
+    assert alone == among
+
+
+@pytest.mark.parametrize("word", ["bank.noun", "Bank.N", "bank-n"])
+def test_a_part_of_speech_may_be_spelled_as_anywhere_else(word, wordnet):
+    usages = wsi.disambiguate(TEXTS, word, method="lesk", wordnet=wordnet)
+    assert usages.select("word", "sense").rows() == [(word, SHORE), (word, LENDER)]
+
+
+def test_a_reason_names_only_words_within_reach(wordnet, background):
+    usages = wsi.disambiguate(
+        ["A heron, a trout, a river and the mud bank."],
+        "bank.n",
+        settings={"reach": 1},
+        wordnet=wordnet,
+        background=background,
+        reasons=True,
+    )
+    assert usages["reason"].item() == "nearest to its glosses: mud"
+
+
+@pytest.mark.parametrize("method", ["vector-lesk", "similarity", "relatives"])
+def test_batches_change_nothing(method, background, wordnet, monkeypatch):
+    def tagged():
+        words = ["bank", "soup", "guitar", "money"]  # WordNet lacks the second.
+        return wsi.disambiguate(background, words, method=method, wordnet=wordnet, reasons=True)
+
+    whole = tagged()
+    monkeypatch.setattr("wsi.disambiguation.contract._BATCH", 1)
+    assert_frame_equal(tagged(), whole)
 
 
 def test_tag_counts_and_sense_order_count_only_when_asked_for(make_wordnet, tmp_path):

@@ -84,6 +84,20 @@ def test_every_learner_finds_the_senses_and_says_why(method, corpus, labels):
     assert usages.equals(again)
 
 
+@pytest.mark.parametrize("method", ["yarowsky", "decision-list"])
+def test_batches_change_nothing(method, corpus, labels, monkeypatch):
+    whole = wsi.disambiguate(corpus, "bank", method=method, labels=labels, reasons=True)
+    monkeypatch.setattr("wsi.disambiguation.contract._BATCH", 30)
+    assert whole.equals(
+        wsi.disambiguate(corpus, "bank", method=method, labels=labels, reasons=True)
+    )
+
+
+def test_labels_that_no_method_learns_from_are_reported(labels, caplog):
+    wsi.evaluate(labels, "one-cluster", labels=labels)
+    assert "None of the methods learns from labels" in caplog.text
+
+
 def test_induced_senses_are_features(corpus, labels):
     assert accuracy(wsi.disambiguate(corpus, labels=labels, settings={"features": "induced"})) == 1
 

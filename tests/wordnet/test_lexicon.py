@@ -1,6 +1,7 @@
 import hashlib
 import shutil
 import threading
+import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
@@ -78,6 +79,26 @@ def test_a_damaged_database_is_named(make_wordnet, tmp_path, name, change, messa
     file.write_text(change(file.read_text())) if change else file.unlink()
     with pytest.raises(WsiError, match=message):
         Lexicon.open(tmp_path)
+
+
+@pytest.mark.parametrize("place", [slice(500, None), slice(500, 510)])
+def test_a_cut_off_or_altered_zip_file_is_named(make_wordnet, tmp_path, place):
+    folder = make_wordnet(tmp_path / "wordnet")
+    with zipfile.ZipFile(tmp_path / "wordnet.zip", "w") as archive:
+        for name in locating.FILES:  # The nouns come first.
+            archive.write(folder / name, f"wordnet/{name}")
+    content = bytearray((tmp_path / "wordnet.zip").read_bytes())
+    content[place] = b"x" * 10
+    (tmp_path / "wordnet.zip").write_bytes(content)
+    with pytest.raises(WsiError, match=r"wordnet\.zip.* is cut off or damaged"):
+        Lexicon.open(tmp_path / "wordnet.zip")
+
+
+def test_a_cache_that_cannot_be_written_is_named(wordnet, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("WSI_CACHE", str(tmp_path / "file"))
+    with pytest.raises(WsiError, match=r"Cannot write .*lexicons"):
+        Lexicon.open(wordnet)
 
 
 @pytest.fixture

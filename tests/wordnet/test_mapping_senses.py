@@ -49,6 +49,20 @@ def test_senses_map_without_labels(mapped):
     assert "the mud beside a river" in mapped._repr_html_()
 
 
+def test_mapping_a_word_at_a_time_changes_nothing(inventory, mapped, lexicon, monkeypatch):
+    monkeypatch.setattr("wsi.wordnet.mapping._USAGES_AT_ONCE", 10)
+    for word, entry in wsi.map_senses(inventory, wordnet=lexicon).items():
+        for sense, expected in zip(entry, mapped[word], strict=True):
+            scores = {candidate.key: candidate.score for candidate in sense.wordnet}
+            assert scores == pytest.approx({c.key: c.score for c in expected.wordnet})
+
+
+def test_a_run_none_of_whose_words_is_in_the_lexicon(corpus, lexicon, caplog):
+    mapped = wsi.map_senses(wsi.induce(corpus, ["soup", "onion"]), wordnet=lexicon)
+    assert all(sense.possibly_new for entry in mapped.values() for sense in entry)
+    assert "does not have 'soup', 'onion'" in caplog.text
+
+
 def test_a_word_or_a_sense_that_the_lexicon_lacks_is_flagged(inventory, make_wordnet, tmp_path):
     mapped = wsi.map_senses(inventory, wordnet=make_wordnet(tmp_path, without=["shore"]))
     assert [sense.possibly_new for sense in mapped["bank"]] == [True, False]
