@@ -33,9 +33,9 @@ def main(source: str | None, words: list[str] | None, language: str | None) -> N
     print(run)
 
     print("\n5. The run tags text: here, every usage in the corpus.")
-    tagged = wsi.load(run).tag(corpus)
-    tagged.write_parquet(OUTPUT / "tagged.parquet")
-    print(f"{len(tagged):,} usages in {OUTPUT / 'tagged.parquet'}")
+    tagged = OUTPUT / "tagged.parquet"
+    tagged.unlink(missing_ok=True)  # It is of the run that has just been replaced.
+    print(f"{wsi.load(run).tag_to_parquet(corpus, tagged):,} usages in {tagged}")
 
 
 if __name__ == "__main__":

@@ -31,8 +31,8 @@ MOST_USAGES = 2000
 
 def contexts(corpus, words, folder):
     """Each word's usages, with the text to their left and right."""
-    matches = zip(words, find(corpus, [wsi.Target(word) for word in words]), strict=True)
-    found = [Usages(corpus, w, m.first, m.last).sample(MOST_USAGES, 0) for w, m in matches if m]
+    matches = find(corpus, [wsi.Target(word) for word in words], most=MOST_USAGES)
+    found = [Usages(corpus, w, m.first, m.last) for w, m in zip(words, matches, strict=True) if m]
     if not found:
         raise wsi.WsiError(f"The corpus has none of the words {', '.join(words)}. Name others.")
     table = pl.concat([usages.table for usages in found], how="diagonal_relaxed")

@@ -48,6 +48,7 @@ def disambiguate(
     """Tag text with a reference system, which learns from labels, seed words or WordNet."""
     import wsi
     from wsi.corpus.readers.wikipedia import sample_path
+    from wsi.disambiguation.tagging import disambiguate_batches
 
     tagged.check(output)
     targets = options.targets(words, words_file)
@@ -59,7 +60,7 @@ def disambiguate(
     reading = {"text_column": text_column, "format": input_format, "encoding": encoding}
     with wsi.cluster(scheduler):
         paths = sources or [str(sample_path())]
-        usages = wsi.disambiguate(
+        usages = disambiguate_batches(
             wsi.Corpus.open(*paths, **reading, language=language, spacy=spacy, jobs=jobs),
             targets or None,
             method=method,

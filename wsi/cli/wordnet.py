@@ -15,7 +15,7 @@ from wsi.report.terminal import print_json
 
 log = logging.getLogger("wsi")
 
-_WORDS_TO_COMPARE = 1000
+_WORDS_TO_COMPARE, _MANY_WORDS = 1000, 2000
 
 WordNet = Annotated[
     Path | None,
@@ -41,7 +41,7 @@ def map_(
     """Map a run's senses onto WordNet, and keep the mapping in the run."""
     from wsi.evaluation.dictionary import agreement
     from wsi.inventory.storage import load, save_mapping
-    from wsi.report.senses import print_entries
+    from wsi.report.senses import print_entries, print_overview
     from wsi.report.wordnet import print_agreement
     from wsi.wordnet.lexicon import Lexicon
     from wsi.wordnet.mapping import map_senses
@@ -58,7 +58,7 @@ def map_(
     if as_json:
         print_json(mapped.as_json() | {"agreement": asdict(found)})
     else:
-        print_entries(mapped.values())
+        (print_overview if len(mapped) > _MANY_WORDS else print_entries)(mapped.values())
         print_agreement(found)
     log.warning("Saved the mapping onto WordNet %s in %s", lexicon.version, run)
     write_page(mapped, run)

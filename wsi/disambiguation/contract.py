@@ -68,7 +68,10 @@ class System(Protocol):
     given: ClassVar[str]  # "labels", "a few labels" or "a dictionary"
 
     def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
-        """Prepare to decide any part of these usages, which are in the order of one corpus."""
+        """Prepare to decide these words' usages in this corpus.
+
+        Only a system that is given a few labels needs all of them here, in the corpus's order.
+        """
 
 
 def word_by_word(

@@ -61,9 +61,10 @@ def _with_senses(contexts: pl.DataFrame, gold: Key) -> pl.DataFrame:
 def _of_run(run: Inventory, words: Sequence[str]) -> pl.DataFrame:
     """The usages that the user moved, and those of which the run is surest."""
     moved = pl.col("id").is_in([id_ for step in run.history.steps for id_ in step.moves])
-    is_sure = pl.col("probability").rank("ordinal", descending=True).over("sense") <= _SUREST
-    lemmas, tables = {fold(as_target(word).text) for word in words}, run.by_word()
-    names = [name for name in run if fold(as_target(name).text) in lemmas] or list(run)
+    rank = pl.col("probability").rank("ordinal", descending=True).over("word", "sense")
+    lemmas = {fold(as_target(word).text) for word in words}
+    names = [name for name in run if fold(as_target(name).text) in lemmas]
     return pl.concat(
-        tables[name].drop_nulls("sense").filter(is_sure | moved).select(_COLUMNS) for name in names
+        table.drop_nulls("sense").filter(moved | (rank <= _SUREST)).select(_COLUMNS)
+        for table in run.samples.only(names or run).batches()
     )

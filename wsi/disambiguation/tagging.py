@@ -1,7 +1,7 @@
 """Tagging a corpus with a reference system."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus.finding import find
+from wsi.corpus import metadata
+from wsi.corpus.finding import Finder, find
 from wsi.corpus.index import Corpus
-from wsi.corpus.metadata import COLUMNS
 from wsi.corpus.readers import Reading
 from wsi.corpus.targets import Target, as_targets
 from wsi.corpus.usages import Usages
@@ -21,18 +21,39 @@ from wsi.disambiguation.systems import get_system
 from wsi.errors import WsiError
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace
+from wsi.inventory.fitted import with_labels
 from wsi.inventory.inducing import open_background
 from wsi.inventory.inventory import Inventory
-from wsi.inventory.samples import stacked
 from wsi.vectors.space import SpaceSettings
 from wsi.wordnet.spelling import as_target, findable, some
 
 log = logging.getLogger("wsi")
 
+_DOCUMENTS = 50_000  # Whose metadata is read at a time.
+Words = str | Target | Iterable[str | Target]
 
-def disambiguate(
+
+def disambiguate(corpus: Any = None, words: Words | None = None, **options: Any) -> pl.DataFrame:
+    """Every usage of the words with its `sense` and `probability`, as `Inventory.tag` gives them.
+
+    Args:
+        corpus: A `Corpus`, or anything that `Corpus.open` takes. By default, the sample.
+        words: The targets. By default, those that have labels or seeds.
+        method: A system's name or a scikit-learn classifier. By default `yarowsky` with seeds,
+            `svm` with labels, and else `vector-lesk`.
+        settings: Changes to the system's settings.
+        labels: A table of word, context and sense, a benchmark, SemCor, or an edited run.
+        seeds: Words that signal each sense: `{"plant": {"flora": "species", "factory": "power"}}`.
+        background: A larger corpus for the word space, relatives and predominant senses.
+        reasons: Add a column that says why.
+        wordnet, seed, jobs: As for `rank`.
+    """
+    return pl.concat(disambiguate_batches(corpus, words, **options))
+
+
+def disambiguate_batches(
     corpus: Any = None,
-    words: str | Target | Iterable[str | Target] | None = None,
+    words: Words | None = None,
     *,
     method: Any = None,
     settings: Mapping[str, Any] | None = None,
@@ -43,19 +64,8 @@ def disambiguate(
     reasons: bool = False,
     seed: int = 0,
     jobs: int | None = None,
-) -> pl.DataFrame:
-    """Every usage of the words with its `sense` and `probability`, as `Inventory.tag` gives them.
-
-    Args:
-        corpus: A `Corpus`, or anything that `Corpus.open` takes. By default, the sample.
-        words: The targets. By default, those that have labels or seeds.
-        method: A system's name or a scikit-learn classifier. By default `yarowsky` with seeds,
-            `svm` with labels, and else `vector-lesk`.
-        labels: A table of word, context and sense, a benchmark, SemCor, or an edited run.
-        seeds: Words that signal each sense: `{"plant": {"flora": "species", "factory": "power"}}`.
-        background: A larger corpus for the word space, relatives and predominant senses.
-        reasons: Add a column that says why.
-    """
+) -> Iterator[pl.DataFrame]:
+    """What `disambiguate` gives, as tables of a size that does not grow with the text."""
     usual = "yarowsky" if seeds else "svm" if labels else "vector-lesk"
     system = get_system(usual if method is None else method, settings)
     if (labels and "labels" not in system.given) or (seeds and system.given != "a few labels"):
@@ -70,7 +80,8 @@ def disambiguate(
         raise WsiError("There are no words to disambiguate. Name some with -w.")
 
     spelled = [findable(replace(t, name=as_target(t.name).name), corpus) for t in targets]
-    found = zip(targets, find(corpus, spelled), strict=True)
+    most = None if system.given == "a few labels" else 1  # Others learn nothing from the text.
+    found = zip(targets, find(corpus, spelled, most=most), strict=True)
     usages = {t.name: Usages(corpus, t.name, m.first, m.last) for t, m in found if len(m)}
     if not usages:
         raise WsiError(
@@ -88,37 +99,51 @@ def disambiguate(
             for word, senses in (seeds or {}).items()
         },
     )
-    return stacked(list(_tables(system.learn(usages, sources), usages, targets, reasons)))
+    names = [target.name for target in targets]
+    return _tables(system.learn(usages, sources), corpus, Finder(corpus, spelled), names, reasons)
 
 
 def _tables(
-    decide: Decide, usages: Mapping[str, Usages], targets: Sequence[Target], reasons: bool
+    decide: Decide, corpus: Corpus, finder: Finder, names: Sequence[str], reasons: bool
 ) -> Iterator[pl.DataFrame]:
+    blocks = np.array_split(np.arange(corpus.documents), corpus.documents // _DOCUMENTS + 1)
+    fields = metadata.joined(metadata.fields_of(corpus.documents_at(block)) for block in blocks)
     decided: set[str] = set()
-    done, total = 0, sum(map(len, usages.values()))
-    for batch in in_batches(usages):
-        log.info("Disambiguating: usage %d of %d", done + 1, total)
-        done += sum(map(len, batch.values()))
-        if decisions := decide(batch):
-            decided.update(decisions)
-            yield _table({word: batch[word] for word in decisions}, decisions.values(), reasons)
-    if left_out := [target.name for target in targets if target.name not in decided]:
+    for shard in corpus.shards():
+        log.info("Disambiguating: %d%%", 100 * shard.start // len(corpus.arrays["tokens"]))
+        found = finder.within(shard)
+        together = Usages(corpus, "", found.first, found.first + found.further)
+        order, sizes = np.argsort(found.targets, kind="stable"), np.bincount(found.targets)
+        usages = {
+            name: replace(together[rows], word=name)
+            for name, rows in zip(names, np.split(order, sizes.cumsum()), strict=False)
+            if len(rows)
+        }
+        for batch in in_batches(usages) if usages else ():
+            if decisions := decide(batch):
+                decided.update(decisions)
+                yield _table({word: batch[word] for word in decisions}, decisions, fields, reasons)
+    if left_out := [name for name in names if name not in decided]:
         log.warning("There are no usages, or no senses to give them, of %s.", some(left_out))
 
 
 def _table(
-    usages: Mapping[str, Usages], decisions: Collection[Decision], reasons: bool
+    usages: Mapping[str, Usages],
+    decisions: Mapping[str, Decision],
+    fields: metadata.Fields,
+    reasons: bool,
 ) -> pl.DataFrame:
     """One table for all the words of a batch, in the order of the text."""
+    made, together = decisions.values(), joined(usages)
     answers = {
-        "sense": [label for decision in decisions for label in decision.labels],
-        "probability": np.concatenate([d.scores.max(axis=1) for d in decisions], dtype=float),
+        "sense": [label for decision in made for label in decision.labels],
+        "probability": np.concatenate([d.scores.max(axis=1) for d in made], dtype=float),
     }
     if reasons:
-        answers["reason"] = [d.reason(row) for d in decisions for row in range(len(d.scores))]
-    together = joined(usages)
-    words = pl.Series([word for word, own in usages.items() for _ in range(len(own))])
-    ids = words.str.replace_all(" ", "_", literal=True) + together.table["id"]
-    table = together.table.with_columns(id=ids, word=words)
-    table = table.select(COLUMNS).hstack(pl.DataFrame(answers)).hstack(table.drop(COLUMNS))
-    return table[np.argsort(together.first, kind="stable")]
+        answers["reason"] = [d.reason(row) for d in made for row in range(len(d.scores))]
+    table = together.as_arrow(
+        list(usages),
+        np.repeat(np.arange(len(usages)), list(map(len, usages.values()))),
+        lambda numbers: metadata.documents_table(together.corpus.documents_at(numbers), fields),
+    )
+    return pl.DataFrame(with_labels(table, **answers))[np.argsort(together.first, kind="stable")]

@@ -60,7 +60,7 @@ def _read(inventory: Inventory, source: str | Path | Key, lexicon: Lexicon) -> t
 
 
 def _own(inventory: Inventory) -> Iterator[tuple[str, str, str]]:
-    for table in inventory.by_word().values():
+    for table in inventory.samples.batches():
         yield from table.select("word", "id", "sense").iter_rows()
 
 
@@ -69,12 +69,12 @@ def _tagged(inventory: Inventory, contexts: pl.DataFrame, lexicon: Lexicon) -> R
     lemmas = (lexicon.senses["lemma"] + "." + lexicon.senses["pos"]).to_numpy()
     wanted = [
         (lemma, name)
-        for name, word in inventory.words.items()
-        for lemma in lemmas[lexicon.senses_of(word.target.text, word.target.pos)]
+        for name, (target, _) in inventory.outline.items()
+        for lemma in lemmas[lexicon.senses_of(target.text, target.pos)]
     ]
     contexts = contexts_of(contexts, wanted)
     ids = dict(contexts.group_by("word").agg("id").rows())
     for name, usages in inventory.contexts(contexts).items() if ids else ():
         places = inventory.probabilities(usages).argmax(axis=1).tolist()
         for id_, place in zip(ids[name], places, strict=True):
-            yield name, id_, inventory[name][place].id
+            yield name, id_, inventory.outline[name][1][place]

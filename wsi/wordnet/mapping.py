@@ -1,15 +1,13 @@
 """Mapping an inventory's senses onto WordNet, with labelled usages or without."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from wsi.corpus.index import Corpus
 from wsi.corpus.keys import Key
@@ -17,12 +15,14 @@ from wsi.corpus.readers import Reading
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.mapping import mapping_matrix
+from wsi.inventory.samples import stacked
 from wsi.inventory.senses import Candidate, Entry, Sense
 from wsi.vectors.space import WordSpace
 from wsi.wordnet.labels import Labelled, labelled_usages
 from wsi.wordnet.lexicon import Lexicon
 from wsi.wordnet.matching import Match, Matcher
 from wsi.wordnet.spelling import some
+from wsi.work.threads import one_thread
 
 log = logging.getLogger("wsi")
 
@@ -55,13 +55,13 @@ def map_senses(
     else:
         space = inventory.space or _space_of_contexts(inventory)
     known = {
-        name: lexicon.senses_of(word.target.text, word.target.pos)
-        for name, word in inventory.words.items()
+        name: lexicon.senses_of(target.text, target.pos)
+        for name, (target, _) in inventory.outline.items()
     }
     if absent := [name for name, senses in known.items() if not len(senses)]:
         log.warning("WordNet %s does not have %s.", lexicon.version, some(absent))
     present = {name: senses for name, senses in known.items() if len(senses)}
-    with threadpool_limits(1):  # The products are small: more threads would only spin.
+    with one_thread():  # The products are small: more threads would only spin.
         matches = dict(_matches(inventory, present, Matcher(lexicon, space, prior=prior)))
 
     words = {}
@@ -78,33 +78,30 @@ def map_senses(
 
 def _space_of_contexts(inventory: Inventory) -> WordSpace:
     """For a method that kept no space: one from the run's own usages, or an even spread of them."""
-    step = sum(entry.sampled for entry in inventory.values()) // _USAGES_FOR_A_SPACE + 1
-    tables = (table.gather_every(step) for table in inventory.by_word().values())
-    return WordSpace.of(next(iter(_usages(inventory, tables).values())).corpus)
+    step = sum(inventory.samples.sizes.values()) // _USAGES_FOR_A_SPACE + 1
+    table = stacked([batch.gather_every(step) for batch in inventory.samples.batches()])
+    return WordSpace.of(next(iter(_usages(inventory, table).values())).corpus)
 
 
-def _usages(inventory: Inventory, tables: Iterable[pl.DataFrame]) -> dict[str, Usages]:
+def _usages(inventory: Inventory, table: pl.DataFrame) -> dict[str, Usages]:
     """Matching needs no parse, so the contexts are read without spaCy."""
-    contexts = pl.concat(table.select("id", "word", "left", "target", "right") for table in tables)
-    return from_contexts(contexts, Reading(language=inventory.settings["language"]))
+    return from_contexts(table, Reading(language=inventory.settings["language"]))
 
 
 def _matches(
     inventory: Inventory, known: Mapping[str, np.ndarray], matcher: Matcher
 ) -> Iterator[tuple[str, Match]]:
     """Only one group of words has its usages in memory at a time."""
-    names, by_word = list(known), inventory.by_word()
-    ends = np.cumsum([inventory[name].sampled for name in names])
-    even = np.linspace(0, ends.max(initial=0), int(ends.max(initial=0)) // _USAGES_AT_ONCE + 2)
-    for start, stop in pairwise(np.unique(np.searchsorted(ends, even, side="right"))):
-        log.info("Mapping onto WordNet: word %d of %d", start + 1, len(names))
-        tables = {name: by_word[name] for name in names[start:stop]}
-        usages, asked = _usages(inventory, tables.values()), []
-        for name, table in tables.items():
+    done = 0
+    for table in inventory.samples.only(known).batches(_USAGES_AT_ONCE):
+        log.info("Mapping onto WordNet: word %d of %d", done + 1, len(known))
+        usages, asked = _usages(inventory, table), []
+        for (name,), rows in table.select("word", "sense").group_by("word", maintain_order=True):
             word = inventory.words[name]
             keywords = [sense.keywords for sense in word.entry]
-            asked.append((usages[name], word.labels(table), keywords, known[name]))
-        yield from zip(tables, matcher.match_many(asked), strict=True)
+            asked.append((usages[name], word.labels(rows), keywords, known[name]))
+        yield from zip(usages, matcher.match_many(asked), strict=True)
+        done += len(usages)
 
 
 def _by_glosses(

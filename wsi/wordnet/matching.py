@@ -115,7 +115,7 @@ class Matcher:
     def _forms(self, usages: Usages, members: np.ndarray, senses: np.ndarray) -> np.ndarray:
         """A log weight from spelling: names have capitals, and only verbs have a past tense."""
         lexicon = self._lexicon
-        forms, form = np.unique(usages.forms, return_inverse=True)
+        forms, form = usages.spellings
         counts = np.stack([np.bincount(form, weights, len(forms)) for weights in members])
 
         def share(holds: list[bool]) -> np.ndarray:
@@ -126,7 +126,7 @@ class Matcher:
             capital = share([each[:1].isupper() for each in forms])
             likelihood *= np.where(lexicon.is_name[senses], capital + 0.05, 1.2 - capital)
         is_verb = lexicon.pos_of[lexicon.synset_of[senses]] == "v"
-        tensed = share([_is_tensed(lexicon, str(each)) for each in forms])
+        tensed = share([_is_tensed(lexicon, each) for each in forms])
         likelihood *= np.where(is_verb, np.minimum(tensed / 0.3, 1) + 0.05, 1.05 - tensed)
         return np.log(likelihood)
 

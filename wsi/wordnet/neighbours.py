@@ -31,13 +31,12 @@ def from_corpus(
     thesaurus = Thesaurus.of(corpus, jobs=jobs)
     found: dict[Target, Neighbours] = {t: thesaurus.neighbours(t.text, number) for t in targets}
     others = [target for target in targets if target.pos or not found[target]]
-    for target, matches in zip(others, find(corpus, others) if others else (), strict=True):
+    sampled = find(corpus, others, most=_MOST_USAGES) if others else ()
+    for target, matches in zip(others, sampled, strict=True):
         if len(matches) and len(thesaurus.words):
-            usages = Usages(corpus, target.name, matches.first, matches.last)
-            vector = thesaurus.vector(usages.sample(_MOST_USAGES, 0))
-            [rows], [scores] = thesaurus.index.nearest(
-                vector, min(number + 1, len(thesaurus.words))
-            )
+            vector = thesaurus.vector(Usages(corpus, target.name, matches.first, matches.last))
+            most = min(number + 1, len(thesaurus.words))
+            [rows], [scores] = thesaurus.index.nearest(vector, most)
             own = {fold(target.text), fold(corpus.language.lemma(target.text))}
             nearest = zip(thesaurus.words.gather(rows), scores.tolist(), strict=True)
             found[target] = [(w, score) for w, score in nearest if score and w not in own][:number]

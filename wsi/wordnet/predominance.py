@@ -59,8 +59,9 @@ class Question:
         return [findable(target, self.text) for target in self.targets]
 
     def usages(self) -> Iterator[Usages]:
-        for target, found in zip(self.in_corpus, find(self.text, self.in_corpus), strict=True):
-            yield Usages(self.text, target.name, found.first, found.last).sample(_USAGES, self.seed)
+        found = find(self.text, self.in_corpus, most=_USAGES, seed=self.seed)
+        for target, matches in zip(self.in_corpus, found, strict=True):
+            yield Usages(self.text, target.name, matches.first, matches.last)
 
 
 def mccarthy(question: Question) -> list[Scores]:
@@ -150,7 +151,7 @@ def _by_usages(
 def induced(question: Question, method: str = "default") -> list[Scores]:
     """The shares of the induced senses, mapped without labels."""
     lexicon, targets = question.lexicon, question.in_corpus
-    found = zip(targets, find(question.text, targets), strict=True)
+    found = zip(targets, find(question.text, targets, most=MIN_COUNT), strict=True)
     entries = {}
     if frequent := [target for target, matches in found if len(matches) >= MIN_COUNT]:
         inventory = induce(
