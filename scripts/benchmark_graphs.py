@@ -1,7 +1,8 @@
-"""Time the graph clusterers beside their peers, and the thesaurus beside indexing.
+"""Time the graph clusterers beside their peers, the thesaurus, and each method for a word.
 
     python scripts/benchmark_graphs.py clusterers CORPUS
     python scripts/benchmark_graphs.py thesaurus CORPUS
+    python scripts/benchmark_graphs.py methods CORPUS
 
 The peers are the packages markov_clustering and chinese-whispers, and the program mcl. Every
 clusterer runs on one core, and is timed in CPU seconds. Unix only.
@@ -23,11 +24,19 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 import wsi
+from wsi.corpus.finding import find
+from wsi.corpus.usages import Usages
+from wsi.corpus.vocabulary import CONTENT
+from wsi.induction.contract import Task
+from wsi.induction.fitting import SAMPLE, LazySpace, fit_word
 from wsi.induction.graphs.markov import markov_clusters
 from wsi.induction.graphs.whispers import chinese_whispers
+from wsi.induction.methods import METHODS
+from wsi.induction.neural import ModelMethod
 from wsi.vectors.thesaurus import Thesaurus
 
 LOCAL_GRAPHS, LOCAL_NODES, LARGE_NODES, EDGES = 20, 200, 10_000, 20
+WORDS, FREQUENT = 100, 200
 
 
 def cpu_seconds():
@@ -138,9 +147,43 @@ def thesaurus(source):
         print(f"{len(built.words):,} words from {corpus.tokens:,} tokens")
 
 
+def methods(source):
+    """An even spread of the frequent words, once all that they share has been built."""
+    corpus = wsi.Corpus.open(source)
+    vocabulary = corpus.vocabulary
+    rows = np.flatnonzero((vocabulary.kinds == CONTENT) & (vocabulary.counts >= FREQUENT))
+    targets = list(
+        map(wsi.Target, vocabulary.words["word"].gather(rows[:: len(rows) // WORDS + 1]))
+    )
+    found = [matches for matches in zip(targets, find(corpus, targets), strict=True) if matches[1]]
+    task = Task(space=LazySpace(corpus, wsi.SpaceSettings(), 1), background=corpus, jobs=1)
+
+    def fresh():
+        return [Usages(corpus, t.name, m.first, m.last).sample(SAMPLE, 0) for t, m in found]
+
+    def tag(pair):
+        (fit, _), usages = pair
+        return fit.tagger.tag(usages, task.space)
+
+    count, total = len(found), sum(map(len, fresh()))
+    print(f"{count} words, {total:,} usages\n")
+    print("| Method | Fit, ms a word | Tag, ms a call | Tag, µs a usage |\n|---|---|---|---|")
+    for name, method in METHODS.items():
+        if not isinstance(method, ModelMethod):
+            fit = partial(fit_word, method, task=task)
+            with threadpool_limits(1):
+                timed(fit, fresh()[:3])
+                fitting, fits = timed(fit, fresh())
+                calls, _ = timed(tag, zip(fits, [usages[:1] for usages in fresh()], strict=True))
+                tagging, _ = timed(tag, zip(fits, fresh(), strict=True))
+            figures = f"{1e3 * fitting / count:.1f} | {1e3 * calls / count:.2f}"
+            print(f"| {name} | {figures} | {1e6 * (tagging - calls) / total:.1f} |", flush=True)
+
+
 if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (clusterers, thesaurus, methods)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("what", choices=["clusterers", "thesaurus"])
+    parser.add_argument("job", choices=jobs)
     parser.add_argument("corpus")
     arguments = parser.parse_args()
-    {"clusterers": clusterers, "thesaurus": thesaurus}[arguments.what](arguments.corpus)
+    jobs[arguments.job](arguments.corpus)

@@ -62,21 +62,6 @@ def test_methods_and_taggers_reach_other_processes(method, corpus):
     np.testing.assert_array_equal(copy.tag(usages, task.space), tagger.tag(usages, task.space))
 
 
-@pytest.mark.parametrize(
-    ("method", "settings"), [("lin", {}), ("cbc", {}), ("triplets", {}), NEIGHBOURS[0]]
-)
-def test_preparing_builds_all_that_words_share(method, settings, planted, caplog):
-    corpus, chosen = wsi.Corpus.open(planted[::2]), get_method(method, settings)
-    task = task_on(corpus)
-    task.space()
-    with caplog.at_level("INFO", "wsi"):
-        chosen.prepare([], task)
-        assert caplog.messages
-        caplog.clear()
-        chosen.fit(usages_of(corpus, "bank"), task)
-    assert not caplog.messages
-
-
 def test_look_ups_do_not_keep_a_corpus_alive(planted):
     corpus = wsi.Corpus.open(planted[::3])
     for method in ("lin", "mcl"):

@@ -1,6 +1,5 @@
 """Senses as the clusters of a target's local graph (Dorow and Widdows 2003; Biemann 2006)."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -21,7 +20,6 @@ from wsi.induction.graphs.whispers import whispers_labels
 from wsi.induction.words.members import Profile, grouped, senses_of_members
 from wsi.vectors.collocations import log_likelihood
 from wsi.vectors.similarity import is_among_best, with_values
-from wsi.vectors.thesaurus import Thesaurus
 
 GRAPHS = ("cooccurrence", "neighbours", "coordination")
 _FEWEST_MEMBERS = 3
@@ -50,13 +48,6 @@ class _OnLocalGraph(OnCooccurrences):
         super().__post_init__()
         if self.graph not in GRAPHS:
             raise unknown("graph", self.graph, GRAPHS)
-
-    def prepare(self, words: Iterable[Usages], task: Task) -> None:
-        """Build what all words' graphs are cut from once, before each worker would."""
-        if self.graph == "neighbours":
-            Thesaurus.of(task.background, jobs=task.jobs)
-        elif self.graph == "coordination" and task.background.is_parsed:
-            Coordination.of(task.background)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         if self.graph == "neighbours":

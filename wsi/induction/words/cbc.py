@@ -1,6 +1,5 @@
 """Phase III of Clustering by Committee (Pantel and Lin 2002): a word's senses."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -14,7 +13,7 @@ from wsi.induction.evidence import Evidence
 from wsi.induction.words.committees import Committees
 from wsi.induction.words.members import Profile, senses_of_members
 from wsi.vectors.settings import check_between
-from wsi.vectors.thesaurus import STORED, Thesaurus
+from wsi.vectors.thesaurus import STORED
 
 _CANDIDATES = 200
 
@@ -52,17 +51,10 @@ class ClusteringByCommittee:
         if not 0 < self.theta1 < 1:
             raise WsiError(f"The setting theta1 lies above 0 and below 1, not {self.theta1}.")
 
-    def prepare(self, words: Iterable[Usages], task: Task) -> None:
-        """Find the committees once, before each worker would."""
-        self._committees(Thesaurus.of(task.background, measure="cosine", jobs=task.jobs), task)
-
-    def _committees(self, thesaurus: Thesaurus, task: Task) -> Committees:
-        return Committees.of(thesaurus, self.top, self.theta1, self.theta2, task.jobs)
-
     def fit(self, usages: Usages, task: Task) -> Fit:
         profile = Profile.of(usages, task, "cosine", self.enough)
         thesaurus = profile.thesaurus
-        committees = self._committees(thesaurus, task)
+        committees = Committees.of(thesaurus, self.top, self.theta1, self.theta2, task.jobs)
         joined = assign(profile.vector, committees.centroids, self.sigma, self.distinct, self.most)
         members = {c: np.setdiff1d(committees.members(c), profile.own) for c in joined}
         rows = np.unique(np.concatenate([np.zeros(0, int), *members.values()]))

@@ -1,6 +1,5 @@
 """The similarity tree (Lin 1998)."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -13,7 +12,6 @@ from wsi.induction.contract import Fit, Task
 from wsi.induction.evidence import Evidence
 from wsi.induction.words.members import Profile, grouped, senses_of_members
 from wsi.vectors.similarity import MEASURES
-from wsi.vectors.thesaurus import Thesaurus
 
 ROOT = -1
 
@@ -47,10 +45,6 @@ class SimilarityTree:
     def __post_init__(self) -> None:
         if self.similarity not in MEASURES:
             raise unknown("similarity", self.similarity, MEASURES)
-
-    def prepare(self, words: Iterable[Usages], task: Task) -> None:
-        """Build the thesaurus once, before each worker would."""
-        Thesaurus.of(task.background, measure=self.similarity, jobs=task.jobs)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         profile = Profile.of(usages, task, self.similarity, self.enough)

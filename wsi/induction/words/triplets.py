@@ -1,6 +1,5 @@
 """Triplet clustering (Bordag 2006): a word and two of its collocates have but one sense."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -57,10 +56,6 @@ class Triplets(Voting):
         check_between("collocates", self.collocates, 2, 1000)
         check_between("passes", self.passes, 0, 10)
         check_share("overlap", self.overlap)
-
-    def prepare(self, words: Iterable[Usages], task: Task) -> None:
-        """Count the collocates once, before each worker would."""
-        collocations.collocations(task.background, self.collocates, jobs=task.jobs)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         pools, corpus = with_background(usages, task, self.enough), task.background
