@@ -1,6 +1,7 @@
 """Opening users' files, whatever their compression, encoding and line ends."""
 
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -67,7 +68,7 @@ class _Text(io.TextIOWrapper):
 
 @contextmanager
 def open_bytes(path: str | Path, name: str | Path | None = None) -> Iterator[IO[bytes]]:
-    """Open a file, compressed or not. A failure to read it becomes an error that names it."""
+    """Open a file, compressed or not. A failure to read it becomes an error with its `name`."""
     from xopen import xopen
 
     name = name or path
@@ -87,6 +88,11 @@ def open_bytes(path: str | Path, name: str | Path | None = None) -> Iterator[IO[
         if isinstance(error, EOFError | OSError) or _UNPACKERS.search(type(error).__module__):
             raise damaged(name, error) from None
         raise
+
+
+def require(path: Path) -> None:
+    if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a text taken for a path.)
+        raise WsiError(f"There is no file or folder {str(path)[:300]}. Check the path.")
 
 
 def damaged(name: str | Path, cause: object) -> WsiError:

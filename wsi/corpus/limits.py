@@ -34,7 +34,7 @@ NESTING = Limit(
     "the nesting is deeper than the limit of {} levels",
     "Flatten or remove what is nested there",
 )
-UNPACKED, RATIO = 500_000_000, 300  # Text packs to between a third and a twentieth of its size.
+UNPACKED, RATIO = 200_000_000, 300  # Text packs to between a third and a twentieth of its size.
 
 
 def check_unpacked(unpacked: int, packed: int, name: str | Path) -> None:

@@ -1,13 +1,18 @@
 """Numbering distinct strings in the order in which they appear, without a Python object for each.
 
-Arrow's `dictionary_encode` needs a copy of every token, and cannot go on from one call to the next.
+Arrow's `dictionary_encode` is over twice as slow on tokens, and starts anew with each call.
 """
 
 import numba
 import numpy as np
 
 _FREE = -1
+_WORD = 8  # Strings are hashed and compared this many bytes at a time, which is all of most tokens.
+_MASKS = np.array([(1 << 8 * size) - 1 for size in range(_WORD + 1)], np.uint64)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
 compiled = numba.njit(cache=True, nogil=True)
+inlined = numba.njit(inline="always")
 
 
 class Numbering:
@@ -29,15 +34,18 @@ class Numbering:
 
     def add(self, data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The numbers of the strings between each start and end in `data`."""
+        data = _grown(data, len(data) + _WORD)
         if len(self._content) < (size := len(self.content) + len(data)):
             self._content = _grown(self.content, size + len(self.content))
         numbers, done = np.empty(len(starts), np.int32), 0
+        given = data, _words(data), starts, ends
+        known = self._content, _words(self._content)
         while done < len(starts):
             if self.count == len(self._offsets) - 1:
                 self._offsets = _grown(self.offsets, max(2 * self.count, 1024) + 1)
-                self._slots = _slots(self._content, self._offsets, self.count)
-            table = self._content, self._offsets, self._slots
-            done, self.count = _number(data, starts, ends, numbers, done, *table, self.count)
+                self._slots = _slots(known[1], self._offsets, self.count)
+            table = *known, self._offsets, self._slots
+            done, self.count = _number(given, table, numbers, done, self.count)
         return numbers
 
 
@@ -47,20 +55,31 @@ def _grown(array: np.ndarray, size: int) -> np.ndarray:
     return grown
 
 
-@numba.njit(inline="always")
-def _first_slot(data: np.ndarray, start: int, end: int, slots: int) -> int:
-    value = np.uint64(0xCBF29CE484222325)  # FNV-1a.
-    for at in range(start, end):
-        value = (value ^ data[np.uint64(at)]) * np.uint64(0x100000001B3)
-    return np.int64(value ^ value >> np.uint64(32)) & (slots - 1)  # type: ignore[return-value]
+def _words(data: np.ndarray) -> np.ndarray:
+    """The eight bytes from each byte on, as one number."""
+    return np.ndarray(len(data) - _WORD + 1, "<u8", data, strides=(1,))
+
+
+@inlined
+def _word(words: np.ndarray, start: int, length: int) -> np.uint64:
+    return words[start] & _MASKS[min(length, _WORD)]
+
+
+@inlined
+def _first_slot(words: np.ndarray, start: int, length: int, slots: int) -> np.int64:
+    value = _word(words, start, length) * _MIXER
+    for at in range(_WORD, length, _WORD):
+        value = (value ^ value >> np.uint64(32) ^ _word(words, start + at, length - at)) * _MIXER
+    return np.int64((value >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32))
 
 
 @compiled
-def _slots(content: np.ndarray, offsets: np.ndarray, count: int) -> np.ndarray:
+def _slots(words: np.ndarray, offsets: np.ndarray, count: int) -> np.ndarray:
     """A hash table of the strings so far, which is a quarter full when `offsets` is full."""
     slots = np.full(4 * (len(offsets) - 1), _FREE, np.int32)
     for number in range(count):
-        slot = _first_slot(content, offsets[number], offsets[number + 1], len(slots))
+        start = offsets[number]
+        slot = _first_slot(words, start, offsets[number + 1] - start, len(slots))
         while slots[slot] != _FREE:
             slot = (slot + 1) & (len(slots) - 1)
         slots[slot] = number
@@ -69,26 +88,23 @@ def _slots(content: np.ndarray, offsets: np.ndarray, count: int) -> np.ndarray:
 
 @compiled
 def _number(
-    data: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    numbers: np.ndarray,
-    done: int,
-    content: np.ndarray,
-    offsets: np.ndarray,
-    slots: np.ndarray,
-    count: int,
+    given: tuple, table: tuple, numbers: np.ndarray, done: int, count: int
 ) -> tuple[int, int]:
     """Go on until the strings end or `offsets` is full. Returns `done` and `count` anew."""
+    data, words, starts, ends = given
+    content, known_words, offsets, slots = table
     while done < len(starts) and count < len(offsets) - 1:
         start, length = starts[done], ends[done] - starts[done]
-        slot = _first_slot(data, start, start + length, len(slots))
+        slot = _first_slot(words, start, length, len(slots))
         while slots[slot] != _FREE:
             known, same = offsets[slots[slot]], 0
             if offsets[slots[slot] + 1] - known == length:
-                while same < length and content[known + same] == data[start + same]:
-                    same += 1
-                if same == length:
+                while same < length:
+                    left = length - same
+                    if _word(known_words, known + same, left) != _word(words, start + same, left):
+                        break
+                    same += _WORD
+                if same >= length:
                     break
             slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] == _FREE:

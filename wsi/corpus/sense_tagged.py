@@ -7,14 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
-from wsi.corpus.benchmarks.contexts import unescape
 from wsi.corpus.benchmarks.layout import absent, files, opening, the_one
-from wsi.corpus.files import open_text
+from wsi.corpus.files import damaged, open_text, require
 from wsi.corpus.keys import Key
+from wsi.corpus.sgml import attributes, unescape
 from wsi.errors import WsiError
 
 _TAG = re.compile(r"<(wf|punc|instance|s|sentence|text|context)(\s[^<>]*)?>([^<]*)")
-_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*("[^"]*"|'[^']*'|[^\s"']+)""")  # SemCor's may be bare.
 _PARTS_OF_SPEECH = {"NN": "n", "NO": "n", "VB": "v", "VE": "v", "JJ": "a", "RB": "r"}
 _PARTS_OF_SPEECH |= {"ADJ": "a", "ADV": "r", "1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 _REACH = 60
@@ -69,8 +68,7 @@ def read_sense_tagged(path: str | Path) -> SenseTagged:
 
 
 def recognise(path: Path) -> SenseTagged | None:
-    if not path.exists():
-        raise WsiError(f"There is no file or folder {path}. Check the path.")
+    require(path)
     texts = files(path, "*.data.xml") or files(path, "ALL/*.data.xml")
     texts = texts or files(path, "*/*.data.xml")
     if texts and texts[0].name.endswith(".data.xml"):
@@ -123,11 +121,11 @@ def _tokens(file: Path, sentence: int) -> Iterator[tuple]:
     with open_text(file) as stream:
         text = stream.read()
     if not re.search(r"</(corpus|contextfile)>", text[-200:]):
-        raise WsiError(f"{file} is cut off: it lacks its closing tag. Copy it again.")
+        raise damaged(file, "it lacks its closing tag")
     document = file.stem
     for number, match in enumerate(_TAG.finditer(text)):
         tag, form = match[1], unescape(match[3].strip())
-        given = {k: v[1:-1] if v[0] in "\"'" else v for k, v in _ATTRIBUTE.findall(match[2] or "")}
+        given = attributes(match[2] or "")
         if tag in ("s", "sentence"):
             sentence += 1
         elif tag in ("text", "context"):

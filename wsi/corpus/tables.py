@@ -47,18 +47,19 @@ def parse_rows(
     head = list(islice(lines, _HEAD_LINES))
     if not any(line.strip() for line in head):
         return
-    separator, header_line = _find_header(head, expect)
-    if quoting is None:
-        quoting = separator != "\t" or _quotes_are_syntax(head[header_line:])
-    reader = csv.reader(
-        chain(head[header_line:], lines),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
-        skipinitialspace=quoting,
-        strict=True,
-    )
-    line = header_line + 1
+    line = 1
     try:
+        separator, header_line = _find_header(head, expect)
+        if quoting is None:
+            quoting = separator != "\t" or _quotes_are_syntax(head[header_line:])
+        reader = csv.reader(
+            chain(head[header_line:], lines),
+            delimiter=separator,
+            quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+            skipinitialspace=quoting,
+            strict=True,
+        )
+        line = header_line + 1
         header = [column_name(cell) for cell in next(reader)]
         if repeated := [column for column, n in Counter(header).items() if column and n > 1]:
             raise WsiError(f"{name}, line {line}: two columns are '{repeated[0]}'. Rename one.")

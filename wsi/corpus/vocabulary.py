@@ -100,8 +100,8 @@ def _lemmatised(language: Language, share: tuple[bytes, np.ndarray]) -> pl.DataF
         form, _, rest = keys[start:end].partition(SEPARATOR)
         lemma, _, tag = rest.partition(SEPARATOR)
         forms.append(form.decode())
-        lemmas.append(lemma.decode() or language.lemma(forms[-1]))
-        classes.append(class_of(tag))
+        lemmas.append(lemma.decode() if lemma else language.lemma(forms[-1]))
+        classes.append(class_of(tag) if tag else "")
     columns = {"form": forms, "lemma": lemmas, "pos": classes, "folded": list(map(fold, lemmas))}
     return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
 

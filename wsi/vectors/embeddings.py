@@ -58,7 +58,9 @@ def pretrained(path: Path, words: pl.DataFrame) -> np.ndarray:
     spellings = {spelling for pair in wanted for spelling in pair}
     vectors = _binary(path, spellings) if ".bin" in path.suffixes else _text(path, spellings)
     if not vectors:
-        raise WsiError(f"{path} has a vector for no word of the corpus. Check its language.")
+        raise WsiError(
+            f"{path} has a vector for no word of the corpus. Check its language and format."
+        )
     missing = np.zeros_like(next(iter(vectors.values())))
     return np.stack([vectors.get(label, vectors.get(word, missing)) for label, word in wanted])
 
@@ -68,8 +70,11 @@ def _binary(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
 
     try:
         vectors = KeyedVectors.load_word2vec_format(path, binary=True, unicode_errors="replace")
-    except (ValueError, EOFError, OSError) as error:
-        raise WsiError(f"{path} is not in word2vec's binary format ({error}).") from None
+    except (ValueError, EOFError, OSError, MemoryError) as error:
+        raise WsiError(
+            f"Cannot read {path} in word2vec's binary format ({error}). "
+            "Give the vectors as text, which most downloads offer as .vec or .txt."
+        ) from None
     return {word: vectors[word] for word in spellings if word in vectors}
 
 
@@ -88,6 +93,9 @@ def _text(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
                 continue
             size = size or len(vector)
             if len(vector) != size or not size or not np.isfinite(vector).all():
-                raise WsiError(f"{path}, line {number}: expected a word and {size} numbers.")
+                raise WsiError(
+                    f"{path}, line {number}: expected a word and {size or 'its'} numbers. "
+                    "Mend the line or, if the file is cut off, download it again."
+                )
             vectors[word] = vector
     return vectors

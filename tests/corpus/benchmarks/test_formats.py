@@ -138,6 +138,30 @@ def test_dwug_keeps_rows_with_quotes_and_drops_excluded_uses(folder):
     assert labels(benchmark.gold) == {"a": "0", "b": "1"}
 
 
+@pytest.mark.parametrize("gap", ["\t", ",", ";"])
+def test_dwug_saved_again_by_a_spreadsheet(folder, gap):
+    files = {
+        "data/tip/uses.csv": 'lemma|identifier|context\ntip|a|"""A"", tip"\ntip|b|tips\n',
+        "clusters/tip.csv": '"identifier"|"cluster"\n" a"|"0.0"\n"b"|"-1.0"\n',
+    }
+    benchmark = read_benchmark(folder({n: text.replace("|", gap) for n, text in files.items()}))
+    assert benchmark.instances.rows() == [("a", "tip", '"A", ', "tip", "")]
+    assert labels(benchmark.gold) == {"a": "0"}
+
+
+@pytest.mark.parametrize(
+    ("contexts", "key"),
+    [
+        ("contexts/xml-format/dim.v.xml", "keys/gold/all.key"),
+        ("test_data/verbs/dim.v.xml", "evaluation/unsup_eval/keys/all.key"),
+    ],
+)
+def test_an_empty_file_of_a_word_is_not_passed_over(folder, contexts, key):
+    benchmark = read_benchmark(folder({contexts: "", key: "dim.v dim.v.1 dark\n"}))
+    with pytest.raises(WsiError, match=r"dim.v.xml is cut off or damaged \(it holds no instances"):
+        list(benchmark.source())
+
+
 def test_semcor_wsi_splits_joined_words(folder):
     text = """sentence,lemma,lexsn,wnsn,pos,position
 Ann_Lee gave_up at_last .,give_up,2:40:00::,1,VB,"(8, 15)"\n"""

@@ -14,7 +14,7 @@ from wsi.corpus.benchmarks import (
 )
 from wsi.corpus.benchmarks.benchmark import Benchmark, Instance, Split
 from wsi.corpus.benchmarks.layout import the_one
-from wsi.corpus.files import open_text
+from wsi.corpus.files import open_text, require
 from wsi.errors import WsiError
 
 __all__ = ["Benchmark", "Instance", "Split", "read_benchmark", "recognise"]
@@ -41,8 +41,7 @@ def read_benchmark(path: str | Path, *, language: str = "en") -> Benchmark:
 
 def recognise(path: Path, *, language: str = "en") -> Benchmark | None:
     """The benchmark at exactly this path, if it is one."""
-    if not path.exists():
-        raise WsiError(f"There is no file or folder {path}. Check the path.")
+    require(path)
     return next(filter(None, (format_.read(path, language) for format_ in _FORMATS)), None)
 
 

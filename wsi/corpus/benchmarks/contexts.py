@@ -1,6 +1,5 @@
 """From a benchmark's text to natural text with the target set apart."""
 
-import html
 import re
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -9,19 +8,14 @@ from functools import cache
 from wsi.corpus.benchmarks.benchmark import Instance
 from wsi.corpus.keys import split_word
 from wsi.corpus.language import Language, fold
+from wsi.corpus.sgml import unescape
 
 Span = tuple[int, int]
 Finder = Callable[[str], Span]
 
 _TOKEN = re.compile(r"(?:[^\W_][\u0300-\u036f]*)+")
-_ENTITY = re.compile(r"&#?\w+;")
 _BRACKET = re.compile(r"-[LR][RCS]B-")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
-
-
-def unescape(text: str) -> str:
-    """Resolve entities. Unlike `html.unescape`, this leaves `R&copy` and the like alone."""
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def instance_at(id_: str, word: str, text: str, span: Span) -> Instance:
@@ -41,7 +35,7 @@ def _natural(text: str) -> str:
 
 def target_span(text: str, offsets: str, find: Finder) -> Span:
     """The first span of `3-7,20-24`, `3:7` or `(3, 7)`, unless it is absent or cuts a word."""
-    numbers = [int(number) for number in re.findall(r"\d+", offsets)]
+    numbers = [int(number) for number in re.findall(r"\d{1,18}", offsets)]
     if len(numbers) < 2 or not text[numbers[0] : numbers[1]].strip():
         return find(text)
     stated = numbers[0], numbers[1]

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from wsi.corpus.benchmarks.contexts import Span, unescape
-from wsi.corpus.files import open_text
+from wsi.corpus.benchmarks.contexts import Span
+from wsi.corpus.files import damaged, open_text
+from wsi.corpus.sgml import attributes, unescape
 from wsi.errors import WsiError
 
-_ATTRIBUTES = r"""(?:"[^"<]*"|'[^'<]*'|[^<>"'])*"""
-_ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_ATTRIBUTES = r"""(?:"[^"<]*"|'[^'<]*'|[^<>"']++)*"""
 _TAG = re.compile(rf"</?[^\W\d]{_ATTRIBUTES}>")
 
 
@@ -56,20 +56,27 @@ class Element:
                     f"{self.path}, line {line}: <{tag}> is never closed. "
                     f"Add </{tag}> or, if the file is cut off, download it again."
                 )
-            attributes = {key: unescape(a or b) for key, a, b in _ATTRIBUTE.findall(match[2])}
-            yield Element(tag, attributes, text[match.end() : end], self.path, line)
+            given = {key: unescape(value) for key, value in attributes(match[2]).items()}
+            yield Element(tag, given, text[match.end() : end], self.path, line)
             match = following
+
+    def instances(self, tag_pattern: str) -> list["Element"]:
+        """Like `find`, in a file that is there for these elements."""
+        if found := list(self.find(tag_pattern)):
+            return found
+        raise damaged(self.path, "it holds no instances")
 
     def text(self) -> str:
         return _text(self.content)
 
     def text_around(self, tag: str) -> tuple[str, Span | None]:
         """The text, and the span in it of the first `tag` element."""
-        match = re.search(rf"<{tag}(?:\s[^<>]*)?>(.*?)</{tag}>", self.content, re.DOTALL)
-        if not match:
+        ahead, *following = re.split(rf"<{tag}(?:\s[^<>]*)?>", self.content, maxsplit=1)
+        marked, closing, behind = "".join(following).partition(f"</{tag}>")
+        if not closing:
             return self.text(), None
-        before, inside = _text(self.content[: match.start()]), _text(match[1])
-        text = before + inside + _text(self.content[match.end() :])
+        before, inside = _text(ahead), _text(marked)
+        text = before + inside + _text(behind)
         return text, (len(before), len(before) + len(inside))
 
 

@@ -61,7 +61,7 @@ def _read_word(file: Path, language: str, *, prefix: str = "") -> Iterator[Insta
     """Training files number their instances as the test files do, hence the prefix."""
     word = file.stem
     find = target_finder(word, language)
-    for element in Element.from_file(file).find(rf"{re.escape(word)}\.\d+"):
+    for element in Element.from_file(file).instances(rf"{re.escape(word)}\.\d+"):
         text, sentence = element.text_around("TargetSentence")
         offset, limit = sentence or (0, len(text))
         start, end = find(text[offset:limit])

@@ -30,7 +30,7 @@ def read(path: Path, language: str) -> Benchmark | None:
         if not word_files:
             raise absent(path, "the contexts (contexts/xml-format)")
         for file in word_files:
-            for element in Element.from_file(file).find("instance"):
+            for element in Element.from_file(file).instances("instance"):
                 word, text = f"{element['lemma']}.{element['partOfSpeech']}", element.text()
                 offsets = f"{element['tokenStart']}:{element['tokenEnd']}"
                 span = target_span(text, offsets, target_finder(word, language))

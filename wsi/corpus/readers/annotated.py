@@ -13,14 +13,14 @@ from typing import Any
 
 from wsi.corpus import limits
 from wsi.corpus.documents import SLOW, Block, Document, Token
+from wsi.corpus.sgml import attributes
 from wsi.errors import WsiError
 
 _PIECE_TOKENS = 100_000
 _TOKEN_WEIGHT = 20 * SLOW
 _NUMBER = re.compile(r"\d{1,9}([-.]\d{1,9})?")
 _NO_TOKEN = re.compile(r"\d+[-.]")  # A range of tokens, or an empty node.
-_MARKUP = re.compile(r"<(/?)([\w:.-]+)([^\t]*?)/?>\s*$|<[!?].*>\s*$")
-_ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
+_MARKUP = re.compile(r"<(/?)([\w:.-]++)([^\t]*?)/?>\s*$|<[!?].*>\s*$")
 
 
 @dataclass
@@ -95,7 +95,8 @@ def _sentence(name: str, sentence: tuple[int, list[str]]) -> Iterator[Token]:
         if len(cells) != 10 or not _NUMBER.fullmatch(cells[0]):
             raise WsiError(
                 f"{name}, line {line}: a CoNLL-U token is its number and nine more "
-                f"tab-separated fields, but this line has {len(cells)} fields. Mend the line."
+                f"tab-separated fields, but this line has {len(cells)} fields and begins with "
+                f"{cells[0][:20]!r}. Mend the line."
             )
         number, form, lemma, upos, xpos, _, head, relation, _, misc = cells
         if "-" in number:
@@ -127,8 +128,8 @@ def vertical(lines: Iterable[str], name: str) -> Iterator[Block]:
         if line.startswith("<") and (markup := _MARKUP.match(line)):
             closing, element = markup[1], (markup[2] or "").lower()
             if element in ("doc", "text") and not closing:
-                found = _ATTRIBUTE.findall(markup[3])
-                metadata = {key.lower(): html.unescape("".join(value)) for key, *value in found}
+                found = attributes(markup[3]).items()
+                metadata = {key.lower(): html.unescape(value) for key, value in found}
                 if not draft.tokens and not draft.continues:  # A <text> inside a <doc>.
                     metadata = draft.metadata | metadata
                 yield from draft.flush()

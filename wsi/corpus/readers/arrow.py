@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO, Any
 
+import pyarrow
+import pyarrow.ipc
+
 from wsi.corpus import limits
 from wsi.corpus.files import damaged
 from wsi.corpus.readers.records import CHUNK, RECORD_WEIGHT, Chunk, Records
@@ -13,24 +16,39 @@ _MOST_DECODED = 1 << 28  # Bytes at once, should every row repeat a dictionary's
 
 def chunks(stream: IO[bytes], name: str, packed: int, *, parquet: bool) -> Iterator[Chunk]:
     """The rows stay in Arrow's form for a worker. `packed` is the size of the file on disk."""
-    import pyarrow.ipc
-
     first, unpacked = 1, 0
     try:
-        for batch in _parquet(stream, name, packed) if parquet else pyarrow.ipc.open_stream(stream):
+        for stored in _parquet(stream, name, packed) if parquet else _stream(stream):
+            batch = stored.cast(_without_dictionaries(stored.schema))
             if rows := batch.num_rows:
                 limits.RECORD.check(batch.nbytes // rows, f"{name}, row {first}")
                 limits.check_unpacked(unpacked := unpacked + batch.nbytes, packed, name)
-                yield Chunk(batch.nbytes + rows * RECORD_WEIGHT, partial(_rows, batch, first, name))
+                weight = batch.nbytes + rows * RECORD_WEIGHT
+                yield Chunk(weight, partial(_rows, batch, first, name), "row")
                 first += rows
     except pyarrow.ArrowException as error:
         raise damaged(name, error) from None
 
 
-def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[Any]:
-    import pyarrow.parquet
+def _without_dictionaries(schema: pyarrow.Schema) -> pyarrow.Schema:
+    """A column of categories would bring all of them along with every few rows."""
+    return pyarrow.schema(
+        field.with_type(field.type.value_type) if pyarrow.types.is_dictionary(field.type) else field
+        for field in schema
+    )
 
-    file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
+
+def _stream(stream: IO[bytes]) -> Iterator[pyarrow.RecordBatch]:
+    for batch in pyarrow.ipc.open_stream(stream):
+        rows = CHUNK // (batch.nbytes // max(batch.num_rows, 1) + RECORD_WEIGHT) + 1
+        for start in range(0, batch.num_rows, rows):  # Copies, since a slice pickles as the whole.
+            yield pyarrow.concat_batches([batch.slice(start, rows)])
+
+
+def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[pyarrow.RecordBatch]:
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
     groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
     limits.check_unpacked(sum(group.total_byte_size for group in groups), packed, name)
     for number, group in enumerate(groups):
@@ -49,7 +67,7 @@ def _dictionary_size(column: Any) -> int:
     return int(min(max(share, 0), 1) * column.total_uncompressed_size)
 
 
-def _rows(batch: Any, first: int, name: str) -> Records:
+def _rows(batch: pyarrow.RecordBatch, first: int, name: str) -> Records:
     try:
         return enumerate(batch.to_pylist(), first)
     except UnicodeDecodeError as error:

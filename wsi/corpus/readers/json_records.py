@@ -20,7 +20,7 @@ def chunks(text: TextIO, name: str) -> Iterator[Chunk]:
     """Lines are left for a worker to parse."""
     block, line, most = text.read(CHUNK), 1, limits.RECORD.most
     if block.lstrip().startswith("["):
-        yield from in_chunks(_Array(text, block, name).elements())
+        yield from in_chunks(_Array(text, block, name).elements(), "element")
     elif _LONE_BRACE.match(block):  # One object on several lines.
         block += text.read(most)
         limits.RECORD.check(len(block), name)

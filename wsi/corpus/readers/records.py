@@ -23,18 +23,27 @@ class Chunk(NamedTuple):
 
     weight: int
     records: Callable[[], Records]
+    unit: str = "line"  # What a record's number counts.
 
 
-def in_chunks(records: Iterable[tuple[int, Any, int]]) -> Iterator[Chunk]:
+class _Source(NamedTuple):
+    name: str  # Empty for texts in memory.
+    unit: str
+
+    def place(self, number: int) -> str:
+        return f"{self.name}, {self.unit} {number}" if self.name else f"Item {number} of the corpus"
+
+
+def in_chunks(records: Iterable[tuple[int, Any, int]], unit: str = "line") -> Iterator[Chunk]:
     """Gather records that are parsed already. Each comes with its number and its length."""
     gathered, weight = [], 0
     for number, record, length in records:
         gathered.append((number, record))
         weight += length + RECORD_WEIGHT
         if weight > CHUNK:
-            yield Chunk(weight, partial(iter, gathered))
+            yield Chunk(weight, partial(iter, gathered), unit)
             gathered, weight = [], 0
-    yield Chunk(weight, partial(iter, gathered))
+    yield Chunk(weight, partial(iter, gathered), unit)
 
 
 def in_blocks(chunks: Iterator[Chunk], name: str, text_column: str | None) -> Iterator[Block]:
@@ -44,24 +53,25 @@ def in_blocks(chunks: Iterator[Chunk], name: str, text_column: str | None) -> It
         seen.append(chunk)
         head += islice(chunk.records(), _HEAD - len(head))
     if head:
-        column = _find_text_column(head, name, text_column)
+        source = _Source(name, seen[0].unit)
+        column = _find_text_column(head, source, text_column)
         for chunk in chain(seen, chunks):
-            yield Block(chunk.weight, partial(_documents, chunk.records, name, column))
+            yield Block(chunk.weight, partial(_documents, chunk.records, source, column))
 
 
 def _from_records(records: Records, name: str, text_column: str | None) -> Iterator[Document]:
-    records = iter(records)
+    records, source = iter(records), _Source(name, "item")
     if head := list(islice(records, _HEAD)):
-        column = _find_text_column(head, name, text_column)
-        yield from _documents(partial(chain, head, records), name, column)
+        column = _find_text_column(head, source, text_column)
+        yield from _documents(partial(chain, head, records), source, column)
 
 
-def _documents(records: Callable[[], Records], name: str, column: str) -> Iterator[Document]:
+def _documents(records: Callable[[], Records], source: _Source, column: str) -> Iterator[Document]:
     """A document for each record that has text, named by its `id` or else by its number."""
     for number, record in records():
-        fields = _fields(record, name, number)
+        fields = _fields(record, source, number)
         if column not in fields:
-            raise WsiError(f"{_place(name, number)}: no '{column}' field. Mend or remove it.")
+            raise WsiError(f"{source.place(number)}: no '{column}' field. Mend or remove it.")
         text = fields.pop(column)
         if isinstance(text, list) and all(isinstance(part, str) for part in text):
             text = " ".join(text)
@@ -69,20 +79,16 @@ def _documents(records: Callable[[], Records], name: str, column: str) -> Iterat
             continue
         if not isinstance(text, str):
             raise WsiError(
-                f"{_place(name, number)}: '{column}' holds {type(text).__name__}, not text. "
+                f"{source.place(number)}: '{column}' holds {type(text).__name__}, not text. "
                 "Mend it, or name another column with --text-column."
             )
         label = fields.get("id")
         if label in (None, ""):
-            label = f"{name}:{number}" if name else number
+            label = f"{source.name}:{number}" if source.name else number
         yield from in_pieces(str(label), [text], fields)
 
 
-def _place(name: str, number: int) -> str:
-    return f"{name}, line {number}" if name else f"Item {number} of the corpus"
-
-
-def _fields(record: Any, name: str, number: int) -> dict[str, Any]:
+def _fields(record: Any, source: _Source, number: int) -> dict[str, Any]:
     if (
         record is None
         or isinstance(record, str)
@@ -91,15 +97,15 @@ def _fields(record: Any, name: str, number: int) -> dict[str, Any]:
         return {"text": record}
     if not isinstance(record, Mapping):
         raise WsiError(
-            f"{_place(name, number)}: expected a text or an object with a text field, "
+            f"{source.place(number)}: expected a text or an object with a text field, "
             f"but found {type(record).__name__}."
         )
     return {column_name(str(key)): value for key, value in record.items()}
 
 
-def _find_text_column(head: Records, name: str, named: str | None) -> str:
+def _find_text_column(head: Records, source: _Source, named: str | None) -> str:
     """The named column, one with a usual name, or the only one that holds running text."""
-    rows = [_fields(record, name, number) for number, record in head]
+    rows = [_fields(record, source, number) for number, record in head]
     columns = list(dict.fromkeys(column for row in rows for column in row))
     for wanted in [column_name(named)] if named else _TEXT_COLUMNS:
         if wanted in columns:
@@ -113,7 +119,7 @@ def _find_text_column(head: Records, name: str, named: str | None) -> str:
         return prose[0]
     problem = f"has no column '{named}'" if named else "has no column that is plainly the text"
     raise WsiError(
-        f"{name or 'The corpus'} {problem}. Its columns are: {', '.join(columns)[:300]}. "
+        f"{source.name or 'The corpus'} {problem}. Its columns are: {', '.join(columns)[:300]}. "
         "Name one with --text-column; a table needs a header row."
     )
 

@@ -17,7 +17,7 @@ from typing import IO, NamedTuple
 
 from wsi.corpus import limits
 from wsi.corpus.documents import PIECE, SLOW, Part, in_pieces
-from wsi.corpus.files import NotTextError, decoded, open_bytes
+from wsi.corpus.files import NotTextError, decoded, open_bytes, require
 from wsi.corpus.readers import Reading, annotated, arrow, json_records, records, wikipedia
 from wsi.errors import WsiError
 from wsi.work.folders import MANIFEST, kind_of
@@ -75,8 +75,7 @@ def list_files(paths: Sequence[Path]) -> list[File]:
     """Each file under `paths` once, in a fixed order."""
     files: dict[Path, bool] = {}
     for path in paths:
-        if not _exists(path):
-            raise WsiError(f"There is no file or folder {str(path)[:300]}. Check the path.")
+        require(path)
         if path.is_dir():
             files |= {file: False for file in _walk(path) if file not in files}
         else:
@@ -115,11 +114,9 @@ def read(files: Iterable[File], reading: Reading) -> Iterator[Part]:
 
 
 def is_stream(path: str) -> bool:
-    return path == "-" or path.startswith("hf:") or (_exists(path) and Path(path).is_fifo())
-
-
-def _exists(path: str | Path) -> bool:
-    return os.path.exists(path)  # noqa: PTH110  (Path.exists raises on a text taken for a path.)
+    if path == "-" or path.startswith("hf:"):
+        return True
+    return os.path.exists(path) and Path(path).is_fifo()  # noqa: PTH110  (As in `require`.)
 
 
 def read_stream(path: str, reading: Reading) -> Iterator[Part]:
