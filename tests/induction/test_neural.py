@@ -154,6 +154,21 @@ def test_a_cluster_reads_what_one_process_does(
         np.testing.assert_array_equal(found, wanted)
 
 
+def test_words_are_induced_alike_on_a_cluster(
+    small_model, scheduler, planted, tmp_path, monkeypatch
+):
+    corpus = wsi.Corpus.open(planted, index=tmp_path / "index")
+
+    def induced(address, cache):
+        monkeypatch.setenv("WSI_CACHE", str(tmp_path / cache))
+        settings = {"model": small_model, "precision": "fp32"}
+        with wsi.cluster(address):
+            words = ["banjo", "bank", "otter"]
+            return wsi.induce(corpus, words, method="substitutes", settings=settings, sample=12)
+
+    assert_frame_equal(induced(scheduler, "a").usages, induced(None, "b").usages, check_exact=True)
+
+
 def test_a_worker_encodes_without_writing_to_the_cache(small_model, scheduler, sentences, tmp_path):
     def encoded(encoder, folder):
         corpus = wsi.Corpus.open(folder)
@@ -196,6 +211,16 @@ def test_a_frequent_word_gets_a_cheap_tagger(
     text = sentences("money", 5, "bank", seed=3)
     assert taught.tag(text)["sense"].to_list() == ["bank.2"] * 5
     assert_frame_equal(wsi.load(taught.save(tmp_path / "run")).tag(text), taught.tag(text))
+
+
+def test_a_run_names_the_model_of_any_clusterer(small_model, sentences):
+    settings = {"encoder": "embeddings", "model": small_model}
+    inventory = wsi.induce(
+        sentences("river", 9, "bank"), "bank", method="kmeans", settings=settings
+    )
+    recorded, model = inventory.settings["method_settings"], open_model(small_model)
+    assert (recorded["revision"], recorded["precision"]) == (model.revision, model.precision)
+    assert recorded["clusterer"] == "KMeans"
 
 
 def test_folders_must_hold_the_same_safetensors(small_model, tmp_path):

@@ -67,7 +67,7 @@ def get_method(method: str | Method, settings: Mapping[str, Any] | None = None) 
         if name not in _OF_CONTEXTS:
             raise unknown("encoder", name, _OF_CONTEXTS)
         if not isinstance(method.encoder, ENCODERS[name]):
-            method = replace(method, encoder=ENCODERS[name]())
+            method = _with_encoder(method, ENCODERS[name]())
     elif "encoder" in changes and isinstance(method, ModelMethod):
         raise WsiError("Choose a language model's encoder with -m substitutes or -m embeddings.")
     if "paper" in changes and (papers := getattr(method, "papers", None)):
@@ -78,6 +78,12 @@ def get_method(method: str | Method, settings: Mapping[str, Any] | None = None) 
     if wrong := [name for name in changes if name not in known]:
         raise unknown("setting", wrong[0], known or ["(this method has none)"])
     return _changed(method, changes)
+
+
+def _with_encoder(method: ContextMethod, encoder: Any) -> Method:
+    if isinstance(encoder, Embeddings):  # Its model must be pinned, and read for all words at once.
+        return ModelMethod(encoder, method.clusterer, every_usage=True)
+    return replace(method, encoder=encoder)
 
 
 def settings_of(method: Any) -> dict[str, Any]:
