@@ -15,6 +15,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def in_bytes(size: int) -> str:
+    for unit, worth in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= worth:
+            return f"{size / worth:,.1f} {unit}"
+    return f"{size} B"
+
+
 def markdown_text(text: str) -> str:
     """The text with nothing in it that Markdown would take for markup."""
     return re.sub(r"[\\`*_\[\]<>|&~$]|^[#+-](?!\d)", r"\\\g<0>", plain(text))

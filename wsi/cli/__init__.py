@@ -9,7 +9,18 @@ from typing import Annotated, Any
 
 import typer
 
-from wsi.cli import corpora, disambiguate, edit, evaluate, explore, graphs, runs, score, wordnet
+from wsi.cli import (
+    cache,
+    corpora,
+    disambiguate,
+    edit,
+    evaluate,
+    explore,
+    graphs,
+    runs,
+    score,
+    wordnet,
+)
 from wsi.cli.ending import ending_clearly
 from wsi.report.progress import reporting
 from wsi.work.locking import locked
@@ -37,7 +48,7 @@ for command in (
     *(runs.induce, runs.show, runs.tag, corpora.index),
     *(explore.report, explore.compare, _in_turn(edit.edit), explore.export),
     *(graphs.neighbours, graphs.graph, _in_turn(wordnet.map_), wordnet.rank),
-    *(score.score, evaluate.evaluate, disambiguate.disambiguate),
+    *(score.score, evaluate.evaluate, disambiguate.disambiguate, cache.cache),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from wsi.errors import WsiError
 from wsi.text import plain
+from wsi.work.cache import cleared_error
 from wsi.work.writing import write_error
 
 _SIGNALS = {"SIGINT": "Interrupted.", "SIGTERM": "Terminated.", "SIGHUP": "Terminated."}
@@ -38,6 +39,8 @@ def ending_clearly() -> Iterator[None]:
 
 
 def _explained(error: BaseException) -> str | None:
+    if isinstance(error, SystemExit):
+        return None
     if isinstance(error, WsiError):
         return str(error)
     if isinstance(error, MemoryError):
@@ -47,7 +50,8 @@ def _explained(error: BaseException) -> str | None:
         )
     if isinstance(error, PermissionError):  # It may as well come from reading.
         return str(error)
-    if clear := write_error(error, getattr(error, "filename", None) or "the results"):
+    name = getattr(error, "filename", None) or "the results"
+    if clear := write_error(error, name) or cleared_error(error):
         return str(clear)
     return str(error) if isinstance(error, OSError) else None
 

@@ -126,7 +126,7 @@ def check_replaceable(folder: Path, kind: str) -> None:
     or that cannot be written."""
     found, place = kind_of(folder), real(folder)
     if place.exists():
-        if not place.is_dir() or (found != kind and not is_entry(place) and any(place.iterdir())):
+        if not place.is_dir() or (found != kind and not is_entry(folder) and any(place.iterdir())):
             raise WsiError(f"{folder} exists and is not a wsi {kind}. Name a new or empty folder.")
         if Path.cwd().is_relative_to(place):
             raise WsiError(
@@ -134,7 +134,7 @@ def check_replaceable(folder: Path, kind: str) -> None:
             )
     for needed in (place, next(filter(Path.exists, place.parents), place)):
         if needed.is_dir() and not os.access(needed, os.W_OK):
-            remedy = "Set WSI_CACHE to another folder" if is_entry(place) else "Use another folder"
+            remedy = "Set WSI_CACHE to another folder" if is_entry(folder) else "Use another folder"
             raise WsiError(f"Cannot write {folder}: {needed} is read-only. {remedy}.")
 
 

@@ -9,6 +9,7 @@ from tempfile import TemporaryFile
 from traceback import walk_tb
 
 from wsi.errors import WsiError
+from wsi.work.cache import cleared_error
 from wsi.work.locking import holding, new_draft, real, remove
 
 _MAKE_ROOM = "Make room, or write elsewhere. `wsi cache` shows what wsi itself keeps."
@@ -63,7 +64,7 @@ def drafting(place: Path, name: Path) -> Iterator[Path]:
     except (WsiError, BrokenPipeError):
         raise
     except BaseException as error:  # A panic in polars is no Exception.
-        if clear := write_error(error, name):
+        if clear := write_error(error, name) or cleared_error(error):
             raise clear from None
         if isinstance(error, OSError):
             raise WsiError(f"Cannot write {name}: {error.strerror or error}.") from None
