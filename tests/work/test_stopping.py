@@ -40,14 +40,21 @@ def test_a_signal_ends_the_wait_for_input(number, start, leftovers):
     assert (child.wait(60), leftovers()) == (128 + number, [])
 
 
-def test_an_interrupt_that_python_drops_still_ends_the_command(start):
+def test_an_interrupt_that_is_dropped_still_ends_the_command(start):
     trap = """
 class Finalised:
     def __del__(self):
         os.kill(os.getpid(), signal.SIGINT)
-at("open", "manifest.json", lambda: (Finalised(), None)[1] or time.sleep(1))
+def careless():
+    try:
+        Finalised()
+        time.sleep(100)
+    except KeyboardInterrupt:
+        pass
+    time.sleep(100)
+at("import", "wsi.work.holdings", careless)
 """
-    assert start("show run", trap).end() == (130, "Interrupted.\n")
+    assert start("cache", trap).end() == (130, "Interrupted.\n")
 
 
 @pytest.mark.parametrize("command", ["show run", "show run --json", "export run"])

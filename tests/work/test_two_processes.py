@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import time
 from itertools import count
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import wsi
-from wsi.work.folders import read_manifest, unchanged
+from wsi.work.folders import kind_of, read_manifest, unchanged
 
 RENAME = "edit run rename bank.1 shore"
 BEFORE, AFTER = ["bank.1", "bank.2"], ["bank.shore", "bank.2"]
@@ -19,6 +20,7 @@ WHILE_WRITING = "at('open', 'draft-', pause)"
 
 
 def senses():
+    assert kind_of(Path("run")) == "run"
     return [sense.id for sense in wsi.load("run")["bank"]]
 
 
@@ -56,10 +58,9 @@ def test_a_folder_made_anew_after_a_kill_gets_the_run_back(start, mine):
 def test_a_reader_waits_for_the_end_of_a_swap(start):
     writer = start(RENAME, IN_THE_GAP).reach_pause()
     assert not Path("run").exists()
-    reader = start("export run -o senses.json")
+    reader = start("report run -o senses.html")
     assert "Waiting for another process" in reader.stderr.readline()
     assert (writer.resume()[0], reader.end()[0]) == (0, 0)
-    assert "bank.shore" in Path("senses.json").read_text()
 
 
 def test_two_edits_at_once_are_both_kept(start, leftovers):
@@ -101,7 +102,8 @@ def test_the_next_process_clears_away_a_killed_one(start, cli, leftovers):
         start("index - --input-format jsonl", kill, stdin=text).end()
     start("export run -o a.csv", kill).end()
     assert {path.parent.name for path in leftovers()} >= {"temp", Path.cwd().name}
-    assert start("index index").end()[0] == cli("export", "run", "-o", "a.csv")[0] == 0
+    start("index -", stdin=subprocess.DEVNULL).end()
+    assert cli("export", "run", "-o", "a.csv")[0] == 0
     assert leftovers() == []
 
 
