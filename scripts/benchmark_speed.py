@@ -1,118 +1,111 @@
-"""Times wsi beside the script that a user would write with gensim and scikit-learn.
+"""Times every command, API call and pipeline at three sizes, beside its peer where it has one.
 
-    python scripts/benchmark_speed.py "$WSI_DATA/wikipedia"
+    python scripts/benchmark_speed.py --only commands api pipelines --no-peers
+    python scripts/benchmark_speed.py --only vocabulary cluster --sizes 65M
+    python scripts/benchmark_speed.py --only "wsi index" "wsi tag" --sizes 0.4M 6.5M
 
-The corpus is a Parquet file with a `text` column, or a folder of them. Every figure is a whole
-process, from its start to its end, with an empty cache. Needs Linux or macOS.
+The sizes are the first articles, one part, and all of $WSI_DATA/wikipedia. The jobs are listed in
+speed/jobs.py. Needs Linux or macOS, and the extra `benchmark`.
 """
 
 import argparse
 import os
-import random
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
-SAMPLE, WINDOW, WORDS = 2000, 25, 100
+from speed.inputs import SIZES, Inputs
+from speed.jobs import JOBS, Job
+from speed.measuring import MEMORY, Cost, JobError
+
+NOTE = (
+    "A command or pipeline counts from its process's start to its end. An API call counts alone, "
+    "after its own import. Unless the row says otherwise, the cache has the word space, the "
+    "thesaurus and WordNet, but no senses; whole-vocabulary jobs start with an empty one. "
+    "WORDS are a hundred words, RUN their senses and KEY all their usages."
+)
 
 
-def texts(corpus: Path) -> Iterator[str]:
-    import pyarrow.parquet
-
-    for file in sorted(corpus.glob("*.parquet")) or [corpus]:
-        for batch in pyarrow.parquet.ParquetFile(file).iter_batches(512, columns=["text"]):
-            yield from batch["text"].to_pylist()
+def line(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
 
 
-def peer(corpus: Path, words: list[str]) -> None:
-    """One pass makes the dictionary and gathers contexts. LSI sees only each word's own sample,
-    which is much faster than a space of the whole corpus."""
-    from gensim.corpora import Dictionary
-    from gensim.matutils import corpus2dense
-    from gensim.models import LsiModel, TfidfModel
-    from gensim.utils import simple_preprocess
-    from sklearn.mixture import GaussianMixture
-    from sklearn.preprocessing import normalize
-
-    dictionary = Dictionary()
-    contexts: dict[str, list[list[str]]] = {word: [] for word in words}
-    for text in texts(corpus):
-        tokens = simple_preprocess(text)
-        dictionary.doc2bow(tokens, allow_update=True)
-        for at, token in enumerate(tokens if words else ()):
-            if token in contexts:
-                contexts[token].append(
-                    tokens[max(at - WINDOW, 0) : at] + tokens[at + 1 : at + WINDOW]
-                )
-    if not words:
-        return
-    dictionary.filter_extremes(no_below=5, no_above=0.5, keep_n=50_000)
-    weights = TfidfModel(dictionary=dictionary)
-    for found in filter(lambda found: len(found) > 10, contexts.values()):
-        sample = random.Random(0).sample(found, min(SAMPLE, len(found)))
-        bags = [weights[dictionary.doc2bow(context)] for context in sample]
-        lsi = LsiModel(bags, id2word=dictionary, num_topics=100, random_seed=0)
-        vectors = normalize(corpus2dense(lsi[bags], 100).T.astype(float))
-        mixtures = [GaussianMixture(k, covariance_type="diag", random_state=0) for k in range(1, 7)]
-        min((m.fit(vectors) for m in mixtures), key=lambda m: m.bic(vectors)).predict(vectors)
+def header(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n")
+    line(*columns)
+    line("---", *["--:"] * (len(columns) - 1))
 
 
-def timed(*arguments: object, cache: Path) -> tuple[float, float]:
-    """The seconds and the peak gigabytes of a Python process."""
-    command = [sys.executable, *map(str, arguments)]
-    start = time.perf_counter()
-    environment = os.environ | {"WSI_CACHE": str(cache)}
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            log.seek(0)
-            sys.exit(log.read().decode())
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+def attempt(inputs: Inputs, job: Job, *, peer: bool = False) -> Cost | None:
+    try:
+        return inputs.cost(job, (job.peer,) if peer else job.steps)
+    except JobError as error:
+        print(f"{job.name} failed at {inputs.size}: {error}", file=sys.stderr)
+        return None
 
 
-def choose_words(index: Path) -> list[str]:
-    """A seeded draw from the 3,000 most frequent content words."""
-    import wsi
-    from wsi.corpus.targets import frequent_words
+def report(jobs: list[Job], sizes: list[Inputs], *, peers: bool, clock: str) -> bool:
+    """Print each row as soon as it is measured, and tell whether all could be."""
+    costs: dict[tuple[Job, str], Cost | None] = {}
 
-    names = [target.name.lower() for target in frequent_words(wsi.Corpus.open(index), 3000)]
-    return random.Random(0).sample([name for name in names if name.isalpha()], WORDS + 1)
+    def cells(cost: Cost | None) -> list[str]:
+        return [f"{getattr(cost, clock):.2f}", f"{cost.gigabytes:.2f}"] if cost else ["failed", ""]
+
+    def ratio(slower: Cost | None, faster: Cost | None) -> str:
+        is_known = slower and faster and getattr(faster, clock)
+        return f"{getattr(slower, clock) / getattr(faster, clock):.1f}x" if is_known else ""
+
+    has_growth = {each.size for each in sizes} >= set(SIZES[1:])
+    columns = [f"{each.size}, {unit}" for each in sizes for unit in ("s", "GB")]
+    for group, alike in groupby(jobs, lambda job: job.group):
+        header(group.capitalize(), "Job", *columns, *["65M / 6.5M"] * has_growth)
+        for job in alike:
+            costs |= {(job, each.size): attempt(each, job) for each in sizes}
+            growth = [ratio(costs[job, SIZES[2]], costs[job, SIZES[1]])] if has_growth else []
+            line(job.name, *(c for each in sizes for c in cells(costs[job, each.size])), *growth)
+
+    if len(clustered := [job for job in jobs if job.workers]) == 2:
+        header("Two workers against one", "Words", "Speed-up")
+        for each in sizes:
+            line(each.size, ratio(*(costs[job, each.size] for job in clustered)))
+
+    theirs = []
+    if rivalled := [job for job in jobs if peers and job.peer]:
+        header("Peers", "Job", "Words", "wsi, s", "wsi, GB", "Peer, s", "Peer, GB", "Peer / wsi")
+    for job in rivalled:
+        for each in sizes:
+            ours, peer = costs[job, each.size], attempt(each, job, peer=True)
+            line(job.name, each.size, *cells(ours), *cells(peer), ratio(peer, ours))
+            theirs.append(peer)
+    print(f"\n{NOTE} {MEMORY}")
+    return all([*costs.values(), *theirs])
 
 
-def compare(corpus: Path, scratch: Path) -> None:
-    def row(job: str, ours: tuple[float, float], theirs: tuple[float, float] | None = None) -> None:
-        versus = f"{theirs[0]:.1f} | {theirs[0] / ours[0]:.1f}x" if theirs else " | "
-        print(f"| {job} | {ours[0]:.1f} | {ours[1]:.1f} | {versus} |", flush=True)
-
-    wsi, run = ("-m", "wsi"), ("-o", scratch / "run")
-    timed(*wsi, "induce", "-w", "apollo", *run, cache=scratch / "warm")  # Compiles the loops, once.
-    print("| Job | wsi, s | wsi, GB | gensim and scikit-learn, s | Ratio |\n|---|--:|--:|--:|--:|")
-    ours = timed(*wsi, "index", corpus, "-o", scratch / "index", cache=scratch / "first")
-    row("Index", ours, timed(__file__, corpus, "--peer", cache=scratch))
-    extra, *words = choose_words(scratch / "index")
-    cache = scratch / "second"
-    ours = timed(*wsi, "induce", corpus, *(f"--word={word}" for word in words), *run, cache=cache)
-    theirs = timed(__file__, corpus, "--peer", *words, cache=scratch)
-    row(f"Raw text to the senses of {WORDS} words", ours, theirs)
-    row(
-        "Tag all their usages",
-        timed(*wsi, "tag", run[1], corpus, "-o", scratch / "a.parquet", cache=cache),
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    row("One more word", timed(*wsi, "induce", corpus, "-w", extra, *run, cache=cache))
-    row("Show it again", timed(*wsi, "show", run[1], cache=cache))
+    groups = ", ".join(dict.fromkeys(job.group for job in JOBS))
+    parser.add_argument("--only", nargs="+", metavar="TEXT", help=f"{groups}, or part of a name")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--cpu", action="store_true", help="give CPU time, as on a busy machine")
+    given = parser.parse_args()
+    data = Path(os.environ.get("WSI_DATA", "")).absolute()
+    if not (data / "wikipedia").is_dir():
+        parser.error("set WSI_DATA to the folder that holds wikipedia/ and wordnet-3.0/")
+    wanted = given.only or [""]
+    jobs = [job for job in JOBS if any(text == job.group or text in job.name for text in wanted)]
+    if not jobs:
+        parser.error("no job fits --only")
+    with tempfile.TemporaryDirectory() as scratch:
+        sizes = [Inputs(data, size, Path(scratch, size)) for size in SIZES if size in given.sizes]
+        for each in sizes:
+            each.folder.mkdir()
+        clock = "cpu_seconds" if given.cpu else "seconds"
+        sys.exit(not report(jobs, sizes, peers=not given.no_peers, clock=clock))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--peer", nargs="*", metavar="WORD", help="run only the peer's script")
-    arguments = parser.parse_args()
-    if arguments.peer is not None:
-        peer(arguments.corpus, arguments.peer)
-    else:
-        with tempfile.TemporaryDirectory() as folder:
-            compare(arguments.corpus, Path(folder))
+    main()
