@@ -1,0 +1,17 @@
+"""The speed benchmark's table leaves nothing out."""
+
+import runpy
+from pathlib import Path
+
+import wsi
+from wsi.cli import app
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_every_command_function_and_pipeline_has_a_job():
+    names = " ".join(job.name for job in runpy.run_path(ROOT / "scripts/speed/jobs.py")["JOBS"])
+    wanted = [f"`wsi {command.name}" for command in app.registered_commands]
+    wanted += [f"`wsi.{name}(" for name in wsi.__all__ if name.islower() and name != "cluster"]
+    wanted += [f"`{script.name}" for script in ROOT.glob("pipelines/*.py")]
+    assert [name for name in wanted if name not in names] == []
