@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from hypothesis import strategies as st
 
 import wsi
 from wsi import Corpus, WsiError
-from wsi.corpus import indexing, shards, vocabulary
+from wsi.corpus import indexing, opening, shards, vocabulary
 from wsi.corpus.numbering import Numbering
 from wsi.corpus.readers import arrow, json_records, records
 
@@ -128,7 +127,7 @@ def test_a_stopped_job_goes_on_from_its_finished_shards(stop, texts, tmp_path, m
 
     monkeypatch.setattr(shards, "SHARD", 30_000)
     monkeypatch.setattr(json_records, "CHUNK", 5_000)
-    monkeypatch.setattr(shutil, "rmtree", lambda *_, **__: None)
+    monkeypatch.setattr(opening, "remove", lambda _: None)
     assert content(Corpus.open(texts, index="index", jobs=1).folder) == whole
     assert [file.stat().st_mtime_ns for file in finished] == written
 

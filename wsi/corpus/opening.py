@@ -1,9 +1,8 @@
 """From a source to the folder of its index, which is built only if there is no current one."""
 
 import secrets
-import shutil
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import closing, suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import chain
@@ -18,7 +17,9 @@ from wsi.corpus.readers.wikipedia import sample_path
 from wsi.errors import WsiError, unknown
 from wsi.work.cache import cache_entry, cache_folder, digest, scratch_folder
 from wsi.work.cluster import require_shared
+from wsi.work.code import code_digest
 from wsi.work.folders import kind_of, read_manifest, replacing_folder, write_manifest
+from wsi.work.locking import locked, real, remove
 
 FORMAT = 1
 
@@ -60,30 +61,31 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
     states = [(str(Path(file.name)), *file.state) for file in files]
     fingerprint = digest([identity, states, version("simplemma"), version("wsi")])
     folder = folder or cache_folder() / "indexes" / digest(identity)
-    with _lock(folder):
-        with suppress(WsiError):  # A missing or damaged index is built again.
-            if read_manifest(folder, "index", FORMAT)["fingerprint"] == fingerprint:
-                return folder
+    if _is_current(folder, fingerprint):
+        return folder
+    with suppress(OSError):  # Writing the index will say what is wrong.
+        folder.parent.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        if _is_current(folder, fingerprint):  # Another process has just built it.
+            return folder
         if not shards.is_long(sum(file.weight for file in files), reading):
             batches = shards.on_threads(parts, reading, jobs)
             return _write(batches, reading, name, folder, jobs, fingerprint)
-        # The folder is in the key, so that the lock guards the shards too.
-        key = [identity, str(folder.resolve()), version("wsi"), shards.SHARD, shards.PARSED_SHARD]
-        entry = cache_entry("shards", key, f"the unfinished index of {name}")
+        # The folder is in the key, so that its lock guards the shards too.
+        key = [identity, str(real(folder)), code_digest()]
+        entry = cache_entry("shards", key, f"Unfinished index of {name}")
         for path in (entry, *local):
             require_shared(path)
         _write(shards.kept(files, reading, entry, jobs), reading, name, folder, jobs, fingerprint)
-        shutil.rmtree(entry, ignore_errors=True)
+        remove(entry)
         return folder
 
 
-def _lock(folder: Path) -> AbstractContextManager[object]:
-    from filelock import FileLock
-
+def _is_current(folder: Path, fingerprint: str) -> bool:
     try:
-        return FileLock(cache_folder() / "locks" / digest(str(folder.resolve()))).acquire()
-    except OSError as error:
-        raise WsiError(f"Cannot write the cache ({error}). Set WSI_CACHE to a folder.") from None
+        return read_manifest(folder, "index", FORMAT)["fingerprint"] == fingerprint
+    except WsiError:  # A missing or damaged index is built again.
+        return False
 
 
 def _write(
