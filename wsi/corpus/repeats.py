@@ -18,9 +18,7 @@ def is_repeat(usages: Usages) -> np.ndarray:
     Numbers are ignored, so that sentences filled in from one template count as one.
     """
     hashes = _hashes(usages.window, usages.in_sentence, usages.corpus.vocabulary.kinds, _MIXERS)
-    ordered = np.sort(hashes, axis=None)
-    shared = np.unique(ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] > 0)])
-    return _seen_before(hashes, shared)
+    return _seen_before(hashes)
 
 
 @compiled
@@ -60,12 +58,14 @@ def _hashes(
 
 
 @compiled
-def _seen_before(hashes: np.ndarray, shared: np.ndarray) -> np.ndarray:
-    repeated, seen = np.zeros(len(hashes), np.bool_), np.zeros(len(shared), np.bool_)
+def _seen_before(hashes: np.ndarray) -> np.ndarray:
+    repeated, seen = np.zeros(len(hashes), np.bool_), np.zeros(2 * hashes.size + 1, np.uint64)
     for row in range(len(hashes)):
         for value in hashes[row]:
-            place = np.searchsorted(shared, value)
-            if place < len(shared) and shared[place] == value:
-                repeated[row] |= seen[place]
-                seen[place] = True
+            place = np.int64(value % np.uint64(len(seen)))
+            while value and seen[place] and seen[place] != value:
+                place = (place + 1) % len(seen)
+            if value:
+                repeated[row] |= seen[place] == value
+                seen[place] = value
     return repeated

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from wsi.corpus.usages import DISTANCES, Usages
+from wsi.corpus.usages import REACH, Usages
 from wsi.corpus.vocabulary import CONTENT, FUNCTION, SENTENCE_ENDS
 from wsi.induction.contract import Fit
 from wsi.inventory.senses import Example, Sense
@@ -27,80 +28,99 @@ def describe(
 ) -> list[Sense]:
     """Give `table` for usages that were read back from it, and so have lost their documents."""
     documents = usages.documents if table is None else table["document"].rank("dense").to_numpy()
-    vocabulary = usages.corpus.vocabulary
-    words, contains = content_words(usages, _NEAR)
+    vocabulary, bags = usages.corpus.vocabulary, Bags.of(usages, _NEAR)
     labels = np.where(repeats, -1, fit.labels)
-    chance = vocabulary.counts[words] / vocabulary.counts.sum()
-    readability = _readability(usages)
-    senses = []
+    chance = vocabulary.counts[bags.words] / len(usages.corpus.arrays["tokens"])
+    readability, everywhere = _readability(usages), bags.sum(~repeats)
+    keywords, chosen, spellings = [], [], vocabulary.words["label"]
     for sense, confidence in enumerate(fit.probabilities.T):
-        members = np.flatnonzero(labels == sense)
-        siblings = np.flatnonzero((labels != sense) & ~repeats)
-        keyness = _keyness(contains, members, siblings, documents, chance)
-        best = np.argsort(-keyness, kind="stable")[: min(KEYWORDS, np.count_nonzero(keyness))]
-        keywords = vocabulary.words["label"].gather(words[best]).to_list()
-        merit = (confidence**2 * readability)[members]
-        chosen = members[_varied(contains[members], keyness, merit, documents[members])]
-        quoted = usages[chosen].quoted() if table is None else table[chosen].to_dicts()
-        senses.append(
-            Sense(
-                id=f"{usages.word.replace(' ', '_')}.{sense + 1}",
-                share=len(members) / np.count_nonzero(~repeats),
-                keywords=list(fit.keywords[sense][:KEYWORDS]) if fit.keywords else keywords,
-                examples=list(map(_example, quoted)),
-            )
+        members = labels == sense
+        siblings = np.count_nonzero(~repeats & ~members)
+        with_siblings = (everywhere - bags.sum(members)) / max(siblings, 1)
+        keyness = _keyness(bags, members, documents, with_siblings, chance)
+        best = np.flatnonzero(keyness)
+        best = best[np.argsort(-keyness[best], kind="stable")[:KEYWORDS]]
+        keywords.append([spellings[word] for word in bags.words[best].tolist()])
+        chosen.append(_varied(bags, members, keyness, confidence**2 * readability, documents))
+    rows = np.array([row for own in chosen for row in own], int)
+    examples = map(_example, usages[rows].quoted() if table is None else table[rows].to_dicts())
+    return [
+        Sense(
+            id=f"{usages.word.replace(' ', '_')}.{sense + 1}",
+            share=np.count_nonzero(labels == sense) / np.count_nonzero(~repeats),
+            keywords=list(fit.keywords[sense][:KEYWORDS]) if fit.keywords else keywords[sense],
+            examples=list(islice(examples, len(own))),
         )
-    return senses
+        for sense, own in enumerate(chosen)
+    ]
 
 
-def content_words(usages: Usages, reach: int) -> tuple[np.ndarray, sparse.csr_array]:
-    """The content words near the target, and which usage has which."""
-    corpus, window = usages.corpus, usages.window[:, reach >= DISTANCES]
-    own = corpus.words_at(np.concatenate([usages.first, usages.last]))
-    wanted = (window >= 0) & (corpus.vocabulary.kinds[window] == CONTENT) & ~np.isin(window, own)
-    words, columns = np.unique(window[wanted], return_inverse=True)
-    places = (np.nonzero(wanted)[0], columns)
-    contains = sparse.csr_array((np.ones(len(columns)), places), shape=(len(usages), len(words)))
-    return words, contains.sign()
+@dataclass(frozen=True)
+class Bags:
+    """The content words near the target. Usage `rows[i]` has `words[columns[i]]`."""
+
+    words: np.ndarray
+    rows: np.ndarray
+    columns: np.ndarray
+
+    @classmethod
+    def of(cls, usages: Usages, reach: int) -> "Bags":
+        corpus = usages.corpus
+        window = np.sort(usages.window[:, REACH - reach : REACH + reach], axis=1)
+        wanted = (window >= 0) & (corpus.vocabulary.kinds.take(window) == CONTENT)
+        wanted[:, 1:] &= window[:, 1:] != window[:, :-1]
+        for own in set(corpus.words_at(np.concatenate([usages.first, usages.last])).tolist()):
+            wanted &= window != own
+        cells = np.flatnonzero(wanted)
+        words, columns = np.unique(window.take(cells), return_inverse=True)
+        return cls(words, cells // (2 * reach), columns)
+
+    def sum(self, weights: np.ndarray) -> np.ndarray:
+        """For each word, the weight of the usages that have it."""
+        return np.bincount(self.columns, weights[self.rows], len(self.words))
 
 
 def _keyness(
-    contains: sparse.csr_array,
+    bags: Bags,
     members: np.ndarray,
-    siblings: np.ndarray,
     documents: np.ndarray,
+    with_siblings: np.ndarray,
     chance: np.ndarray,
 ) -> np.ndarray:
     """How much more a word occurs with this sense than with the others, or than anywhere."""
     _, document, usages_in = np.unique(documents[members], return_inverse=True, return_counts=True)
-    weights = usages_in[document] ** -0.5  # One long article must not supply all the keywords.
-    rate = weights @ contains[members] / weights.sum()
-    with_siblings = contains[siblings].sum(axis=0) / max(len(siblings), 1)
+    weights = np.zeros(len(members))
+    weights[members] = usages_in[document] ** -0.5  # One article must not supply all the keywords.
+    rate = bags.sum(weights) / weights.sum()
     # In a corpus that is all about the target, chance says little, so it alone rules out no word.
     expected = np.maximum(with_siblings, np.minimum(2 * _NEAR * chance, rate / 1.1))
     luck = 0.5 / weights.sum()  # Keeps a word that one usage happens to hold from ranking high.
-    return np.asarray(rate * np.log(np.maximum((rate + luck) / (expected + luck), 1)) ** 1.5)
+    gain = np.log(np.maximum((rate + luck) / (expected + luck), 1))
+    return np.asarray(rate * gain * np.sqrt(gain))
 
 
 def _readability(usages: Usages) -> np.ndarray:
     """Higher for a sentence of prose of middling length than for a heading, list or formula."""
-    kinds, inside = usages.corpus.vocabulary.kinds[usages.window], usages.in_sentence
-    length = inside.sum(axis=1) + 1
-    content, function = (((kinds == kind) & inside).sum(axis=1) for kind in (CONTENT, FUNCTION))
+    kinds, inside = usages.corpus.vocabulary.kinds.take(usages.window), usages.in_sentence
+    places = inside, inside & (kinds == CONTENT), inside & (kinds == FUNCTION)
+    length, content, function = (np.count_nonzero(own, axis=1) for own in places)
+    length += 1
     is_prose = ((content + function + 1) / length) ** 3 * np.minimum((function + 0.5) / length, 0.3)
     return np.asarray(is_prose * np.exp(-(np.log(length / 17) ** 2) * 2))
 
 
 def _varied(
-    contains: sparse.csr_array, keyness: np.ndarray, merit: np.ndarray, documents: np.ndarray
+    bags: Bags, members: np.ndarray, keyness: np.ndarray, merit: np.ndarray, documents: np.ndarray
 ) -> list[int]:
     """Readable usages rich in keywords, each with other keywords and from another document."""
     chosen: list[int] = []
-    value, merit = keyness.copy(), merit + 1e-30
-    for _ in range(min(EXAMPLES, len(merit))):
-        best = int(np.argmax(merit * np.sqrt(contains @ value + 1e-9)))
+    rows, columns = (cells[members[bags.rows]] for cells in (bags.rows, bags.columns))
+    value, merit = keyness.copy(), np.where(members, merit + 1e-30, -1)
+    for _ in range(min(EXAMPLES, np.count_nonzero(members))):
+        richness = np.bincount(rows, value[columns], len(merit))
+        best = int(np.argmax(merit * np.sqrt(richness + 1e-9)))
         chosen.append(best)
-        value[contains[[best]].indices] *= 0.2
+        value[columns[rows == best]] *= 0.2
         merit[documents == documents[best]] *= 0.3
         merit[best] = -1
     return chosen

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from wsi.corpus.scanning import compiled
 from wsi.induction.partitions import tree
 from wsi.induction.tagger import one_hot
 from wsi.vectors.space import unit
@@ -66,13 +67,21 @@ def stability(vectors: np.ndarray, labels: np.ndarray, senses: int) -> np.ndarra
         drawn = np.argpartition(keys, size - 1)[:size]
         counts = np.zeros((2 * size - 1, senses))
         counts[np.arange(size), labels[drawn]] = 1
-        for node, (a, b) in enumerate(tree(vectors[drawn], "ward")[:, :2].astype(int).tolist()):
-            counts[size + node] = counts[a] + counts[b]
+        _add_up(tree(vectors[drawn], "ward"), counts)
         whole = counts[-1]
         parts = np.vstack([counts[size:-1], whole - counts[size:-1]])
         best += (parts / (parts.sum(axis=1)[:, None] + whole - parts)).max(axis=0)
         seen += whole > 0
     return best / np.maximum(seen, 1)
+
+
+@compiled
+def _add_up(merges: np.ndarray, counts: np.ndarray) -> None:
+    """Give each node of a tree the sum of its two children's rows."""
+    for merge in range(len(merges)):
+        for column in range(counts.shape[1]):
+            children = counts[int(merges[merge, 0]), column] + counts[int(merges[merge, 1]), column]
+            counts[len(merges) + 1 + merge, column] = children
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy import sparse
 from wsi.corpus.usages import REACH, Usages
 from wsi.corpus.vocabulary import CONTENT
 from wsi.inventory import geometry
-from wsi.inventory.describing import content_words
+from wsi.inventory.describing import Bags
 from wsi.vectors.encoders import Encoder, Space
 from wsi.vectors.space import unit
 from wsi.vectors.votes import Votes
@@ -95,7 +95,9 @@ class Insight:
 
 def _bags(usages: Usages) -> sparse.csr_array:
     """The content words that usages share, by tf-idf."""
-    _, contains = content_words(usages, REACH)
+    found = Bags.of(usages, REACH)
+    cells = np.ones(len(found.rows)), (found.rows, found.columns)
+    contains = sparse.csr_array(cells, shape=(len(usages), len(found.words)))
     counts = contains.sum(axis=0)
     weighted = contains * (np.log(len(usages) / counts) * (counts > 1))
     lengths = np.sqrt(weighted.power(2).sum(axis=1))

@@ -96,8 +96,9 @@ class WordSpace:
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "WordSpace":
         def padded(name: str) -> np.ndarray:
-            array = arrays[name].astype(np.float32)
-            return np.concatenate([array, np.zeros((1, *array.shape[1:]), np.float32)])
+            array = np.zeros((len(arrays[name]) + 1, *arrays[name].shape[1:]), np.float32)
+            array[:-1] = arrays[name]
+            return array
 
         words = pl.Series(json.loads(arrays["words"].tobytes()), dtype=pl.String)
         return cls(words, padded("rarity"), padded("topics"), padded("roles"))
