@@ -5,9 +5,11 @@ import pytest
 
 import wsi
 from wsi.corpus.finding import find
-from wsi.corpus.usages import Usages
+from wsi.corpus.usages import DISTANCES, OFFSETS, Usages
 from wsi.vectors.cooccurrence import Cooccurrence, Occurrences, lsa, ppmi
 from wsi.vectors.first_order import FirstOrder
+from wsi.vectors.second_order import SecondOrder
+from wsi.vectors.space import unit
 
 
 @pytest.fixture(scope="module")
@@ -120,3 +122,24 @@ def test_syntactic_features(tmp_path):
     (tmp_path / "a.conllu").write_text("\n".join(rows * 2).replace(" ", "\t"))
     encoder, _ = fitted(wsi.Corpus.open(tmp_path), features="syntactic")
     assert set(encoder.names) == {"obj-of rob", "amod big"}
+
+
+def test_a_second_order_vector_is_the_weighted_sum_that_its_settings_describe(planted):
+    corpus = wsi.Corpus.open(planted)
+    [found] = find(corpus, [wsi.Target("bank")])
+    usages, space = Usages(corpus, "bank", found.first, found.last), wsi.WordSpace.of(corpus)
+    encoder = SecondOrder(reach=9, focus=2, neighbours=0.5, form=0.3).fit(usages, lambda: space)
+    rows = corpus.vocabulary.places_in(space.words)[usages.context]
+    importance = space.rarity * np.exp(2 * space.topics @ encoder.centre)
+    importance[encoder.collocates] *= 1 + encoder.association
+
+    def view(vectors, weights):
+        return unit((vectors[rows] * weights[..., None]).sum(axis=1))
+
+    near = np.sqrt(space.rarity[rows]) / DISTANCES * (DISTANCES <= 6)
+    views = [
+        view(space.topics, importance[rows] / np.sqrt(DISTANCES) * (DISTANCES <= 9)),
+        *(0.5 * view(space.roles, near * side) for side in (OFFSETS < 0, OFFSETS > 0)),
+        np.full((len(usages), 1), 0.3),
+    ]
+    assert encoder.encode(usages, lambda: space) == pytest.approx(unit(np.hstack(views)), abs=1e-5)

@@ -116,7 +116,7 @@ def _varied(
     chosen: list[int] = []
     rows, columns = (cells[members[bags.rows]] for cells in (bags.rows, bags.columns))
     value, merit = keyness.copy(), np.where(members, merit + 1e-30, -1)
-    for _ in range(min(EXAMPLES, np.count_nonzero(members))):
+    for _ in range(min(EXAMPLES, int(members.sum()))):
         richness = np.bincount(rows, value[columns], len(merit))
         best = int(np.argmax(merit * np.sqrt(richness + 1e-9)))
         chosen.append(best)

@@ -78,12 +78,15 @@ def _backend(jobs: int | None, long: bool) -> dict[str, Any]:
 
 def _follow(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when that has been killed."""
+    from joblib.externals.loky import process_executor
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
+    # Loky would take the pages of a mapped index for a leak, and restart the worker for it.
+    process_executor._MAX_MEMORY_LEAK_SIZE = 2**62
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:  # On Windows a launcher may stand between the two.
         threading.Thread(target=watch, daemon=True).start()

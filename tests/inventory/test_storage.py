@@ -1,0 +1,58 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import wsi
+from wsi.inventory.editing import rename, undo
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+NEW_TEXT = ["Trout and otter swim by the river bank.", "The bank manager gave a loan in cash."]
+VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
+METADATA = st.dictionaries(
+    st.sampled_from(["year", "sense", "^a.*$", "é"]), VALUES | st.lists(VALUES, max_size=2)
+)
+RECORDS = st.lists(st.tuples(st.text(max_size=20), METADATA), min_size=1, max_size=6)
+
+
+def assert_same(found, expected):
+    assert found.as_json() == expected.as_json()
+    assert found.usages.equals(expected.usages)
+    assert found.tag(NEW_TEXT).equals(expected.tag(NEW_TEXT))
+    assert found.history.edits == expected.history.edits
+
+
+@settings(max_examples=15)
+@given(RECORDS, st.text("aé./ 名", min_size=1).filter(str.strip))
+def test_any_text_metadata_and_name_come_back(records, name):
+    texts = [metadata | {"text": f"{text} bank of hot dogs"} for text, metadata in records]
+    inventory = rename(wsi.induce(texts, ["bank", "hot dog"], min_count=1), "bank.1", name)
+    with tempfile.TemporaryDirectory() as folder:
+        loaded = wsi.load(inventory.save(Path(folder, "run")))
+    assert_same(loaded, inventory)
+    assert_same(undo(loaded), undo(inventory))
+
+
+@pytest.mark.parametrize("old", sorted(FIXTURES.glob("run-format-*")), ids=lambda path: path.name)
+def test_a_run_of_any_format_is_saved_again_whole(old, tmp_path):
+    before = wsi.load(old)
+    after = wsi.load(before.save(tmp_path / "run"))
+    assert_same(after, before)
+    assert [word.evidence for word in after.words.values()] == [
+        word.evidence for word in before.words.values()
+    ]
+    assert wsi.explore(after).html == wsi.explore(before).html
+    if before.history.edits:
+        assert_same(undo(after), undo(before))
+
+
+def test_a_large_run_is_read_in_parts_even_after_it_was_replaced(whole, tmp_path, monkeypatch):
+    monkeypatch.setattr("wsi.work.parquet._SMALL", 0)
+    monkeypatch.setattr("wsi.inventory.storage._WORDS_A_GROUP", 7)
+    loaded = wsi.load(whole.save(tmp_path / "run"))
+    whole.only(["bank"]).save(tmp_path / "run")
+    for word in reversed(list(whole)):
+        assert loaded[word] == whole[word]
+        assert loaded.by_word()[word].equals(whole.usages.filter(word=word))
