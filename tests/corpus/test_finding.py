@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import wsi
 from wsi.corpus.finding import Finder, find
 from wsi.corpus.repeats import is_repeat
+from wsi.corpus.targets import frequent_words
 from wsi.corpus.usages import Usages
 
 WORDS = st.sampled_from(["oak", "Oak", "oaks", "elm", "the"])
@@ -70,3 +71,11 @@ def test_a_corpus_travels_as_its_folder(planted):
     packed = pickle.dumps(corpus)
     assert len(packed) < 1000
     assert np.array_equal(pickle.loads(packed).arrays["tokens"], corpus.arrays["tokens"])
+
+
+def test_a_german_vocabulary_has_the_noun_and_the_verb():
+    corpus = wsi.Corpus.open(["Ein Braten, den wir braten, und ein Braten."], language="de")
+    targets = frequent_words(corpus)
+    counts = {t.name: len(found) for t, found in zip(targets, find(corpus, targets), strict=True)}
+    assert (counts["Braten"], counts["braten"]) == (2, 1)
+    assert "braten" not in [target.name for target in frequent_words(corpus, min_count=2)]

@@ -16,7 +16,7 @@ from wsi.corpus.language import Language
 from wsi.corpus.readers import Reading, records, wikipedia
 from wsi.corpus.vocabulary import Vocabulary
 from wsi.errors import WsiError
-from wsi.work.folders import kind_of, read_manifest
+from wsi.work.folders import kind_of, read_manifest, unchanged
 
 SHARD = 1 << 22
 
@@ -34,8 +34,9 @@ class Corpus:
         self.tokens: int = manifest["tokens"]  # Words and numbers, without punctuation.
         self.relation_names: list[str] = manifest["relations"]
         self.fingerprint: str = manifest["fingerprint"]
-        self.vocabulary = Vocabulary.load(folder)
-        self.arrays = {name: _mapped(folder / f"{name}.bin", kind) for name, kind in ARRAYS.items()}
+        with unchanged(folder, manifest):
+            self.vocabulary = Vocabulary.load(folder)
+            self.arrays = {name: _mapped(folder / f"{name}.bin", of) for name, of in ARRAYS.items()}
         self.passages = self.arrays["passages"].reshape(-1, 5)
         self.is_temporary = folder.name == self.fingerprint  # Only in the scratch folder.
         if self.is_temporary and owned:

@@ -68,7 +68,21 @@ def frequent_words(
     corpus: Corpus, number: int | None = None, *, min_count: int = 1
 ) -> list[Target]:
     """The corpus's content words, the most frequent first."""
-    content = corpus.vocabulary.words.filter(
-        pl.col("kind") == CONTENT, pl.col("count") >= min_count
-    )
+    count, words = pl.col("count"), corpus.vocabulary.words.with_row_index("row")
+    content = words.filter(pl.col("kind") == CONTENT, count >= min_count)
+    if corpus.language.capitalises_nouns:  # "Essen" and "essen" are one word, but two targets.
+        label, lemma = pl.col("label"), pl.col("lemma")
+        types = corpus.vocabulary.types.join(
+            content.select("label", word=pl.col("row").cast(pl.Int32)),
+            "word",
+            maintain_order="left",
+        )
+        other = lemma.str.contains(r"^\p{Lu}") != label.str.contains(r"^\p{Lu}")
+        content = (
+            types.with_columns(other=other, label=pl.when(other).then(lemma).otherwise(label))
+            .group_by("word", "other")
+            .agg(label.get(count.arg_max()), count.sum())
+            .filter(count >= min_count)
+            .sort(-count, "label")
+        )
     return as_targets(content["label"][:number])

@@ -28,6 +28,7 @@ from wsi.work.folders import (
     kind_of,
     read_manifest,
     replacing_folder,
+    unchanged,
     write_manifest,
 )
 from wsi.work.parquet import StoredTable, write_tables
@@ -115,21 +116,28 @@ def _write_mapping(inventory: Inventory, file: Path) -> None:
 def load(folder: str | Path) -> Inventory:
     """Open a saved run. Its words and usages are read when they are asked for."""
     folder = Path(folder)
-    before, manifest = stamp(folder), read_manifest(folder, "run", FORMAT)
-    try:
-        inventory = _read_words(folder, manifest)
-        if _SPACE in manifest["files"]:
-            with np.load(folder / _SPACE, allow_pickle=False) as stored:
-                inventory = replace(inventory, space=WordSpace.from_arrays(dict(stored)))
-        if _EDITS in manifest["files"]:
-            old = _read_words(folder, manifest, _UNEDITED)
-            originals = {name: (old.words[name], table) for name, table in old.samples.items()}
-            inventory = replace(inventory, history=History(_read_edits(folder), originals))
-    except _DAMAGE as error:
-        raise WsiError(f"The run {folder} is damaged ({error!r}). Copy or make it again.") from None
-    if stamp(folder) != before:
-        raise WsiError(f"The run {folder} was replaced while it was being read. Try again.")
-    object.__setattr__(inventory, "origin", (folder.absolute(), before))
+    manifest = read_manifest(folder, "run", FORMAT)
+    with unchanged(folder, manifest):
+        origin = folder.absolute(), stamp(folder)
+        try:
+            inventory = _read(folder, manifest)
+        except _DAMAGE as error:
+            raise WsiError(
+                f"The run {folder} is damaged ({error!r}). Copy or make it again."
+            ) from None
+    object.__setattr__(inventory, "origin", origin)
+    return inventory
+
+
+def _read(folder: Path, manifest: Mapping[str, Any]) -> Inventory:
+    inventory = _read_words(folder, manifest)
+    if _SPACE in manifest["files"]:
+        with np.load(folder / _SPACE, allow_pickle=False) as stored:
+            inventory = replace(inventory, space=WordSpace.from_arrays(dict(stored)))
+    if _EDITS in manifest["files"]:
+        old = _read_words(folder, manifest, _UNEDITED)
+        originals = {name: (old.words[name], table) for name, table in old.samples.items()}
+        inventory = replace(inventory, history=History(_read_edits(folder), originals))
     return inventory
 
 
