@@ -161,23 +161,23 @@ def methods(source):
     def fresh():
         return [Usages(corpus, t.name, m.first, m.last).sample(SAMPLE, 0) for t, m in found]
 
-    def tag(pair):
+    def encode(pair):
         (fit, _), usages = pair
-        return fit.tagger.tag(usages, task.space)
+        return fit.tagger.encoder.encode(usages, task.space)  # A word of one sense would skip it.
 
     count, total = len(found), sum(map(len, fresh()))
     print(f"{count} words, {total:,} usages\n")
-    print("| Method | Fit, ms a word | Tag, ms a call | Tag, µs a usage |\n|---|---|---|---|")
+    print("| Method | Fit, ms a word | Encode, ms a call | Encode, µs a usage |\n|---|---|---|---|")
     for name, method in METHODS.items():
         if not isinstance(method, ModelMethod):
             fit = partial(fit_word, method, task=task)
             with threadpool_limits(1):
                 timed(fit, fresh()[:3])
                 fitting, fits = timed(fit, fresh())
-                calls, _ = timed(tag, zip(fits, [usages[:1] for usages in fresh()], strict=True))
-                tagging, _ = timed(tag, zip(fits, fresh(), strict=True))
+                calls, _ = timed(encode, zip(fits, [usages[:1] for usages in fresh()], strict=True))
+                encoding, _ = timed(encode, zip(fits, fresh(), strict=True))
             figures = f"{1e3 * fitting / count:.1f} | {1e3 * calls / count:.2f}"
-            print(f"| {name} | {figures} | {1e6 * (tagging - calls) / total:.1f} |", flush=True)
+            print(f"| {name} | {figures} | {1e6 * (encoding - calls) / total:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
