@@ -132,9 +132,11 @@ def test_what_is_only_large_is_read(tmp_path, monkeypatch):
     (tmp_path / "line.txt.gz").write_bytes(gzip.compress(" ".join(texts).encode()))
     (tmp_path / "nested.jsonl").write_text('{"text": "a", "b":' + "[" * 199 + "]" * 199 + "}")
     names = pl.Series([noise[n : n + 50].hex() for n in range(30_002)], dtype=pl.Categorical)
-    pl.DataFrame({"text": texts, "name": names}).write_parquet(tmp_path / "categories.parquet")
+    table = pl.DataFrame({"text": texts, "name": names})
+    table.write_parquet(tmp_path / "categories.parquet")
+    table.write_ipc_stream(tmp_path / "categories.arrow")
     monkeypatch.setattr("wsi.corpus.language.Language.check", lambda *_: None)
-    assert Corpus.open(tmp_path, jobs=1).documents == 30_003 + 1 + 1 + 30_002
+    assert Corpus.open(tmp_path, jobs=1).documents == 30_003 + 1 + 1 + 2 * 30_002
 
 
 @pytest.fixture(params=["outside", "laughs"])

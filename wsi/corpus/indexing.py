@@ -12,6 +12,7 @@ from wsi.corpus.language import Language
 from wsi.corpus.numbering import Numbering
 from wsi.corpus.tokenising import Batch
 from wsi.corpus.vocabulary import PUNCTUATION, Vocabulary
+from wsi.text import counted
 
 log = logging.getLogger("wsi")
 
@@ -39,7 +40,7 @@ def write_index(
         writer = _Writer(files)
         for batch in _in_language(iter(batches), language):
             writer.append(batch)
-            log.info("Indexing: %s documents", f"{writer.documents:,}")
+            log.info("Indexing: %s", counted(writer.documents, "document"))
         writer.close()
     types = writer.types
     vocabulary = Vocabulary.build(types.content, types.offsets, writer.counts, language, jobs)

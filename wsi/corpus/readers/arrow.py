@@ -15,19 +15,47 @@ _MOST_DECODED = 1 << 28  # Bytes at once, should every row repeat a dictionary's
 
 
 def chunks(stream: IO[bytes], name: str, packed: int, *, parquet: bool) -> Iterator[Chunk]:
-    """The rows stay in Arrow's form for a worker. `packed` is the size of the file on disk."""
-    first, unpacked = 1, 0
+    """`packed` is the size of the file on disk."""
+    unpacked = 0
     try:
-        for stored in _parquet(stream, name, packed) if parquet else _stream(stream):
-            batch = stored.cast(_without_dictionaries(stored.schema))
-            if rows := batch.num_rows:
-                limits.RECORD.check(batch.nbytes // rows, f"{name}, row {first}")
-                limits.check_unpacked(unpacked := unpacked + batch.nbytes, packed, name)
-                weight = batch.nbytes + rows * RECORD_WEIGHT
-                yield Chunk(weight, partial(_rows, batch, first, name), "row")
-                first += rows
+        for chunk in _parquet(stream, name, packed) if parquet else _arrow(stream, name):
+            unpacked += chunk.size
+            limits.check_unpacked(unpacked, packed, name)
+            yield chunk
     except pyarrow.ArrowException as error:
         raise damaged(name, error) from None
+
+
+def _arrow(stream: IO[bytes], name: str) -> Iterator[Chunk]:
+    """The rows are converted here: a slice of a stored batch would pickle as all of it."""
+    first = 1
+    for batch in pyarrow.ipc.open_stream(stream):
+        step = CHUNK // (batch.nbytes // max(batch.num_rows, 1) + RECORD_WEIGHT) + 1
+        for start in range(0, batch.num_rows, step):
+            rows = list(_rows(batch.slice(start, step), first + start, name))
+            size = sum(len(cell) for _, row in rows for cell in row.values() if type(cell) is str)
+            limits.RECORD.check(size // len(rows), f"{name}, row {first + start}")
+            yield Chunk(size, len(rows), partial(iter, rows), "row")
+        first += batch.num_rows
+
+
+def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
+    """The rows stay in Arrow's form for a worker."""
+    from pyarrow.parquet import ParquetFile
+
+    file, first = ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20), 1
+    groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+    limits.check_unpacked(sum(group.total_byte_size for group in groups), packed, name)
+    schema = _without_dictionaries(file.schema_arrow)
+    for number, group in enumerate(groups):
+        row = group.total_byte_size // max(group.num_rows, 1)
+        limits.RECORD.check(row, f"{name}, row {first}")
+        repeated = sum(_dictionary_size(group.column(at)) for at in range(group.num_columns))
+        rows = min(CHUNK // (row + RECORD_WEIGHT), _MOST_DECODED // (repeated + 1))
+        for stored in file.iter_batches(max(rows, 1), [number], use_threads=False):
+            batch = stored if stored.schema == schema else stored.cast(schema)
+            yield Chunk(batch.nbytes, batch.num_rows, partial(_rows, batch, first, name), "row")
+            first += batch.num_rows
 
 
 def _without_dictionaries(schema: pyarrow.Schema) -> pyarrow.Schema:
@@ -36,27 +64,6 @@ def _without_dictionaries(schema: pyarrow.Schema) -> pyarrow.Schema:
         field.with_type(field.type.value_type) if pyarrow.types.is_dictionary(field.type) else field
         for field in schema
     )
-
-
-def _stream(stream: IO[bytes]) -> Iterator[pyarrow.RecordBatch]:
-    for batch in pyarrow.ipc.open_stream(stream):
-        rows = CHUNK // (batch.nbytes // max(batch.num_rows, 1) + RECORD_WEIGHT) + 1
-        for start in range(0, batch.num_rows, rows):  # Copies, since a slice pickles as the whole.
-            yield pyarrow.concat_batches([batch.slice(start, rows)])
-
-
-def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[pyarrow.RecordBatch]:
-    from pyarrow.parquet import ParquetFile
-
-    file = ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
-    groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
-    limits.check_unpacked(sum(group.total_byte_size for group in groups), packed, name)
-    for number, group in enumerate(groups):
-        row = group.total_byte_size // max(group.num_rows, 1)
-        limits.RECORD.check(row, name)
-        repeated = sum(_dictionary_size(group.column(at)) for at in range(group.num_columns))
-        rows = min(CHUNK // (row + RECORD_WEIGHT), _MOST_DECODED // (repeated + 1))
-        yield from file.iter_batches(max(rows, 1), [number], use_threads=False)
 
 
 def _dictionary_size(column: Any) -> int:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TextIO
 
 from wsi.corpus import limits
-from wsi.corpus.readers.records import CHUNK, RECORD_WEIGHT, Chunk, Records, in_chunks
+from wsi.corpus.readers.records import CHUNK, Chunk, Records, in_chunks
 from wsi.errors import WsiError
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -32,7 +32,7 @@ def chunks(text: TextIO, name: str) -> Iterator[Chunk]:
             lines = block.count("\n")
             limits.RECORD.check(len(rest), f"{name}, line {line + lines}")
             block += rest
-            yield Chunk(len(block) + lines * RECORD_WEIGHT, partial(_lines, block, line, name))
+            yield Chunk(len(block), lines, partial(_lines, block, line, name))
             block, line = text.read(CHUNK), line + lines + 1
 
 

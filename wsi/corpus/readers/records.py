@@ -21,9 +21,14 @@ _HEAD = 50  # The text column is chosen by this many records.
 class Chunk(NamedTuple):
     """Consecutive records, perhaps not yet parsed. `records` must pickle."""
 
-    weight: int
+    size: int  # In characters or bytes.
+    rows: int
     records: Callable[[], Records]
     unit: str = "line"  # What a record's number counts.
+
+    @property
+    def weight(self) -> int:
+        return self.size + self.rows * RECORD_WEIGHT
 
 
 class _Source(NamedTuple):
@@ -36,14 +41,14 @@ class _Source(NamedTuple):
 
 def in_chunks(records: Iterable[tuple[int, Any, int]], unit: str = "line") -> Iterator[Chunk]:
     """Gather records that are parsed already. Each comes with its number and its length."""
-    gathered, weight = [], 0
+    gathered, size = [], 0
     for number, record, length in records:
         gathered.append((number, record))
-        weight += length + RECORD_WEIGHT
-        if weight > CHUNK:
-            yield Chunk(weight, partial(iter, gathered), unit)
-            gathered, weight = [], 0
-    yield Chunk(weight, partial(iter, gathered), unit)
+        size += length
+        if size + len(gathered) * RECORD_WEIGHT > CHUNK:
+            yield Chunk(size, len(gathered), partial(iter, gathered), unit)
+            gathered, size = [], 0
+    yield Chunk(size, len(gathered), partial(iter, gathered), unit)
 
 
 def in_blocks(chunks: Iterator[Chunk], name: str, text_column: str | None) -> Iterator[Block]:
