@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import weakref
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 from wsi.corpus import opening, parsing
 from wsi.corpus.indexing import ARRAYS
 from wsi.corpus.language import Language
+from wsi.corpus.metadata import Fields, fields_of
 from wsi.corpus.readers import Reading, records, wikipedia
 from wsi.corpus.vocabulary import Vocabulary
 from wsi.errors import WsiError
@@ -124,6 +126,15 @@ class Corpus:
         bounds, text = self.arrays["documents"], self.arrays["metadata"].data
         spans = zip(bounds[numbers].tolist(), bounds[numbers + 1].tolist(), strict=True)
         return json.loads(b"[" + b",".join(text[start:end] for start, end in spans) + b"]")
+
+    def fields_at(self, tokens: Iterable[np.ndarray]) -> Fields:
+        """The metadata fields of the documents that have any of these tokens."""
+        is_wanted = np.zeros(self.documents, bool)
+        for some in tokens:
+            is_wanted[self.passages[self.passage_of(some), 2]] = True
+        numbers = np.flatnonzero(is_wanted)
+        blocks = np.array_split(numbers, len(numbers) // 10_000 + 1)
+        return fields_of(document for block in blocks for document in self.documents_at(block))
 
     def shards(self, size: int = SHARD) -> list[range]:
         """The positions of the tokens, in stretches that bound the memory of a pass."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-import pyarrow as pa
+import polars as pl
 
 Document = tuple[str, dict[str, Any]]  # Its name and its metadata.
 Fields = dict[str, set[str]]  # The kinds of value that each field has.
@@ -17,38 +17,33 @@ def fields_of(documents: Iterable[Document]) -> Fields:
     kinds = dict.fromkeys(
         (key, _kind(value)) for _, metadata in documents for key, value in metadata.items()
     )
-    return joined({key: {kind} - {"NoneType"}} for key, kind in kinds)
+    fields: Fields = {key: set() for key, _ in kinds}
+    for key, kind in kinds:
+        fields[key] |= {kind} - {"NoneType"}
+    return fields
 
 
 def _kind(value: Any) -> str:
     return "huge" if type(value) is int and abs(value) >= 2**63 else type(value).__name__
 
 
-def joined(parts: Iterable[Fields]) -> Fields:
-    fields: Fields = {}
-    for part in parts:
-        for key, kinds in part.items():
-            fields.setdefault(key, set()).update(kinds)
-    return fields
-
-
-def documents_table(documents: list[Document], fields: Fields | None = None) -> pa.Table:
-    """A row for each. Tables that are to be put together need the `fields` of them all."""
+def documents_table(documents: list[Document], fields: Fields | None = None) -> pl.DataFrame:
+    """A row for each."""
     fields = fields_of(documents) if fields is None else fields
-    columns = {"document": pa.array([name for name, _ in documents], pa.large_string())}
+    columns = {"document": pl.Series([name for name, _ in documents], dtype=pl.String)}
     for key, kinds in fields.items():
         name = key
         while name in _RESERVED or name in columns or (name != key and name in fields):
             name = f"document_{name}"
         columns[name] = _column([metadata.get(key) for _, metadata in documents], kinds)
-    return pa.table(columns)
+    return pl.DataFrame(columns)
 
 
-def _column(values: list[Any], kinds: set[str]) -> pa.Array:
+def _column(values: list[Any], kinds: set[str]) -> pl.Series:
     """Values of one simple type keep it; nested and mixed ones become text."""
     if kinds in ({"int"}, {"bool"}):
-        return pa.array(values, pa.int64() if "int" in kinds else pa.bool_())
+        return pl.Series(values, dtype=pl.Int64 if "int" in kinds else pl.Boolean)
     if "float" in kinds and kinds <= {"int", "float"}:
-        return pa.array([None if v is None else float(v) for v in values], pa.float64())
+        return pl.Series(values, dtype=pl.Float64, strict=False)
     texts = [v if isinstance(v, str | None) else json.dumps(v, ensure_ascii=False) for v in values]
-    return pa.array(texts, pa.large_string())
+    return pl.Series(texts, dtype=pl.String)

@@ -1,6 +1,6 @@
 """Usages: occurrences of a target with their contexts, from a corpus or from a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from wsi.corpus import opening, scanning
 from wsi.corpus.documents import Document
 from wsi.corpus.index import Corpus
-from wsi.corpus.metadata import COLUMNS, documents_table
+from wsi.corpus.metadata import COLUMNS, Fields, documents_table
 from wsi.corpus.readers import Reading
 from wsi.corpus.vocabulary import PUNCTUATION
 
@@ -153,41 +152,40 @@ class Usages:
     @cached_property
     def table(self) -> pl.DataFrame:
         """COLUMNS and the metadata. `start` and `end` count characters in the document."""
-        table = pl.DataFrame(self.as_arrow([self.word], np.zeros(len(self), np.int32)))
+        table = self.table_of([self.word], np.zeros(len(self), np.int32))
         return table.with_columns(target="word") if self.disguised else table
 
-    def as_arrow(
-        self,
-        words: Sequence[str] | pl.Series,
-        which: np.ndarray,
-        documents: Callable[[np.ndarray], pa.Table] | None = None,
-    ) -> pa.Table:
+    def table_of(
+        self, words: Sequence[str] | pl.Series, which: np.ndarray, fields: Fields | None = None
+    ) -> pl.DataFrame:
         """The table for usages of several words: `which` has each one's place in `words`.
 
-        `documents` gives the rows of some documents, where many tables must have the same columns.
+        Tables that are to be put together need the `fields` of all their documents.
         """
         text, spans = self.corpus.arrays["text"], self.spans()
         start, line = self._places(spans["target"][0])
         numbers, rows = np.unique(self.documents, return_inverse=True)
-        known = (
-            documents(numbers) if documents else documents_table(self.corpus.documents_at(numbers))
-        )
+        documents = documents_table(self.corpus.documents_at(numbers), fields)[rows]
         word = pl.Series(words, dtype=pl.String).gather(which)
-        parts = pl.DataFrame({"word": word, "number": numbers[rows], "start": start})
-        id_ = pl.format(
-            "{}.{}.{}", pl.col("word").str.replace_all(" ", "_", literal=True), "number", "start"
+        parts = word.str.replace_all(" ", "_"), pl.Series(numbers[rows]), pl.Series(start)
+        own = pl.DataFrame(
+            {
+                "id": pl.select(pl.format("{}.{}.{}", *parts)).to_series(),
+                "word": word,
+                "document": documents.drop_in_place("document"),
+                "line": line,
+                "start": start,
+                "end": start + scanning.count_between(text, *spans["target"])[0],
+                **{side: pl.Series(scanning.strings(text, *span)) for side, span in spans.items()},
+            }
         )
-        names = parts.select("word", id=id_).to_arrow()
-        columns = {
-            **dict(zip(known.column_names, known.take(rows).columns, strict=True)),
-            **{side: scanning.strings(text, *span) for side, span in spans.items()},
-            "id": names["id"],
-            "word": names["word"],
-            "line": line,
-            "start": start,
-            "end": start + scanning.count_between(text, *spans["target"])[0],
-        }
-        return pa.table({name: columns[name] for name in (*COLUMNS, *known.column_names)})
+        return own.hstack(documents.get_columns())
+
+
+def with_labels(table: pl.DataFrame, **labels: Any) -> pl.DataFrame:
+    """More columns, between those of every usage and the metadata."""
+    columns, new = table.get_columns(), [pl.Series(name, own) for name, own in labels.items()]
+    return pl.DataFrame([*columns[: len(COLUMNS)], *new, *columns[len(COLUMNS) :]])
 
 
 def drawn(count: int, size: int, seed: int) -> np.ndarray:

@@ -14,14 +14,13 @@ from wsi.corpus.finding import Finder, find
 from wsi.corpus.index import Corpus
 from wsi.corpus.readers import Reading
 from wsi.corpus.targets import Target, as_targets
-from wsi.corpus.usages import Usages
+from wsi.corpus.usages import Usages, with_labels
 from wsi.disambiguation.contract import Decide, Decision, Sources, in_batches, joined
 from wsi.disambiguation.labels import read_examples
 from wsi.disambiguation.systems import get_system
 from wsi.errors import WsiError
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace
-from wsi.inventory.fitted import with_labels
 from wsi.inventory.inducing import open_background
 from wsi.inventory.inventory import Inventory
 from wsi.vectors.space import SpaceSettings
@@ -29,7 +28,6 @@ from wsi.wordnet.spelling import as_target, findable, some
 
 log = logging.getLogger("wsi")
 
-_DOCUMENTS = 50_000  # Whose metadata is read at a time.
 Words = str | Target | Iterable[str | Target]
 
 
@@ -106,8 +104,7 @@ def disambiguate_batches(
 def _tables(
     decide: Decide, corpus: Corpus, finder: Finder, names: Sequence[str], reasons: bool
 ) -> Iterator[pl.DataFrame]:
-    blocks = np.array_split(np.arange(corpus.documents), corpus.documents // _DOCUMENTS + 1)
-    fields = metadata.joined(metadata.fields_of(corpus.documents_at(block)) for block in blocks)
+    fields = corpus.fields_at(finder.within(shard).first for shard in corpus.shards())
     decided: set[str] = set()
     for shard in corpus.shards():
         log.info("Disambiguating: %d%%", 100 * shard.start // len(corpus.arrays["tokens"]))
@@ -141,9 +138,6 @@ def _table(
     }
     if reasons:
         answers["reason"] = [d.reason(row) for d in made for row in range(len(d.scores))]
-    table = together.as_arrow(
-        list(usages),
-        np.repeat(np.arange(len(usages)), list(map(len, usages.values()))),
-        lambda numbers: metadata.documents_table(together.corpus.documents_at(numbers), fields),
-    )
-    return pl.DataFrame(with_labels(table, **answers))[np.argsort(together.first, kind="stable")]
+    which = np.repeat(np.arange(len(usages)), list(map(len, usages.values())))
+    table = with_labels(together.table_of(list(usages), which, fields), **answers)
+    return table[np.argsort(together.first, kind="stable")]

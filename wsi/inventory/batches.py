@@ -9,7 +9,7 @@ from dataclasses import astuple, replace
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
+import polars as pl
 
 from wsi.corpus.finding import Matches, find
 from wsi.corpus.targets import Target
@@ -115,7 +115,7 @@ def _keep(outcomes: list[Outcome], kept: Path | None) -> None:
     if kept and (rows := [each.as_row() for each in outcomes if isinstance(each, Fitted)]):
         # A cache that cannot be written costs time, and nothing else.
         with suppress(WsiError), replacing(kept / f"{secrets.token_hex(8)}.parquet") as draft:
-            write_tables([pa.Table.from_pylist(rows, SCHEMA)], draft)
+            write_tables([pl.DataFrame(rows, SCHEMA)], draft)
 
 
 def _finished(kept: Path, targets: Sequence[Target], min_count: int) -> dict[str, Fitted]:

@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from wsi.corpus.finding import Matches
 from wsi.corpus.index import Corpus
-from wsi.corpus.metadata import COLUMNS, documents_table
 from wsi.corpus.targets import Target
-from wsi.corpus.usages import Usages, drawn
+from wsi.corpus.usages import Usages, drawn, with_labels
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import fit_word
 from wsi.inventory import records
@@ -21,14 +19,12 @@ from wsi.inventory.describing import describe
 from wsi.inventory.insight import Insight
 from wsi.inventory.samples import Samples
 from wsi.inventory.senses import Entry
-from wsi.inventory.word import Word
+from wsi.inventory.word import SenseIds, Word
 from wsi.vectors.space import WordSpace
 
 _KEPT_OF_A_SENSE = 3
 _USAGE = np.dtype([("first", "<i8"), ("last", "<i8"), ("label", "<i4"), ("probability", "<f8")])
-SCHEMA = records.SCHEMA.append(pa.field("usages", pa.large_binary())).append(
-    pa.field("needs_space", pa.bool_())
-)
+SCHEMA = records.SCHEMA | {"usages": pl.Binary, "needs_space": pl.Boolean}
 
 
 @dataclass(frozen=True)
@@ -101,37 +97,17 @@ class Recipe:
 
 def samples_of(fitted: Sequence[Fitted], corpus: Corpus) -> Samples:
     by_name = {each.word.target.name: (each.word.ids, each.usages) for each in fitted}
-    is_quoted = np.zeros(corpus.documents, bool)
-    for each in fitted:
-        is_quoted[corpus.passages[corpus.passage_of(each.usages["first"]), 2]] = True
-    numbers = np.flatnonzero(is_quoted)
-    documents = documents_table(corpus.documents_at(numbers))
+    fields = corpus.fields_at(each.usages["first"] for each in fitted)
 
     def read(words: Sequence[str]) -> pl.DataFrame:
         ids, parts = [by_name[w][0] for w in words], [by_name[w][1] for w in words]
         rows = np.concatenate([np.zeros(0, _USAGE), *parts])
         which = np.repeat(np.arange(len(words)), list(map(len, parts)))
         usages = Usages(corpus, "", rows["first"].copy(), rows["last"].copy())
-        table = usages.as_arrow(words, which, lambda n: documents.take(numbers.searchsorted(n)))
-        senses = SenseIds(ids).of(which, rows["label"])
-        return pl.DataFrame(with_labels(table, sense=senses, probability=rows["probability"]))
+        labels = {
+            "sense": SenseIds(ids).of(which, rows["label"]),
+            "probability": rows["probability"],
+        }
+        return with_labels(usages.table_of(words, which, fields), **labels)
 
     return Samples({name: len(usages) for name, (_, usages) in by_name.items()}, read)
-
-
-class SenseIds:
-    """The ids of several words' senses, by the word's number and the label."""
-
-    def __init__(self, ids: Sequence[Sequence[str]]) -> None:
-        self._flat = pa.array([id_ for own in ids for id_ in own], pa.large_string())
-        self._starts = np.cumsum([0, *map(len, ids)])
-
-    def of(self, words: np.ndarray, labels: np.ndarray) -> pa.Array:
-        return self._flat.take(pa.array(self._starts[words] + labels, mask=labels < 0))
-
-
-def with_labels(table: pa.Table, **columns: Any) -> pa.Table:
-    """More columns, between those of every usage and the metadata."""
-    for place, (name, values) in enumerate(columns.items(), len(COLUMNS)):
-        table = table.add_column(place, name, [values])
-    return table

@@ -27,7 +27,6 @@ from wsi.work.writing import replacing
 
 if TYPE_CHECKING:
     import networkx
-    import pyarrow
 
     from wsi.inventory.tagging import Tagging
 
@@ -138,7 +137,7 @@ class Inventory(Mapping[str, Entry]):
         self, text: Any, *, words: Sequence[str] | None = None, jobs: int | None = None
     ) -> Iterator[pl.DataFrame]:
         """What `tag` gives, as tables of a size that does not grow with the text."""
-        return map(pl.DataFrame, self._tables(self._tagging(text, words, jobs), jobs))
+        return self._tables(self._tagging(text, words, jobs), jobs)
 
     def tag_to_parquet(
         self,
@@ -177,14 +176,14 @@ class Inventory(Mapping[str, Entry]):
             return None
         return Tagging(self, corpus, names)
 
-    def _tables(self, tagging: "Tagging | None", jobs: int | None) -> "Iterator[pyarrow.Table]":
+    def _tables(self, tagging: "Tagging | None", jobs: int | None) -> Iterator[pl.DataFrame]:
         from wsi.inventory.streaming import tables
 
         if tagging:
             return tables(tagging, jobs)
         empty = self.samples.read([]).select(*COLUMNS, "sense", "probability")
         keys = pl.DataFrame(schema=_KEY_COLUMNS if self.mapping else None)
-        return iter([empty.hstack(keys).to_arrow()])
+        return iter([empty.hstack(keys)])
 
     def probabilities(self, usages: Usages, word: Word | None = None) -> np.ndarray:
         """Some usages of one of our words, by its senses. Dropped senses' part is missing."""

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+import polars as pl
 
 from wsi.corpus.targets import Target
 from wsi.errors import WsiError
@@ -25,16 +25,14 @@ Arrays = dict[str, np.ndarray]
 Record = dict[str, Any]
 Outline = dict[str, tuple[Target, list[str]]]  # Each word's target, and its senses' ids.
 _TAGGER_ARRAYS = ("prototypes", "offsets", "priors")
-SCHEMA = pa.schema(
-    {
-        "word": pa.large_string(),
-        "target": pa.large_string(),
-        "senses": pa.large_list(pa.large_string()),
-        "rows": pa.int64(),  # Of the run's table of usages.
-        "record": pa.large_string(),
-        "arrays": pa.large_binary(),
-    }
-)
+SCHEMA: dict[str, Any] = {
+    "word": pl.String,
+    "target": pl.String,
+    "senses": pl.List(pl.String),
+    "rows": pl.Int64,  # Of the run's table of usages.
+    "record": pl.String,
+    "arrays": pl.Binary,
+}
 
 
 class UnstorableError(WsiError):

@@ -10,7 +10,6 @@ from zipfile import BadZipFile
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from wsi.errors import WsiError
 from wsi.inventory import format1, records
@@ -93,15 +92,13 @@ def save_mapping(inventory: Inventory, folder: Path) -> None:
 def _write_words(inventory: Inventory, folder: Path, prefix: str = "") -> None:
     samples = inventory.samples.only(name for name in inventory if name in inventory.samples)
 
-    def rows(words: list[Word]) -> pa.Table:
+    def rows(words: list[Word]) -> pl.DataFrame:
         own = [records.to_row(word, samples.sizes.get(word.target.name, 0)) for word in words]
-        return pa.Table.from_pylist(own, records.SCHEMA)
+        return pl.DataFrame(own, records.SCHEMA)
 
     groups = batched(inventory.words.values(), lambda _: 1, _WORDS_A_GROUP)
     write_tables(map(rows, groups), folder / f"{prefix}{_WORDS}")
-    tables = ordered_map(
-        lambda words: samples.read(words).to_arrow(), [*samples.groups()] or [[]], None
-    )
+    tables = ordered_map(samples.read, [*samples.groups()] or [[]], None)
     write_tables(tables, folder / f"{prefix}{_USAGES}")
     if inventory.mapping:
         _write_mapping(inventory, folder / f"{prefix}{_MAPPING}")

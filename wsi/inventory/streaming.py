@@ -2,7 +2,6 @@
 
 import logging
 import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -10,7 +9,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 import polars as pl
-import pyarrow as pa
 
 from wsi.corpus.index import Corpus
 from wsi.corpus.metadata import Fields
@@ -21,6 +19,7 @@ from wsi.inventory.tagging import Tagging
 from wsi.work.cache import cache_entry
 from wsi.work.cluster import active_client, require_shared
 from wsi.work.code import code_digest
+from wsi.work.locking import remove
 from wsi.work.parquet import StoredTable, write_tables
 from wsi.work.tasks import distribute
 from wsi.work.threads import one_thread
@@ -42,15 +41,13 @@ class _Job:
     kept: Path
 
 
-def tables(tagging: Tagging, jobs: int | None) -> Iterator[pa.Table]:
+def tables(tagging: Tagging, jobs: int | None) -> Iterator[pl.DataFrame]:
     """All usages in the order of the text, as one table or more with the same columns."""
     fields, shards = tagging.fields(), tagging.shards
     with _shared(tagging) as job:
-        labelled = (
-            distribute(partial(_label, job), shards, jobs, long=True)
-            if job
-            else (s for s in shards)
-        )
+        labelled = (shard for shard in shards)
+        if job:
+            labelled = distribute(partial(_label, job), shards, jobs, long=True)
         with closing(labelled):
             for number, shard in enumerate(labelled, 1):
                 log.info("Tagging: shard %d of %d", number, len(shards))
@@ -71,7 +68,7 @@ def write_parts(tagging: Tagging, folder: Path, jobs: int | None) -> int:
             log.info("Tagging: shard %d of %d", number, len(shards))
             rows += size
     for leftover in folder.glob(".*"):  # Of a worker that was lost.
-        leftover.unlink()
+        remove(leftover)
     return rows
 
 
@@ -100,7 +97,7 @@ def _shared(tagging: Tagging) -> Iterator[_Job | None]:
         is_done = True
     finally:
         if is_done or not is_saved or corpus.is_temporary:  # Nothing could resume it.
-            shutil.rmtree(kept, ignore_errors=True)
+            remove(kept)
 
 
 @lru_cache(maxsize=1)
@@ -129,7 +126,7 @@ def _labels(tagging: Tagging, shard: range, job: _Job | None, jobs: int | None) 
         labels = tagging.labels(shard, jobs)
     if job:
         with replacing(_file(job, shard)) as draft:
-            write_tables([labels.to_arrow()], draft)
+            write_tables([labels], draft)
     return labels
 
 

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from wsi.corpus.finding import Finder
 from wsi.corpus.index import Corpus
-from wsi.corpus.metadata import Fields, documents_table, fields_of, joined
-from wsi.corpus.usages import Usages
-from wsi.inventory.fitted import SenseIds, with_labels
+from wsi.corpus.metadata import Fields
+from wsi.corpus.usages import Usages, with_labels
 from wsi.inventory.mapping import best_senses
-from wsi.inventory.word import Word
+from wsi.inventory.word import SenseIds, Word
 from wsi.work.threads import ordered_map
 
 if TYPE_CHECKING:
@@ -34,17 +31,20 @@ class Tagging:
         targets, self._ids = zip(*(inventory.outline[name] for name in names), strict=True)
         self.finder = Finder(corpus, targets)
         self._names, self._sense_ids = pl.Series(self.names), SenseIds(self._ids)
-        self._word = lru_cache(maxsize=None)(self._load)
+        self._words: dict[int, Word] = {}
 
     @property
     def shards(self) -> list[range]:
         return self.corpus.shards(SHARD)
 
-    def _load(self, number: int) -> Word:
-        word = self.inventory.words[self.names[number]]
-        senses = [replace(sense, keywords=[], examples=[]) for sense in word.entry]
-        entry = replace(word.entry, senses=senses, forms={})
-        return replace(word, entry=entry, insight=None, evidence=None)
+    def _word(self, number: int) -> Word:
+        """The word without its descriptions, which would take most of a worker's memory."""
+        if number not in self._words:
+            word = self.inventory.words[self.names[number]]
+            senses = [replace(sense, keywords=[], examples=[]) for sense in word.entry]
+            entry = replace(word.entry, senses=senses, forms={})
+            self._words[number] = replace(word, entry=entry, insight=None, evidence=None)
+        return self._words[number]
 
     def labels(self, shard: range, jobs: int | None) -> pl.DataFrame:
         """The usages that start in the shard, in their order, by position and number."""
@@ -74,12 +74,9 @@ class Tagging:
 
         for _ in ordered_map(label, batches, jobs if count > _WORTH_A_THREAD * len(batches) else 1):
             pass
-        keys = (
-            {"sense_key": pl.Series(columns["sense_key"].tolist(), dtype=pl.String)}
-            if inventory.mapping
-            else {}
-        )
-        return pl.DataFrame(found._asdict() | columns | keys)
+        if inventory.mapping:
+            columns["sense_key"] = pl.Series(columns["sense_key"].tolist(), dtype=pl.String)
+        return pl.DataFrame(found._asdict() | columns)
 
     def _has_a_choice(self, number: int) -> bool:
         return len(self._ids[number]) > 1 or self.names[number] in self.inventory.history.originals
@@ -97,27 +94,15 @@ class Tagging:
         return columns
 
     def fields(self) -> Fields:
-        """Those of all the corpus's documents, so that all tables have the same columns."""
-        corpus = self.corpus
-        blocks = np.array_split(np.arange(corpus.documents), corpus.documents // _ROWS + 1)
-        return joined(fields_of(corpus.documents_at(numbers)) for numbers in blocks)
+        """Known beforehand, so that all tables have the same columns."""
+        return self.corpus.fields_at(self.finder.within(shard).first for shard in self.shards)
 
-    def tables(self, labels: pl.DataFrame, fields: Fields) -> Iterator[pa.Table]:
+    def tables(self, labels: pl.DataFrame, fields: Fields) -> Iterator[pl.DataFrame]:
         """One table or more. A usage of a dropped sense has nulls for its labels."""
-        corpus = self.corpus
         for start in range(0, max(len(labels), 1), _ROWS):
             part = labels.slice(start, _ROWS)
-            which, first, further, label = (part[n].to_numpy() for n in part.columns[:4])
-            usages = Usages(corpus, "", np.array(first), first + further)
-            table = usages.as_arrow(
-                self._names,
-                which,
-                lambda numbers: documents_table(corpus.documents_at(numbers), fields),
-            )
-            rest = part.select(
-                pl.when(pl.col("label") >= 0).then(name) for name in part.columns[4:]
-            ).to_arrow()
-            columns = dict(
-                zip(rest.column_names, (c.combine_chunks() for c in rest.columns), strict=True)
-            )
-            yield with_labels(table, sense=self._sense_ids.of(which, label), **columns)
+            which, first, further, label = (part[name].to_numpy() for name in part.columns[:4])
+            usages = Usages(self.corpus, "", np.array(first), first + further)
+            rest = part.select(pl.when(pl.col("label") >= 0).then(n) for n in part.columns[4:])
+            table = usages.table_of(self._names, which, fields)
+            yield with_labels(table, sense=self._sense_ids.of(which, label), **rest.to_dict())

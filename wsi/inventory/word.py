@@ -67,3 +67,14 @@ class Word:
         for step in self.revisions:
             columns = revised(columns, step, usages, space)
         return np.column_stack([columns.get(sense, np.zeros(len(found))) for sense in self.ids])
+
+
+class SenseIds:
+    """The ids of several words' senses, by the word's number and the label. -1 gives null."""
+
+    def __init__(self, ids: Sequence[Sequence[str]]) -> None:
+        self._flat = pl.Series([None, *(id_ for own in ids for id_ in own)], dtype=pl.String)
+        self._starts = np.cumsum([1, *map(len, ids)])
+
+    def of(self, words: np.ndarray, labels: np.ndarray) -> pl.Series:
+        return self._flat.gather(np.where(labels < 0, 0, self._starts[words] + labels))

@@ -32,7 +32,7 @@ _USAGE_TEXTS: dict[str, Callable[[Tables], Iterator[str]]] = {
     "jsonl": lambda tables: ("".join(f"{row}\n" for row in json_rows(table)) for table in tables),
 }
 _USAGE_FILES: dict[str, Callable[[Tables, Path], object]] = {
-    "parquet": lambda tables, path: write_tables((table.to_arrow() for table in tables), path),
+    "parquet": write_tables,
     "dataset": lambda tables, path: to_dataset(pl.concat(tables)).save_to_disk(path),
     "key": lambda tables, path: write_key(_key(tables), path),
 }

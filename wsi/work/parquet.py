@@ -18,10 +18,11 @@ _SMALL = 1 << 26  # Such a file is read at once and closed: Windows cannot repla
 _SELDOM_REPEATED = {"id", "left", "right", "line", "start", "end", "first", "probability"}
 
 
-def write_tables(tables: Iterable[pa.Table], file: Path) -> int:
+def write_tables(tables: Iterable[pl.DataFrame], file: Path) -> int:
     """Write one table or more, which have the same columns. Returns the number of rows."""
-    tables, rows = iter(tables), 0
-    first = next(tables)
+    # Text goes as views, which saves a copy. Without the stored schema, readers get plain strings.
+    parts = (table.to_arrow(compat_level=pl.CompatLevel.newest()) for table in tables)
+    first, rows = next(parts), 0
     repeated = [name for name in first.column_names if name not in _SELDOM_REPEATED]
     with (
         file.open("wb") as out,
@@ -32,9 +33,10 @@ def write_tables(tables: Iterable[pa.Table], file: Path) -> int:
             use_dictionary=repeated,
             write_statistics=[name for name in repeated if name in ("word", "sense", "document")],
             write_page_checksum=True,
+            store_schema=False,
         ) as writer,
     ):
-        for table in chain([first], tables):
+        for table in chain([first], parts):
             writer.write_table(table)
             rows += len(table)
     return rows
