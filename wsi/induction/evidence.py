@@ -1,7 +1,7 @@
 """A method's evidence for its senses. Trees and committees are graphs too."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,16 +10,20 @@ from scipy import sparse
 if TYPE_CHECKING:
     import networkx
 
+Nodes = dict[str, dict[str, Any]]
+Edge = tuple[str, str, dict[str, Any]]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Evidence:
-    """Nodes and edges with their attributes, which are JSON values.
+    """A graph in arrays, since a vocabulary's graphs would not fit in memory as dictionaries."""
 
-    A node's `sense`, if it has one, is a place in the word's list of senses.
-    """
-
-    nodes: dict[str, dict[str, Any]]
-    edges: list[tuple[str, str, dict[str, Any]]]
+    labels: np.ndarray
+    columns: dict[str, np.ndarray]  # The nodes' attributes.
+    senses: np.ndarray  # Each node's place in the word's list of senses, or -1.
+    ends: np.ndarray  # Shape (2, edges).
+    measure: str
+    values: np.ndarray
 
     @classmethod
     def of(
@@ -31,29 +35,65 @@ class Evidence:
         **columns: Any,
     ) -> "Evidence":
         """From a symmetric array of `measure`, and a column for each attribute of the nodes."""
-        rows = zip(labels, *(np.asarray(c).tolist() for c in columns.values()), strict=True)
         upper = sparse.triu(graph, 1)
-        ends = zip(upper.row.tolist(), upper.col.tolist(), upper.data.tolist(), strict=True)
         return cls(
-            {label: dict(zip(columns, values, strict=True)) for label, *values in rows},
-            [(labels[a], labels[b], {measure: float(f"{value:.5g}")}) for a, b, value in ends],
+            np.array(labels, np.dtypes.StringDType()),
+            {name: np.array(column) for name, column in columns.items()},
+            np.full(len(labels), -1, np.int16),
+            np.array(upper.coords, np.min_scalar_type(len(labels))),
+            measure,
+            upper.data,
         )
+
+    @classmethod
+    def listed(cls, nodes: Nodes, edges: Sequence[Edge]) -> "Evidence":
+        """From `nodes` and `edges`. All have the same attributes, apart from `sense`."""
+        place, rows = {label: number for number, label in enumerate(nodes)}, list(nodes.values())
+        names = [name for row in rows[:1] for name in row if name != "sense"]
+        [measure] = edges[0][2] if edges else ["weight"]
+        ends = [[place[a] for a, _, _ in edges], [place[b] for _, b, _ in edges]]
+        return cls(
+            np.array(list(nodes), np.dtypes.StringDType()),
+            {name: np.array([row[name] for row in rows]) for name in names},
+            np.array([row.get("sense", -1) for row in rows], np.int16),
+            np.array(ends, np.min_scalar_type(len(rows))),
+            measure,
+            np.array([attributes[measure] for _, _, attributes in edges], np.float32),
+        )
+
+    @property
+    def nodes(self) -> Nodes:
+        """Each node's attributes, as JSON values. One that is in no sense has no `sense`."""
+        columns = (column.tolist() for column in self.columns.values())
+        rows = zip(self.labels.tolist(), self.senses.tolist(), *columns, strict=True)
+        return {
+            label: dict(zip(self.columns, own, strict=True)) | ({} if at < 0 else {"sense": at})
+            for label, at, *own in rows
+        }
+
+    @property
+    def edges(self) -> list[Edge]:
+        labels, rows = (
+            self.labels.tolist(),
+            zip(*self.ends.tolist(), self.values.tolist(), strict=True),
+        )
+        return [(labels[a], labels[b], {self.measure: float(f"{v:.5g}")}) for a, b, v in rows]
+
+    def as_json(self) -> dict[str, Any]:
+        """The arguments of `listed`."""
+        return {"nodes": self.nodes, "edges": self.edges}
 
     def with_senses(self, members: Sequence[Sequence[str]]) -> "Evidence":
         """The same graph, in which each sense's members are marked."""
-        marks = {node: {"sense": sense} for sense, nodes in enumerate(members) for node in nodes}
-        return Evidence({n: own | marks.get(n, {}) for n, own in self.nodes.items()}, self.edges)
+        marks = {node: sense for sense, nodes in enumerate(members) for node in nodes}
+        senses = list(map(marks.get, self.labels.tolist(), self.senses.tolist()))
+        return replace(self, senses=np.array(senses, np.int16))
 
     def keeping(self, senses: Sequence[int]) -> "Evidence":
         """The same graph for a fit that has only these senses, in this order."""
         place = {int(sense): number for number, sense in enumerate(senses)}
-
-        def renumbered(attributes: dict[str, Any]) -> dict[str, Any]:
-            rest = {name: value for name, value in attributes.items() if name != "sense"}
-            sense = attributes.get("sense")
-            return rest | {"sense": place[sense]} if sense in place else rest
-
-        return Evidence({node: renumbered(a) for node, a in self.nodes.items()}, self.edges)
+        renumbered = [place.get(sense, -1) for sense in self.senses.tolist()]
+        return replace(self, senses=np.array(renumbered, np.int16))
 
     def to_networkx(self) -> "networkx.Graph":
         import networkx

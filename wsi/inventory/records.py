@@ -86,7 +86,7 @@ def to_row(word: Word, rows: int) -> Record:
     record = {
         "entry": word.entry.parts_as_json()[0],
         "encoder": _from_tagger(word.tagger, "", arrays),
-        "evidence": word.evidence and vars(word.evidence),
+        "evidence": word.evidence and word.evidence.as_json(),
         "induced": word.induced,
         "revisions": [
             [
@@ -127,7 +127,7 @@ def from_record(target: Target, record: Record, prefix: str, arrays: Arrays) -> 
         target,
         Entry.from_json(record["entry"]),
         _to_tagger(record["encoder"], prefix, arrays),
-        graph and Evidence(graph["nodes"], list(map(tuple, graph["edges"]))),
+        graph and Evidence.listed(**graph),
         induced=record.get("induced", ()),
         revisions=[
             [

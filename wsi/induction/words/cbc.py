@@ -71,7 +71,7 @@ class ClusteringByCommittee:
             edges.append((target, name, {"weight": round(similarity, 4)}))
             edges += [(name, labels[place], {"weight": 1.0}) for place in clusters[committee]]
         found = [cluster for cluster in clusters.values() if len(cluster)]
-        evidence = Evidence(nodes, edges)
+        evidence = Evidence.listed(nodes, edges)
         return senses_of_members(usages, words, found, evidence, task, merge=self.merge)
 
 
