@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wsi
+from wsi.corpus import lending
 from wsi.corpus.finding import Finder, find
+from wsi.corpus.lending import Lender
 from wsi.corpus.repeats import is_repeat
 from wsi.corpus.targets import frequent_words
 from wsi.corpus.usages import Usages
@@ -79,3 +81,12 @@ def test_a_german_vocabulary_has_the_noun_and_the_verb():
     counts = {t.name: len(found) for t, found in zip(targets, find(corpus, targets), strict=True)}
     assert (counts["Braten"], counts["braten"]) == (2, 1)
     assert "braten" not in [target.name for target in frequent_words(corpus, min_count=2)]
+
+
+def test_words_share_one_search_of_a_background(planted, monkeypatch):
+    corpus, searches = wsi.Corpus.open(planted), []
+    alone = [Lender(corpus, 3).usages(word, 20).first.tolist() for word in ("bank.n", "banjo")]
+    monkeypatch.setattr(lending, "find", lambda *a, **k: (searches.append(1), find(*a, **k))[1])
+    lender = Lender(corpus, 3, ["banjo", "bank.n", "absent"])
+    assert [lender.usages(word, 20).first.tolist() for word in ("bank.n", "banjo")] == alone
+    assert (len(alone[0]), len(lender.usages("absent", 20)), len(searches)) == (20, 0, 1)

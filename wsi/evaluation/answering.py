@@ -29,6 +29,7 @@ def answer(
     """Induce each word's senses on its `training` usages, or else on the usages themselves."""
     samples = {word: training.get(word, usages[word]).sample(SAMPLE, task.seed) for word in usages}
     prepare(method, samples.values(), task)
+    task = task.expecting(usages)
 
     def probabilities(word: str) -> np.ndarray:
         log.info("Inducing senses: %s", word)

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from wsi.corpus.finding import find
+from wsi.corpus.lending import Lender
 from wsi.corpus.repeats import is_repeat
-from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Task
 
@@ -17,13 +16,8 @@ def with_background(usages: Usages, task: Task, enough: int) -> list[Usages]:
     corpus = task.background
     if usages.disguised or corpus.fingerprint == usages.corpus.fingerprint or len(usages) >= enough:
         return [usages]
-    target = Target(usages.word.replace("_", " ").strip() or usages.word)
-    [found] = find(corpus, [target if corpus.vocabulary.is_tagged else Target(target.text)])
-    if not len(found):
-        return [usages]
-    more = Usages(corpus, usages.word, found.first, found.last)
-    more = more.sample(enough - len(usages), task.seed)
-    return [usages, more[~is_repeat(more)]]
+    more = (task.lender or Lender(corpus, task.seed)).usages(usages.word, enough - len(usages))
+    return [usages, more[~is_repeat(more)]] if len(more) else [usages]
 
 
 def own_lemmas(pools: list[Usages]) -> list[str]:

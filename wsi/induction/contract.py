@@ -1,12 +1,13 @@
 """What every method is given, and what it gives back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from wsi.corpus.index import Corpus
+from wsi.corpus.lending import Lender
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError, unknown
 from wsi.induction.evidence import Evidence
@@ -27,6 +28,11 @@ class Task:
     seed: int = 0
     jobs: int | None = None
     borrowed: np.ndarray | None = None  # For a clusterer: vectors of the word in the background.
+    lender: Lender | None = None
+
+    def expecting(self, words: Iterable[str]) -> "Task":
+        """The task for these words, which then share one search of the background."""
+        return replace(self, lender=Lender(self.background, self.seed, words))
 
     def __post_init__(self) -> None:
         if self.granularity not in GRANULARITIES:

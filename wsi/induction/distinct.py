@@ -9,6 +9,7 @@ from wsi.corpus.scanning import compiled
 from wsi.induction.contract import Task
 from wsi.induction.partitions import cut_tree, spherical_kmeans, tree
 from wsi.induction.tagger import gaussians, one_hot, posteriors
+from wsi.vectors.settings import check_share
 from wsi.vectors.space import unit
 
 # Fitted on the dev sets and on pseudowords.
@@ -34,6 +35,9 @@ class Distinct:
 
     threshold: float = 0.62
     smallest: float = 0.015
+
+    def __post_init__(self) -> None:
+        check_share("smallest", self.smallest)
 
     def cluster(self, vectors: np.ndarray, task: Task) -> np.ndarray:
         vectors = unit(vectors)

@@ -96,6 +96,7 @@ def _first(recipe: Recipe, jobs: list[Job], kept: Path | None) -> list[Outcome]:
 
 
 def _batch(recipe: Recipe, kept: Path | None, jobs: list[Job]) -> list[Outcome]:
+    recipe = replace(recipe, task=recipe.task.expecting(target.name for target, _ in jobs))
     outcomes: list[Outcome] = []
     for job in jobs:
         try:
