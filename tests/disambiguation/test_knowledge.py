@@ -83,6 +83,14 @@ def test_batches_change_nothing(method, background, wordnet, monkeypatch):
     assert_frame_equal(tagged(), whole)
 
 
+def test_the_commands_give_the_same_on_a_cluster(cli, scheduler, planted, wordnet, tmp_path):
+    (tmp_path / "a.txt").write_text("\n\n".join(record["text"] for record in planted))
+    for command in ("rank", "disambiguate"):
+        arguments = [command, "a.txt", "-w", "bank", "--wordnet", wordnet, "--json"]
+        status, there, _ = cli(*arguments, "--scheduler", scheduler)
+        assert (status, there) == (0, cli(*arguments)[1]) and SHORE in there
+
+
 def test_tag_counts_and_sense_order_count_only_when_asked_for(make_wordnet, tmp_path):
     first = make_wordnet(tmp_path / "first", counts={SHORE: 99})
     second = make_wordnet(tmp_path / "second", counts={LENDER: 99}, backwards=True)

@@ -38,6 +38,11 @@ def test_a_table_is_scored_and_its_keys_score_the_same(cli, table):
     assert "±0.0" in cli("evaluate", table, "--seeds", "2")[1]
 
 
+def test_a_cluster_gives_the_same_scores(cli, table, scheduler):
+    status, there, _ = cli("evaluate", table, "--json", "--scheduler", scheduler)
+    assert (status, there) == (0, cli("evaluate", table, "--json")[1])
+
+
 def test_induction_never_sees_the_gold_labels(table):
     benchmark = read_benchmark(table)
     words = benchmark.gold.words

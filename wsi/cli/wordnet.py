@@ -163,7 +163,9 @@ def rank(
                 print_json({"results": [{"method": m, "scores": s} for m, s in scores.items()]})
             else:
                 print_tables(report.text_tables(systems, text, lexicon), Format.TERMINAL)
-        elif as_json:
-            print_json(ranked(corpus, named or None).as_json())
         else:
-            report.print_rankings(ranked(corpus, named or None).values())
+            rankings = ranked(corpus, named or None)
+            if as_json:
+                print_json(rankings.as_json())
+            else:
+                report.print_rankings(rankings.values(), briefly=len(rankings) > _MANY_WORDS)

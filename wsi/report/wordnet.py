@@ -24,9 +24,12 @@ _VOTERS_SHOWN = 8
 _CLASSES = {"n": "noun", "v": "verb", "a": "adjective", "r": "adverb"}
 
 
-def print_rankings(rankings: Iterable[Ranking]) -> None:
+def print_rankings(rankings: Iterable[Ranking], *, briefly: bool) -> None:
     terminal = console()
     for ranking in rankings:
+        if briefly:  # Wrapping and colouring thousands of words takes longer than ranking them.
+            print(repr(ranking))
+            continue
         note = "" if ranking.has_evidence else ": no evidence from the text"
         print_indented(terminal, 0, (plain(ranking.word), "bold underline"), note)
         for sense in ranking.senses:
