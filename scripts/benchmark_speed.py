@@ -86,8 +86,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    groups = ", ".join(dict.fromkeys(job.group for job in JOBS))
-    parser.add_argument("--only", nargs="+", metavar="TEXT", help=f"{groups}, or part of a name")
+    groups = dict.fromkeys(job.group for job in JOBS)
+    parser.add_argument(
+        "--only", nargs="+", metavar="TEXT", help=f"{', '.join(groups)}, or part of a name"
+    )
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--cpu", action="store_true", help="give CPU time, as on a busy machine")
@@ -96,7 +98,8 @@ def main() -> None:
     if not (data / "wikipedia").is_dir():
         parser.error("set WSI_DATA to the folder that holds wikipedia/ and wordnet-3.0/")
     wanted = given.only or [""]
-    jobs = [job for job in JOBS if any(text == job.group or text in job.name for text in wanted)]
+    texts = [text for text in wanted if text not in groups]
+    jobs = [job for job in JOBS if job.group in wanted or any(text in job.name for text in texts)]
     if not jobs:
         parser.error("no job fits --only")
     with tempfile.TemporaryDirectory() as scratch:

@@ -42,7 +42,13 @@ def pipeline(line: str) -> Job:
 def on_cluster(workers: int) -> Job:
     steps = ("wsi index CORPUS", *_WHOLE_VOCABULARY)
     lines = tuple(f"{step} --scheduler ADDRESS" for step in steps)
-    return Job("cluster", f"The same on {workers} Dask worker(s)", lines, False, workers=workers)
+    return Job(
+        "cluster",
+        f"Index, induce all and tag; Dask workers: {workers}",
+        lines,
+        False,
+        workers=workers,
+    )
 
 
 _COLD = ", empty cache"

@@ -28,6 +28,9 @@ def filled(here, wordnet):
     wsi.Lexicon.open(wordnet)
     Store(here / f"cache/models/{'a' * 20}.sqlite").put({"key": b"value"})
     (cache_entry("words", "key", "Senses in a corpus") / "part").write_bytes(bytes(1000))
+    for name, content in ((f"locks/{'c' * 20}", b""), (f"arrays/{'c' * 20}.npz", b"PK stamp.npy")):
+        Path("cache", name).parent.mkdir(exist_ok=True)  # As the first release left them.
+        Path("cache", name).write_bytes(content)
     return corpus.folder
 
 

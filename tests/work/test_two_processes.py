@@ -10,17 +10,15 @@ from pathlib import Path
 import pytest
 
 import wsi
-from wsi.work.folders import kind_of, read_manifest, unchanged
 
 RENAME = "edit run rename bank.1 shore"
 BEFORE, AFTER = ["bank.1", "bank.2"], ["bank.shore", "bank.2"]
-# These stop the process just before its draft would take the run's place.
 IN_THE_GAP = "at('os.rename', 'draft-', pause)"
 WHILE_WRITING = "at('open', 'draft-', pause)"
+ONCE_VERIFIED = "n = iter([0, 1]); at('open', {!r}, lambda: next(n, 0) and pause())"
 
 
 def senses():
-    assert kind_of(Path("run")) == "run"
     return [sense.id for sense in wsi.load("run")["bank"]]
 
 
@@ -58,9 +56,10 @@ def test_a_folder_made_anew_after_a_kill_gets_the_run_back(start, mine):
 def test_a_reader_waits_for_the_end_of_a_swap(start):
     writer = start(RENAME, IN_THE_GAP).reach_pause()
     assert not Path("run").exists()
-    reader = start("report run -o senses.html")
+    reader = start("export run -o senses.json")
     assert "Waiting for another process" in reader.stderr.readline()
     assert (writer.resume()[0], reader.end()[0]) == (0, 0)
+    assert "bank.shore" in Path("senses.json").read_text()
 
 
 def test_two_edits_at_once_are_both_kept(start, leftovers):
@@ -89,11 +88,18 @@ def test_two_indexers_with_caches_of_their_own_take_turns(start, monkeypatch, le
     assert (wsi.Corpus.open("new").documents, leftovers()) == (850, [])
 
 
-def test_what_is_read_across_a_swap_is_not_used(here, cli):
-    run = Path("run")
-    reading = unchanged(run, read_manifest(run, "run", 99))
-    with pytest.raises(wsi.WsiError, match="Another process replaced"), reading:
-        cli(*RENAME.split())
+def test_a_run_that_is_replaced_while_it_is_opened_is_not_mixed_up(start, cli):
+    reader = start("tag run index", ONCE_VERIFIED.format("space.npz")).reach_pause()
+    cli(*RENAME.split())
+    status, errors = reader.resume()
+    assert (status, errors.count("\n"), "Another process replaced" in errors) == (1, 1, True)
+
+
+def test_an_index_that_is_replaced_while_it_is_opened_is_not_mixed_up(start, planted):
+    reader = start("tag run index", ONCE_VERIFIED.format("tokens.bin")).reach_pause()
+    wsi.Corpus.open(planted[::-2], index="index")
+    status, errors = reader.resume()
+    assert (status, errors.count("\n"), "Another process replaced" in errors) == (1, 1, True)
 
 
 def test_the_next_process_clears_away_a_killed_one(start, cli, leftovers):

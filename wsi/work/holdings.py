@@ -13,7 +13,7 @@ from pathlib import Path
 from wsi.errors import WsiError
 from wsi.work import manifests
 from wsi.work.cache import ABOUT, DIGEST, cache_folder, discard, is_job
-from wsi.work.locking import file_lock, holding, real, remove
+from wsi.work.locking import holding, real
 from wsi.work.swapping import settle
 
 _WORDNET = "wordnet-3.0"
@@ -22,7 +22,7 @@ KINDS += ["checks", "locks"]
 _FOLDERS = {"indexes": "index", "lexicons": "lexicon", _WORDNET: "wordnet"}
 # For single files: the name's ending, bytes that stand near the start, and what it is.
 _FILES = {
-    "arrays": (".npz", b"stamp.npy", "A word space, counts or a thesaurus"),
+    "arrays": (".npz", b"stamp.npy", "Left by wsi 0.1.0"),
     "models": (".sqlite", b"kept (key", "What a language model has read"),
 }
 _WORKPLACE = re.compile(rf"\.({DIGEST.pattern}(?:\.npz)?|{re.escape(_WORDNET)})\.wsi")
@@ -85,7 +85,7 @@ def _recognised(kind: str, path: Path) -> tuple[str, list[Path]] | None:
             if mark in file.read(4096):
                 return about, [path, *path.parent.glob(f"{path.name}-journal")]
     if kind == "locks" and not path.suffix and path.is_file() and not path.stat().st_size:
-        return "The turn to build an index", [path]
+        return "Left by wsi 0.1.0", [path]
     return None
 
 
@@ -100,10 +100,6 @@ def clear(held: Holding) -> bool:
         if workplace := _WORKPLACE.fullmatch(path.name):
             with holding(owner := path.with_name(workplace[1]), wait=False):  # Removes dead drafts.
                 settle(owner)
-        elif held.kind == "locks":
-            if lock := file_lock(path):
-                lock.release()
-                remove(path)
         elif is_job(path) or (path.is_dir() and not any(manifests.users_files(path))):
             discard(path)
         else:
