@@ -6,38 +6,24 @@ from typing import Annotated
 from typer import Option
 
 from wsi.cli import options
+from wsi.cli.reader import Reader, with_reader
+from wsi.errors import WsiError
 from wsi.report.terminal import console, print_json
 from wsi.text import counted, plain
 
 
+@with_reader
 def index(
     sources: options.Sources,
     output: Annotated[
         Path | None, Option("--output", "-o", help="The index's folder. Default: the cache.")
     ] = None,
-    language: options.Language = None,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = None,
-    spacy: options.Spacy = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reader: Reader,
     as_json: options.Json = False,
 ) -> None:
     """Tokenise a corpus once. Its index is accepted wherever a corpus is."""
-    from wsi import Corpus, WsiError, cluster
-
-    with cluster(scheduler):
-        corpus = Corpus.open(
-            *sources,
-            language=language,
-            text_column=text_column,
-            format=input_format,
-            encoding=encoding,
-            spacy=spacy,
-            index=output,
-            jobs=jobs,
-        )
+    corpus = reader.open(sources, index=output)
     if corpus.is_temporary:
         raise WsiError("The index of a stream is not cached. Name a folder for it with -o.")
     if as_json:

@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Option
 
 from wsi.cli import options, tagged
-from wsi.cli.wordnet import WordNet
+from wsi.cli.reader import Reader, with_reader
 from wsi.errors import WsiError
 
 
+@with_reader
 def disambiguate(
     sources: options.SourcesOrSample = None,
     words: options.Words = None,
@@ -32,22 +33,15 @@ def disambiguate(
     background: Annotated[
         str | None, Option(metavar="CORPUS", help="A larger corpus to learn about words from.")
     ] = None,
-    wordnet: WordNet = None,
+    wordnet: options.WordNet = None,
     why: Annotated[bool, Option("--why", help="Give each answer's reason.")] = False,
     output: tagged.Output = None,
-    language: options.Language = None,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = None,
-    spacy: options.Spacy = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reader: Reader,
     as_json: options.Json = False,
 ) -> None:
     """Tag text with a reference system, which learns from labels, seed words or WordNet."""
-    import wsi
-    from wsi.corpus.readers.wikipedia import sample_path
     from wsi.disambiguation.tagging import disambiguate_batches
 
     tagged.check(output)
@@ -57,20 +51,17 @@ def disambiguate(
         seeds.setdefault(sense, []).extend(word.strip() for word in listed.split(","))
     if seeds and len(targets) != 1:
         raise WsiError("Seed words are for one target. Name it with -w.")
-    reading = {"text_column": text_column, "format": input_format, "encoding": encoding}
-    with wsi.cluster(scheduler):
-        paths = sources or [str(sample_path())]
-        usages = disambiguate_batches(
-            wsi.Corpus.open(*paths, **reading, language=language, spacy=spacy, jobs=jobs),
-            targets or None,
-            method=method,
-            settings=dict(options.pairs(settings, "--set")),
-            labels=labels,
-            seeds={targets[0].name: seeds} if seeds else None,
-            background=background,
-            wordnet=wordnet,
-            reasons=why,
-            seed=seed,
-            jobs=jobs,
-        )
+    usages = disambiguate_batches(
+        reader.open(sources),
+        targets or None,
+        method=method,
+        settings=dict(options.pairs(settings, "--set")),
+        labels=labels,
+        seeds={targets[0].name: seeds} if seeds else None,
+        background=background,
+        wordnet=wordnet,
+        reasons=why,
+        seed=seed,
+        jobs=reader.jobs,
+    )
     tagged.deliver(usages, output, as_json)

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from wsi.cli import options
 from wsi.cli.score import Format, HowToPrint, PerWord, print_tables
-from wsi.cli.wordnet import WordNet
 from wsi.report.terminal import print_json
 
 log = logging.getLogger("wsi")
@@ -40,7 +39,7 @@ def evaluate(
     labels: Annotated[
         Path | None, Option(help="For supervised systems: labels in place of cross-validation.")
     ] = None,
-    wordnet: WordNet = None,
+    wordnet: options.WordNet = None,
     seed: options.Seed = 0,
     seeds: Annotated[int, Option(min=1, help="Give the mean and deviation over N seeds.")] = 1,
     output: Annotated[

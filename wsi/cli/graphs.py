@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, echo
 
 from wsi.cli import options
+from wsi.cli.reader import Reader, with_reader
 from wsi.errors import WsiError
 from wsi.report.terminal import console, print_json
 from wsi.text import plain
@@ -17,19 +18,15 @@ if TYPE_CHECKING:
 log = logging.getLogger("wsi")
 
 
+@with_reader
 def neighbours(
     sources: options.SourcesOrSample = None,
     words: Annotated[list[str] | None, Option("--word", "-w", help="A word. Repeatable.")] = None,
     words_file: options.WordsFile = None,
     number: Annotated[int, Option("--number", "-n", min=1, help="How many neighbours.")] = 20,
     measure: Annotated[str, Option(help="The similarity: lin or cosine.")] = "lin",
-    language: options.Language = None,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = None,
-    spacy: options.Spacy = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reader: Reader,
     as_json: options.Json = False,
 ) -> None:
     """Show the words that are used like a word, and the features that they share with it."""
@@ -38,18 +35,8 @@ def neighbours(
     targets = options.targets(words, words_file)
     if not targets:
         raise WsiError("Name a word with -w, as in: wsi neighbours -w court")
-    with wsi.cluster(scheduler):
-        corpus = wsi.Corpus.open(
-            sources[0] if sources else wsi.Corpus.sample(),
-            *(sources or [])[1:],
-            language=language,
-            text_column=text_column,
-            format=input_format,
-            encoding=encoding,
-            spacy=spacy,
-            jobs=jobs,
-        )
-        thesaurus = wsi.Thesaurus.of(corpus, measure=measure, jobs=jobs)
+    corpus = reader.open(sources)
+    thesaurus = wsi.Thesaurus.of(corpus, measure=measure, jobs=reader.jobs)
     entries, problems = [], []
     for target in targets:
         try:

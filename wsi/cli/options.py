@@ -26,11 +26,6 @@ Words = Annotated[
 OnlyWords = Annotated[list[str] | None, Option("--word", "-w", help="Only this word. Repeatable.")]
 WordsFile = Annotated[Path | None, Option(help="A file with a word on each line.")]
 Language = Annotated[str | None, Option("--language", "-l", help="A language code. Default: en.")]
-TextColumn = Annotated[str | None, Option(help="The column or field that holds the text.")]
-InputFormat = Annotated[
-    str | None,
-    Option(help="text, jsonl, table, parquet, arrow, conllu, vertical or wikipedia."),
-]
 Encoding = Annotated[str | None, Option(help="The files' encoding, if it is not found rightly.")]
 Spacy = Annotated[str | None, Option(metavar="MODEL", help="Tokenise, tag and parse with spaCy.")]
 Settings = Annotated[
@@ -47,6 +42,10 @@ Vectors = Annotated[
 ]
 Window = Annotated[int, Option(min=1, help="The word space's window, in tokens to each side.")]
 Dimensions = Annotated[int | None, Option(min=1, help="The word space's dimensions.")]
+WordNet = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="WordNet's database. Default: NLTK's, Debian's, or a download."),
+]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same result.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", help="How many cores to use.")]
 Scheduler = Annotated[

@@ -9,14 +9,16 @@ from typer import Argument, Option
 from wsi.cli import options, tagged
 from wsi.cli.explore import write_page
 from wsi.cli.options import Run
+from wsi.cli.reader import Reader, with_reader
 from wsi.errors import unknown
-from wsi.report.terminal import print_json
+from wsi.report.terminal import MANY_WORDS, print_json
 
 log = logging.getLogger("wsi")
 
-_SHOWN, _MANY_WORDS = 20, 2000
+_SHOWN = 20
 
 
+@with_reader
 def induce(
     sources: options.SourcesOrSample = None,
     words: options.Words = None,
@@ -47,11 +49,6 @@ def induce(
     discard_edits: Annotated[
         bool, Option("--discard-edits", help="Replace the run there even if it has edits.")
     ] = False,
-    language: options.Language = None,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = None,
-    spacy: options.Spacy = None,
     background: Annotated[
         str | None, Option(metavar="CORPUS", help="A larger corpus for the word space.")
     ] = None,
@@ -67,13 +64,12 @@ def induce(
     ] = None,
     min_count: Annotated[int, Option(min=1, help="Skip words with fewer usages.")] = 5,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reader: Reader,
     as_json: options.Json = False,
 ) -> None:
     """Find the senses of words, print them, and save the run."""
     import wsi
-    from wsi.corpus.readers.wikipedia import sample_path
     from wsi.induction.methods import get_method
     from wsi.inventory.storage import check_destination
     from wsi.report.senses import print_entries, print_overview
@@ -86,38 +82,25 @@ def induce(
     if output:
         check_destination(output, discard_edits=discard_edits)
 
-    if not sources:
-        log.warning(
-            "No corpus was named, so this is the Wikipedia sample. For standard input, give -"
-        )
-    with wsi.cluster(scheduler):
-        corpus = wsi.Corpus.open(
-            *sources or [str(sample_path())],
-            language=language,
-            text_column=text_column,
-            format=input_format,
-            encoding=encoding,
-            spacy=spacy,
-            jobs=jobs,
-        )
-        inventory = wsi.induce(
-            corpus,
-            targets or None,
-            all_words=all_words,
-            top=top,
-            candidates=candidates,
-            method=method,
-            settings=changes,
-            senses=senses,
-            granularity=granularity,
-            background=background,
-            space=space,
-            sample=sample,
-            keep=keep,
-            min_count=min_count,
-            seed=seed,
-            jobs=jobs,
-        )
+    corpus = reader.open(sources)
+    inventory = wsi.induce(
+        corpus,
+        targets or None,
+        all_words=all_words,
+        top=top,
+        candidates=candidates,
+        method=method,
+        settings=changes,
+        senses=senses,
+        granularity=granularity,
+        background=background,
+        space=space,
+        sample=sample,
+        keep=keep,
+        min_count=min_count,
+        seed=seed,
+        jobs=reader.jobs,
+    )
     run = inventory.save(output or options.new_folder(corpus.name), discard_edits=discard_edits)
     if as_json:
         print_json({"run": str(run), **inventory.as_json()})
@@ -157,7 +140,7 @@ def show(
         if as_json:
             print_json(inventory.as_json())
         else:
-            (print_overview if len(inventory) > _MANY_WORDS else print_entries)(inventory.values())
+            (print_overview if len(inventory) > MANY_WORDS else print_entries)(inventory.values())
         return
     ids = {id_: name for name, (_, own) in inventory.outline.items() for id_ in own}
     wanted = [id_ for id_ in ids if sense in (None, id_) or id_.endswith(f".{sense}")]
@@ -175,6 +158,7 @@ def show(
         print_concordance(row for table in lines for row in table.iter_rows(named=True))
 
 
+@with_reader
 def tag(
     run: Run,
     sources: options.Sources,
@@ -183,12 +167,8 @@ def tag(
         Path | None,
         Option("--output", "-o", help=f"Write {tagged.FILE}, or a new folder of Parquet parts."),
     ] = None,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = None,
-    spacy: options.Spacy = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reader: Reader,
     as_json: options.Json = False,
 ) -> None:
     """Label every usage of a run's words in new text."""
@@ -197,10 +177,12 @@ def tag(
     tagged.check(output, or_folder=not as_json)
     inventory = wsi.load(run)
     names = [inventory[word].word for word in words or ()]
-    reading = {"text_column": text_column, "format": input_format, "encoding": encoding}
-    with wsi.cluster(scheduler):
-        corpus = inventory.open(*sources, **reading, spacy=spacy, jobs=jobs)
-        if output and output.suffix.lower() in ("", ".parquet") and not as_json:
-            tagged.report(inventory.tag_to_parquet(corpus, output, words=names, jobs=jobs), output)
-        else:
-            tagged.deliver(inventory.tag_batches(corpus, words=names, jobs=jobs), output, as_json)
+    corpus = inventory.open(*sources, **reader.keywords)
+    if output and output.suffix.lower() in ("", ".parquet") and not as_json:
+        tagged.report(
+            inventory.tag_to_parquet(corpus, output, words=names, jobs=reader.jobs), output
+        )
+    else:
+        tagged.deliver(
+            inventory.tag_batches(corpus, words=names, jobs=reader.jobs), output, as_json
+        )

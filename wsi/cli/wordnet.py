@@ -9,18 +9,15 @@ from typer import Option
 
 from wsi.cli import options
 from wsi.cli.explore import write_page
+from wsi.cli.reader import Reader, with_reader
 from wsi.cli.score import Format, print_tables
 from wsi.errors import WsiError
-from wsi.report.terminal import print_json
+from wsi.report.terminal import MANY_WORDS, print_json
 
 log = logging.getLogger("wsi")
 
-_WORDS_TO_COMPARE, _MANY_WORDS = 1000, 2000
+_WORDS_TO_COMPARE = 1000
 
-WordNet = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="WordNet's database. Default: NLTK's, Debian's, or a download."),
-]
 Prior = Annotated[
     bool, Option("--prior", help="Favour the senses that WordNet's own counts call frequent.")
 ]
@@ -28,7 +25,7 @@ Prior = Annotated[
 
 def map_(
     run: options.Run,
-    wordnet: WordNet = None,
+    wordnet: options.WordNet = None,
     labels: Annotated[
         Path | None, Option(help="Sense keys to learn from: a key for the run's usages, or SemCor.")
     ] = None,
@@ -58,12 +55,13 @@ def map_(
     if as_json:
         print_json(mapped.as_json() | {"agreement": asdict(found)})
     else:
-        (print_overview if len(mapped) > _MANY_WORDS else print_entries)(mapped.values())
+        (print_overview if len(mapped) > MANY_WORDS else print_entries)(mapped.values())
         print_agreement(found)
     log.warning("Saved the mapping onto WordNet %s in %s", lexicon.version, run)
     write_page(mapped, run)
 
 
+@with_reader
 def rank(
     sources: options.SourcesOrSample = None,
     words: options.Words = None,
@@ -94,19 +92,14 @@ def rank(
     gold: Annotated[
         Path | None, Option(help="Score the ranking on SemCor or on an all-words set.")
     ] = None,
-    wordnet: WordNet = None,
-    language: options.Language = None,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = None,
-    spacy: options.Spacy = None,
+    wordnet: options.WordNet = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reader: Reader,
     as_json: options.Json = False,
 ) -> None:
     """Rank words' WordNet senses by how dominant they are in a corpus."""
-    from wsi import Corpus, cluster
+    from wsi import Corpus
     from wsi.corpus.sense_tagged import read_sense_tagged
     from wsi.evaluation.predominance import baselines, score_on_text
     from wsi.report import wordnet as report
@@ -120,11 +113,7 @@ def rank(
     if gold and named:
         raise WsiError("--gold ranks the words of the tagged text. Drop -w and --words-file.")
     lexicon = Lexicon.open(wordnet)
-    lexicon.require(language or lexicon.language.code)
-
-    def opened(*paths: str) -> Corpus:
-        reading = {"text_column": text_column, "format": input_format, "encoding": encoding}
-        return Corpus.open(*paths, **reading, language=language, spacy=spacy, jobs=jobs)
+    lexicon.require(reader.language or lexicon.language.code)
 
     def ranked(corpus: Corpus | None, listed: list[str] | None) -> Rankings:
         return ranking.rank(
@@ -138,34 +127,31 @@ def rank(
             prior=prior,
             wordnet=lexicon,
             seed=seed,
-            jobs=jobs,
+            jobs=reader.jobs,
         )
 
-    with cluster(scheduler):
-        corpus = opened(*sources) if sources else None
-        if against:
-            corpus, other = corpus or Corpus.sample(), opened(against)
-            named = named or ranking.ambiguous_words([corpus, other], lexicon, _WORDS_TO_COMPARE)
-            shifts = ranked(corpus, named).shifts(ranked(other, named))
-            if as_json:
-                print_json({"compared": len(named), "shifts": list(map(asdict, shifts))})
-            else:
-                report.print_shifts(shifts, len(named), (corpus.name, other.name))
-        elif gold:
-            text = read_sense_tagged(gold)
-            named = [word.replace("_", " ") for word in text.gold.words]
-            rankings = ranked(corpus, named)
-            systems = {rankings.settings["method"]: rankings} | baselines(named, lexicon)
-            if as_json:
-                scores = {
-                    name: score_on_text(each, text, lexicon) for name, each in systems.items()
-                }
-                print_json({"results": [{"method": m, "scores": s} for m, s in scores.items()]})
-            else:
-                print_tables(report.text_tables(systems, text, lexicon), Format.TERMINAL)
+    corpus = reader.open(sources) if sources else None
+    if against:
+        corpus, other = corpus or reader.open(None), reader.open([against])
+        named = named or ranking.ambiguous_words([corpus, other], lexicon, _WORDS_TO_COMPARE)
+        shifts = ranked(corpus, named).shifts(ranked(other, named))
+        if as_json:
+            print_json({"compared": len(named), "shifts": list(map(asdict, shifts))})
         else:
-            rankings = ranked(corpus, named or None)
-            if as_json:
-                print_json(rankings.as_json())
-            else:
-                report.print_rankings(rankings.values(), briefly=len(rankings) > _MANY_WORDS)
+            report.print_shifts(shifts, len(named), (corpus.name, other.name))
+    elif gold:
+        text = read_sense_tagged(gold)
+        named = [word.replace("_", " ") for word in text.gold.words]
+        rankings = ranked(corpus, named)
+        systems = {rankings.settings["method"]: rankings} | baselines(named, lexicon)
+        if as_json:
+            scores = {name: score_on_text(each, text, lexicon) for name, each in systems.items()}
+            print_json({"results": [{"method": m, "scores": s} for m, s in scores.items()]})
+        else:
+            print_tables(report.text_tables(systems, text, lexicon), Format.TERMINAL)
+    else:
+        rankings = ranked(corpus, named or None)
+        if as_json:
+            print_json(rankings.as_json())
+        else:
+            report.print_rankings(rankings.values(), briefly=len(rankings) > MANY_WORDS)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from wsi.corpus.index import Corpus
-from wsi.corpus.language import fold
+from wsi.corpus.language import Language, fold
 from wsi.corpus.metadata import COLUMNS
 from wsi.corpus.opening import EmptyCorpusError
 from wsi.corpus.readers import Reading
@@ -207,6 +207,9 @@ class Inventory(Mapping[str, Entry]):
 
     def open(self, *sources: Any, **options: Any) -> Corpus:
         """A corpus to tag, analysed like the one that the senses came from."""
+        ours, named = Language(self.settings["language"]), options.get("language")
+        if named and Language(named) != ours:
+            raise WsiError(f"The senses are of {ours.name} words. Leave out --language {named}.")
         analysis = {"language": self.settings["language"], "spacy": self.settings["spacy"]}
         return Corpus.open(*sources, **analysis | {k: v for k, v in options.items() if v})
 

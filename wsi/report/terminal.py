@@ -8,6 +8,8 @@ from wsi.report.progress import clear_progress
 if TYPE_CHECKING:
     from rich.console import Console
 
+MANY_WORDS = 2000  # More are printed briefly.
+
 
 def console(*, stderr: bool = False) -> "Console":
     """A console that reads no markup in what it prints."""

@@ -23,7 +23,7 @@ log = logging.getLogger("wsi")
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_KEPT = "What was finished is kept, so run the command again"
+_AGAIN = "Run the command again"
 
 
 def workers(jobs: int | None) -> int:
@@ -59,11 +59,11 @@ def distribute(
                 yield result
     except BrokenExecutor:
         raise WsiError(
-            f"A worker process was killed, perhaps for lack of memory. {_KEPT}, with fewer --jobs."
+            f"A worker process was killed, perhaps for lack of memory. {_AGAIN} with fewer --jobs."
         ) from None
     except Exception as error:
         if isinstance(error, CancelledError) or type(error).__module__.startswith("distributed"):
-            raise WsiError(f"The cluster gave up a task ({error}). {_KEPT}.") from None
+            raise WsiError(f"The cluster gave up a task ({error}). {_AGAIN}.") from None
         raise
 
 

@@ -1,0 +1,72 @@
+"""The options of every command that reads a corpus."""
+
+import inspect
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from wsi.cli import options
+
+if TYPE_CHECKING:
+    from wsi.corpus.index import Corpus
+
+log = logging.getLogger("wsi")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    language: options.Language = None
+    text_column: Annotated[str | None, Option(help="The column or field that holds the text.")] = (
+        None
+    )
+    input_format: Annotated[
+        str | None,
+        Option(help="text, jsonl, table, parquet, arrow, conllu, vertical or wikipedia."),
+    ] = None
+    encoding: options.Encoding = None
+    spacy: options.Spacy = None
+    jobs: options.Jobs = None
+    scheduler: options.Scheduler = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """For `Corpus.open`."""
+        same = ("language", "text_column", "encoding", "spacy", "jobs")
+        return {name: getattr(self, name) for name in same} | {"format": self.input_format}
+
+    def open(self, sources: Sequence[str] | None, **more: Any) -> "Corpus":
+        from wsi.corpus.index import Corpus
+        from wsi.corpus.readers.wikipedia import sample_path
+
+        if not sources:
+            log.warning(
+                "No corpus was named, so this is the Wikipedia sample. For standard input, give -"
+            )
+        first, *rest = sources or [str(sample_path())]
+        return Corpus.open(first, *rest, **self.keywords, **more)
+
+
+def with_reader(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the command's parameter `reader` as options, and run it on their cluster."""
+    shared = inspect.signature(Reader).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        from wsi.work.cluster import cluster
+
+        reader = Reader(**{name: given.pop(name) for name in shared})
+        with cluster(reader.scheduler):
+            command(reader=reader, **given)
+
+    parameters = [
+        each
+        for own in inspect.signature(command).parameters.values()
+        for each in (shared.values() if own.name == "reader" else [own])
+    ]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
