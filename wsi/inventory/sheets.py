@@ -14,7 +14,14 @@ from wsi.inventory.inventory import Inventory
 from wsi.text import plain
 
 _AS_EXPORTED = "exported_sense"  # Tells the user's corrections from edits made since the export.
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_FORMULA = re.compile(r"^\s*[=+\-@＝＋－＠]")
+_CONTROLS = map(chr, [*range(0xA0), *range(0x2028, 0x2070)])
+_PLAIN = {sign: plain(sign) for sign in _CONTROLS if plain(sign) != sign}
+
+
+def plain_cells(column: pl.Expr) -> pl.Expr:
+    """What `plain` does to one text, for a whole column. It is slow on one of many chunks."""
+    return column.str.replace_many(_PLAIN)
 
 
 def no_formula(cell: str) -> str:
@@ -25,24 +32,20 @@ def no_formula(cell: str) -> str:
 def sheet_text(usages: pl.DataFrame, separator: str, *, header: bool = True) -> str:
     """A line for each usage, with the columns to read and to correct first."""
     first = ["id", "word", "sense", "probability", "left", "target", "right"]
-    usages = usages.with_columns(pl.col("probability").round(3))
-    table = [usages[name] for name in dict.fromkeys([*first, *usages.columns])]
+    names = list(dict.fromkeys([*first, *usages.columns]))
     headers: dict[str, str] = {}  # To a reader of sheets, `Sense` and `sense` are one column.
-    for column in table:
-        name = no_formula(plain(column.name))
+    for name in names:
+        name = no_formula(plain(name))
         while column_name(name) in (*headers, _AS_EXPORTED):
             name = f"document_{name}"
         headers[column_name(name)] = name
-    named = zip([*headers.values(), _AS_EXPORTED], [*table, usages["sense"]], strict=True)
-    columns = [
-        pl.Series(name, [cell and no_formula(plain(cell)) for cell in column], pl.String)
-        if column.dtype == pl.String
-        else column.alias(name)
-        for name, column in named
-    ]
-    return pl.DataFrame(columns).write_csv(
-        include_header=header, separator=separator, quote_style="non_numeric"
+    named = zip([*headers.values(), _AS_EXPORTED], [*names, "sense"], strict=True)
+    sheet = pl.DataFrame({title: usages[name] for title, name in named}).rechunk()
+    sheet = sheet.with_columns(
+        plain_cells(pl.col(pl.String)).str.replace(_FORMULA.pattern, "'$0"),
+        pl.col("probability").round(3),
     )
+    return sheet.write_csv(include_header=header, separator=separator, quote_style="non_numeric")
 
 
 def correct(

@@ -4,6 +4,7 @@ import polars as pl
 
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.word import Word
+from wsi.report.senses import FORMS_SHOWN
 from wsi.text import markdown_text
 
 
@@ -14,7 +15,7 @@ def dictionary(inventory: Inventory) -> str:
 
 def _entry(word: Word, table: pl.DataFrame) -> str:
     entry, labels = word.entry, word.labels(table)
-    forms = ", ".join(list(entry.forms)[:12])
+    forms = ", ".join(list(entry.forms)[:FORMS_SHOWN])
     lines = [
         f"## {markdown_text(entry.word)}",
         "",

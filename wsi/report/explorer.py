@@ -38,10 +38,12 @@ def explore(
         top: Only this many words, the most ambiguous or the most changed; 0 for all. By default
             all, or 300 of more than 2,000.
     """
-    if usages is not None and usages < 0:
-        raise WsiError(f"A page cannot hold {usages} usages of a word. Give 0 for all, or more.")
+    for number, what in ((usages, "usages of a word"), (top, "words")):
+        if number is not None and number < 0:
+            raise WsiError(f"A page cannot hold {number} {what}. Give 0 for all, or more.")
     total = len(inventory)
-    top = _CHOSEN_WORDS * (total > _MANY_WORDS) if top is None else top
+    if top is None:
+        top = _CHOSEN_WORDS if total > _MANY_WORDS else 0
     if 0 < top < total:
         changed = comparison and [change.word for change in comparison.words[:top]]
         inventory = inventory.only(changed or inventory.most_ambiguous(top))
@@ -53,7 +55,7 @@ def explore(
         edits.get(step.word, []).append(plain(str(step)))
 
     choices = [_Choice(word, tables[name], most) for name, word in inventory.words.items()]
-    shown = pl.concat(table[c.rows] for table, c in zip(tables.values(), choices, strict=True))
+    shown = pl.concat((tables[c.word.entry.word][c.rows] for c in choices), rechunk=True)
     texts, fields = _texts(shown), _fields(shown)
     words, start = [], 0
     for choice in choices:
@@ -101,14 +103,15 @@ def _with_comparison(index: dict[str, Any], comparison: Comparison) -> dict[str,
 def _texts(shown: pl.DataFrame) -> pl.DataFrame:
     name = pl.col("document")
     if "title" in shown.columns:
-        name = pl.coalesce(pl.col("title").cast(pl.String), name)
+        name = pl.coalesce(pl.col("title").cast(pl.String).replace("", None), name)
     line = pl.when(pl.col("line") > 1).then(pl.format(", line {}", "line")).otherwise(pl.lit(""))
-    return shown.select(
+    texts = shown.lazy().select(  # Only a lazy query works out a shared expression once.
         "id",
         *lines.contexts(short=len(shown) > _MANY_LINES),
-        probability=(pl.col("probability") * 100 + 1e-6).floor() / 100,
+        probability=((pl.col("probability") * 100 + 1e-6).floor() / 100).round(2),
         source=lines.as_text(name) + line,
-    ).with_columns(pl.col("probability").round(2))
+    )
+    return texts.collect()
 
 
 def _fields(shown: pl.DataFrame) -> pl.DataFrame:

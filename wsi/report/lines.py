@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
+from wsi.inventory.sheets import plain_cells
+
 _LINES_A_PAGE, _FEWEST_A_WORD = 30_000, 50
 _LONG_SIDE, _SHORT_SIDE, _LONGEST_VALUE = 300, 100, 80
-_ACTIVE = r"[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}]"
 
 
 def lines_a_word(sizes: list[int]) -> int:
@@ -31,15 +32,13 @@ def sampled(groups: np.ndarray, most: int, needed: list[int]) -> np.ndarray:
 def contexts(*, short: bool) -> list[pl.Expr]:
     """`left`, `target` and `right` on one line each, cut between words."""
     side = _SHORT_SIDE if short else _LONG_SIDE
-    left, right = pl.col("left"), pl.col("right")
+    left, target, right = (_flat(pl.col(name)) for name in ("left", "target", "right"))
     cut_left = left.str.tail(side).str.replace(r"^\S{0,20}\s*", "… ")
     cut_right = right.str.head(side).str.replace(r"\s\S{0,20}$", "") + " …"
     return [
-        _flat(pl.when(left.str.len_chars() > side).then(cut_left).otherwise(left)).alias("left"),
-        _flat(pl.col("target")),
-        _flat(pl.when(right.str.len_chars() > side).then(cut_right).otherwise(right)).alias(
-            "right"
-        ),
+        pl.when(left.str.len_chars() > side).then(cut_left).otherwise(left),
+        target,
+        pl.when(right.str.len_chars() > side).then(cut_right).otherwise(right),
     ]
 
 
@@ -49,4 +48,4 @@ def as_text(column: pl.Expr) -> pl.Expr:
 
 
 def _flat(text: pl.Expr) -> pl.Expr:
-    return text.str.replace_all(r"[\t-\r\u{85}]+", " ").str.replace_all(_ACTIVE, "\ufffd")
+    return plain_cells(text).str.replace_all("  +", " ")

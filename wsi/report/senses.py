@@ -1,58 +1,57 @@
 """Senses and concordances in the terminal."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from typing import Any
-
-from rich.cells import cell_len, set_cell_size
-from rich.console import Console
-from rich.text import Text
 
 from wsi.inventory.describing import source
 from wsi.inventory.senses import Entry
 from wsi.report.progress import clear_progress
+from wsi.report.styled import Line, fitted, print_lines, shortened, width, wrapped
 from wsi.report.terminal import console
 from wsi.text import plain
 
-_FORMS_SHOWN = 12
+FORMS_SHOWN = 12
 _CANDIDATES_SHOWN, _LEAST_SCORE_SHOWN = 3, 0.1
-
-
-def print_indented(terminal: Console, indent: int, *parts: str | tuple[str, str]) -> None:
-    for line in Text.assemble(*parts).wrap(terminal, max(terminal.width - indent, 20)):
-        line.rstrip()
-        terminal.print(Text(" " * indent) + line, soft_wrap=True)
+_LINES_AT_ONCE = 2000
+_BESIDE_CONTEXTS = 32  # Cells for the probability, the target and the source.
+_SENSE, _LEAST_SIDE, _TARGET = 12, 24, 8
 
 
 def print_entries(entries: Iterable[Entry]) -> None:
     terminal = console()
-    indented = partial(print_indented, terminal)
+    columns = terminal.width
     for entry in entries:
-        indented(0, (plain(entry.word), "bold underline"), f": {entry.summary}")
-        forms = [f"{plain(form)} {count:,}" for form, count in entry.forms.items()]
-        more = f", and {len(forms) - _FORMS_SHOWN} more" if len(forms) > _FORMS_SHOWN else ""
-        indented(0, (f"Forms: {', '.join(forms[:_FORMS_SHOWN])}{more}", "dim"))
-        for sense in entry:
-            terminal.print()
-            keywords = plain(", ".join(sense.keywords))
-            indented(2, (plain(sense.id), "bold"), f"  {sense.share:.0%}  ", (keywords, "cyan"))
-            if sense.verdict:
-                indented(
-                    4, (f"= {plain(sense.verdict)}", "yellow" if sense.possibly_new else "green")
-                )
-            for other in sense.wordnet[1:_CANDIDATES_SHOWN]:
-                if other.score >= _LEAST_SCORE_SHOWN:
-                    indented(4, (plain(f"or {other}"), "dim"))
-            for example in sense.examples:
-                marked = (f"[{plain(example.target)}]", "bold")
-                origin = (f" ({plain(example.source)})", "dim")
-                indented(4, "- " + plain(example.left), marked, plain(example.right), origin)
-        if entry.unattested:
-            terminal.print()
-            indented(2, ("In WordNet, but not found", "bold"))
-            for absent in entry.unattested:
-                indented(4, (plain(f"{absent.key} {absent.meaning}"), "dim"))
-        terminal.print()
+        print_lines(terminal, _entry_lines(entry, columns))
+
+
+def _entry_lines(entry: Entry, columns: int) -> Iterator[Line]:
+    indented = partial(wrapped, columns)
+    yield from indented(0, (plain(entry.word), "bold underline"), f": {entry.summary}")
+    forms = [f"{plain(form)} {count:,}" for form, count in entry.forms.items()]
+    more = f", and {len(forms) - FORMS_SHOWN} more" if len(forms) > FORMS_SHOWN else ""
+    yield from indented(0, (f"Forms: {', '.join(forms[:FORMS_SHOWN])}{more}", "dim"))
+    for sense in entry:
+        yield []
+        keywords = (plain(", ".join(sense.keywords)), "cyan")
+        yield from indented(2, (plain(sense.id), "bold"), f"  {sense.share:.0%}  ", keywords)
+        if sense.verdict:
+            colour = "yellow" if sense.possibly_new else "green"
+            yield from indented(4, (f"= {plain(sense.verdict)}", colour))
+        for other in sense.wordnet[1:_CANDIDATES_SHOWN]:
+            if other.score >= _LEAST_SCORE_SHOWN:
+                yield from indented(4, (plain(f"or {other}"), "dim"))
+        for example in sense.examples:
+            marked = (f"[{plain(example.target)}]", "bold")
+            origin = (f" ({plain(example.source)})", "dim")
+            yield from indented(4, "- " + plain(example.left), marked, plain(example.right), origin)
+    if entry.unattested:
+        yield []
+        yield from indented(2, ("In WordNet, but not found", "bold"))
+        for absent in entry.unattested:
+            yield from indented(4, (plain(f"{absent.key} {absent.meaning}"), "dim"))
+    yield []
 
 
 def print_overview(entries: Iterable[Entry]) -> None:
@@ -64,26 +63,49 @@ def print_overview(entries: Iterable[Entry]) -> None:
 
 def print_concordance(usages: Iterable[Mapping[str, Any]]) -> None:
     """A line for each usage, aligned on the target."""
-    terminal = console()
-    for usage in usages:
-        key = ""
-        if "possibly_new" in usage and "sense_key" in usage:
-            key = plain(f"{usage['sense_key'] or ''}{'?' if usage['possibly_new'] else ''}")
-            key = f"{key:23} "
-        side = max((terminal.width - 44 - 24 * bool(key)) // 2, 24)
-        left = plain(usage["left"])[-side:]
-        while cell_len(left) > side:
-            left = left[1:]
-        target = f"[{plain(usage['target'])}]"
-        line = Text.assemble(
-            (f"{plain(usage['sense'] or '(none)'):12}", "cyan"),
-            f" {usage['probability'] or 0:.2f} {key}" + " " * (side - cell_len(left)) + left,
+    terminal, rest = console(), iter(usages)
+    while some := list(islice(rest, _LINES_AT_ONCE)):
+        print_lines(terminal, _concordance(some, terminal.width, cut=terminal.is_terminal))
+
+
+def _concordance(usages: list[Mapping[str, Any]], columns: int, *, cut: bool) -> Iterator[Line]:
+    senses = _aligned([usage["sense"] or "(none)" for usage in usages], _SENSE)
+    keys = _aligned(list(map(_wordnet_key, usages)), 0)
+    side = max((columns - width(senses[0] + keys[0]) - _BESIDE_CONTEXTS) // 2, _LEAST_SIDE)
+    for usage, sense, key in zip(usages, senses, keys, strict=True):
+        left, target = _squeezed(usage["left"])[-side:], f"[{_squeezed(usage['target'])}]"
+        while (spare := side - width(left)) < 0:
+            left = left[max(-spare // 2, 1) :]
+        room = max(side + _TARGET - width(target), 0)
+        line: Line = [
+            (sense, "cyan"),
+            f" {usage['probability'] or 0:.2f} {key}{' ' * spare}{left}",
             (target, "bold"),
-            set_cell_size(plain(usage["right"]), max(side + 8 - cell_len(target), 0)),
+            fitted(_squeezed(usage["right"])[: 2 * room], room),
             (f"  {plain(source(usage))}", "dim"),
-        )
-        if terminal.is_terminal:
-            line.truncate(terminal.width, overflow="ellipsis")
-        terminal.print(line, soft_wrap=True)
+        ]
+        yield shortened(line, columns) if cut else line
         if usage.get("reason"):
-            print_indented(terminal, 4, (plain(str(usage["reason"])), "dim"))
+            yield from wrapped(columns, 4, (plain(str(usage["reason"])), "dim"))
+
+
+def _wordnet_key(usage: Mapping[str, Any]) -> str:
+    if "possibly_new" not in usage or "sense_key" not in usage:
+        return ""
+    return f"{usage['sense_key'] or ''}{'?' if usage['possibly_new'] else ''} "
+
+
+def _aligned(cells: list[str], least: int) -> list[str]:
+    shown = {cell: plain(cell) for cell in set(cells)}
+    widest = max(least, *map(width, shown.values()))
+    padded = {cell: fitted(text, widest) for cell, text in shown.items()}
+    return [padded[cell] for cell in cells]
+
+
+def _squeezed(text: str) -> str:
+    """On one line. The indentation of hard-wrapped text would crowd out the words."""
+    if not text.isprintable():
+        text = plain(text)
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return text

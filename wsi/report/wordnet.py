@@ -14,7 +14,7 @@ from wsi.evaluation.predominance import (
     score_dominance,
 )
 from wsi.report.scores import Table, percent
-from wsi.report.senses import print_indented
+from wsi.report.styled import print_indented
 from wsi.report.terminal import console
 from wsi.text import counted, plain
 from wsi.wordnet.lexicon import Lexicon
