@@ -126,9 +126,10 @@ def _renamed(word: Word, step: Step) -> Word:
 def _redescribed(draft: _Draft) -> Word:
     """Senses in falling order of share. Those whose usages changed are described again."""
     word, kept = draft.word, draft.senses != _DROPPED
-    repeats = word.insight.repeats if word.insight else is_repeat(draft.usages)
-    repeats = repeats & np.isin(draft.senses, draft.senses[~repeats])  # Or a sense had no share.
-    ids = [sense for sense, _ in Counter(draft.senses[kept & ~repeats].tolist()).most_common()]
+    known = word.insight.repeats if word.insight else is_repeat(draft.usages)
+    repeats = known & np.isin(draft.senses, draft.senses[~known])  # Or a sense had no share.
+    shares = _shares(draft, ~repeats)
+    ids = list(shares)
     membership = np.equal.outer(draft.senses, np.array(ids, object))
     fit = Fit((membership * (draft.confidence[:, None] + 1e-9))[kept], word.tagger)
     fresh = describe(draft.usages[kept], fit, repeats[kept], table=draft.table.filter(kept))
@@ -136,21 +137,40 @@ def _redescribed(draft: _Draft) -> Word:
 
     def updated(id_: str, new: Sense, members: np.ndarray) -> Sense:
         if id_ not in old:
-            return replace(new, id=id_)
+            return replace(new, id=id_, share=shares[id_])
         if np.array_equal(members, draft.table["sense"] == id_):
-            return replace(old[id_], share=new.share)
-        return replace(old[id_], share=new.share, keywords=new.keywords, examples=new.examples)
+            return replace(old[id_], share=shares[id_])
+        return replace(old[id_], share=shares[id_], keywords=new.keywords, examples=new.examples)
 
     entry = replace(
         word.entry,
         senses=list(map(updated, ids, fresh, membership.T)),
-        repeats=int(repeats[kept].sum()),
+        repeats=word.entry.repeats - int(known.sum() - repeats[kept].sum()),
         dropped=word.entry.dropped + int((~kept).sum()),
     )
     labels = np.where(kept, membership.argmax(axis=1), -1)
     insight = word.insight and replace(word.insight, repeats=repeats).relabelled(labels)
     evidence = word.evidence and _evidence(word.evidence, word.ids, ids, draft.revisions)
     return replace(word, entry=entry, insight=insight, evidence=evidence)
+
+
+def _shares(draft: _Draft, counting: np.ndarray) -> dict[str, float]:
+    """Each sense's new share, the largest first, from the usages that count.
+
+    A run may hold only a part of what it was fitted on, with extra usages of rare senses. So a
+    usage stands for an equal part of the sense that it had.
+    """
+    entry = draft.word.entry
+    before = draft.table["sense"].filter(counting).to_list()
+    held = Counter(before)
+    is_whole = len(draft.table) + entry.dropped >= entry.sampled
+    worth = {s.id: 1 if is_whole else s.share / max(held[s.id], 1) for s in entry}
+    weights: dict[str, float] = {}
+    for old, new in zip(before, draft.senses[counting].tolist(), strict=True):
+        if new != _DROPPED:
+            weights[new] = weights.get(new, 0) + worth[old]
+    total = sum(weights.values())
+    return {sense: weights[sense] / total for sense in sorted(weights, key=lambda s: -weights[s])}
 
 
 def _evidence(
