@@ -11,6 +11,8 @@ import pytest
 
 import wsi
 from wsi.corpus.keys import read_key
+from wsi.inventory.sheets import no_formula, sheet_text
+from wsi.text import plain
 
 HOSTILE = "=1+1 \x1b[2J ../<b>*x*</b> !!"
 
@@ -76,6 +78,36 @@ def test_the_log_and_undo(cli, run):
     assert len(json.loads(cli("edit", run, "undo", "--json")[1])["edits"]) == 1
     assert "Undone: Merged" in cli("edit", run, "undo")[2] and senses(run) == before
     assert "wsi edit RUN rename SENSE NAME" in cli("edit", run, "rename", "bank.1", "a", "b")[2]
+
+
+def test_first_tries_are_told_the_way(cli, run):
+    assert "comes first. Write: wsi edit RUN drop SENSE." in cli("edit", "drop", run, "bank.2")[2]
+    assert "Choose from: bank.1, bank.2." in cli("edit", run, "drop", "bank")[2]
+    status, _, error = cli("compare", run)
+    assert status and "--by. Choose from: document" in error and "topic" in error
+
+
+def test_a_page_of_the_most_ambiguous_words(cli, run, inventory, monkeypatch):
+    assert cli("report", run, "--top", "1")[0] == 0
+    page = Path("run/report.html").read_text("utf-8")
+    assert "The 1 most ambiguous of 2 words" in page and "banjo.1" not in page
+    monkeypatch.setattr("wsi.report.explorer._MANY_WORDS", 1)
+    monkeypatch.setattr("wsi.report.explorer._CHOSEN_WORDS", 1)
+    assert wsi.explore(inventory).html.count("banjo.1") == 0
+    assert "banjo.1" in wsi.explore(inventory, top=0).html
+    with pytest.raises(wsi.WsiError, match="-1 words"):
+        wsi.explore(inventory, top=-1)
+
+
+def test_cells_are_cleaned_like_any_text():
+    signs = [chr(code) for code in range(0x10000) if not 0xD800 <= code < 0xE000]
+    texts = [f"{sign}=1{sign}" for sign in signs]
+    usages = pl.DataFrame({"left": texts}).with_columns(
+        probability=1.0,
+        **{name: pl.lit("x") for name in ("id", "word", "sense", "target", "right")},
+    )
+    cells = [row["left"] for row in csv.DictReader(io.StringIO(sheet_text(usages, ",")))]
+    assert cells == [no_formula(plain(text)) for text in texts]
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,7 @@ def test_the_planted_change_ranks_first(inventory, topics):
     [
         ("Year", {}, ["1985", "1995", "2005", "2015"]),
         ("year", {"groups": ["2015", "1985"]}, ["2015", "1985"]),
+        ("year", {"groups": [1995, 2005]}, ["1995", "2005"]),
         ("date", {"step": 20}, ["1980–1999", "2000–2019"]),
         ("date", {"cuts": [2010, 1990]}, ["before 1990", "1990–2009", "from 2010"]),
     ],
@@ -99,3 +100,10 @@ def test_folders_of_one_file_each_are_tested_by_line(sentences, tmp_path):
 def test_mistakes(inventory, by, how, message):
     with pytest.raises(wsi.WsiError, match=message):
         wsi.compare(inventory, by, **how)
+
+
+def test_a_group_of_one_document_is_said_to_prove_little(sentences):
+    records = [{"text": text, "kind": "quip"} for text in sentences("river", 30, "bank")]
+    records.append({"text": "\n".join(sentences("money", 30, "bank")), "kind": "manual"})
+    notes = wsi.compare(wsi.induce(pl.DataFrame(records), "bank"), "kind").notes
+    assert "1 document against 30 can prove little. --unit line tests paragraphs." in notes

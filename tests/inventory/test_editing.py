@@ -79,6 +79,25 @@ def test_drop(inventory, tags):
     assert tags(edited, "money") == {None} and tags(edited, "food") == {"bank.3"}
 
 
+def test_short_names_in_a_merge_and_the_parts_of_a_named_sense(inventory):
+    merged = editing.rename(editing.merge(inventory, "bank.1", "2"), "bank.1", "mixed")
+    assert editing.split(merged, "bank.mixed").words["bank"].ids == [
+        "bank.mixed-a",
+        "bank.mixed-b",
+        "bank.3",
+    ]
+
+
+def test_shares_stay_those_of_the_whole_sample_when_a_run_keeps_a_part(records):
+    found = wsi.induce(pl.DataFrame(records + records[:40]), "bank", keep=25)
+    river, money, food = (sense.share for sense in found["bank"])
+    merged = editing.merge(found, "bank.1", "bank.2")["bank"]
+    assert [sense.share for sense in merged] == pytest.approx([river + money, food])
+    assert merged.repeats == found["bank"].repeats == 40
+    dropped = editing.drop(found, "bank.1")["bank"]
+    assert [sense.share for sense in dropped] == pytest.approx([2 / 3, 1 / 3])
+
+
 def test_one_moved_usage_is_an_exception(inventory, corpus, tags):
     moved = ids(inventory, "river")[5]
     edited = editing.move(inventory, {moved: "2"})

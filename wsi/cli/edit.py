@@ -16,7 +16,7 @@ log = logging.getLogger("wsi")
 
 _ARGUMENTS = {
     "rename": "SENSE NAME",
-    "merge": "SENSE SENSE...",
+    "merge": "SENSE... SENSE",
     "split": "SENSE",
     "drop": "SENSE",
     "move": "USAGE... SENSE",
@@ -54,6 +54,8 @@ def edit(
     from wsi.report.senses import print_entries
 
     action, given = action.lower(), arguments or []
+    if str(run) in _ARGUMENTS and not run.exists():
+        raise WsiError(f"The run's folder comes first. {_usage(str(run))}")
     _check(action, given)
     before = wsi.load(run)
     after = {
@@ -97,4 +99,8 @@ def _check(action: str, given: list[str]) -> None:
     surplus = len(given) - len(form.split())
     if surplus < 0 or (surplus and "..." not in form):
         hint = " Put quotes around a name with spaces." if surplus > 0 and form else ""
-        raise WsiError(f"Write: wsi edit RUN {action} {form}".rstrip() + f".{hint}")
+        raise WsiError(_usage(action) + hint)
+
+
+def _usage(action: str) -> str:
+    return f"Write: wsi edit RUN {action} {_ARGUMENTS[action]}".rstrip() + "."

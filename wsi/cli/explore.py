@@ -68,7 +68,9 @@ def report(
 
 def compare(
     run: options.Run,
-    by: Annotated[str, Option(metavar="FIELD", help="A metadata field, folder or document.")],
+    by: Annotated[
+        str, Option(metavar="FIELD", help="A metadata field, folder or document. Required.")
+    ] = "",
     groups: Annotated[
         list[str] | None, Option("--group", "-g", help="Only this value. Repeatable, in order.")
     ] = None,

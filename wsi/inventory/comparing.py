@@ -17,7 +17,7 @@ from wsi.text import counted, plain
 
 UNITS = {"document": ["document"], "line": ["document", "line"], "usage": ["id"]}
 LEVEL = 0.05
-_FEW_DOCUMENTS, _KEYWORDS = 10, 5
+_FEW_DOCUMENTS, _KEYWORDS, _SKIPPED_NAMED = 5, 5, 20
 _SEEN, _TIMES_RARER = 3, 10  # A gained sense has 3 usages, and was 10 times as rare before.
 
 
@@ -63,7 +63,7 @@ def compare(
     inventory: Inventory,
     by: str,
     *,
-    groups: Sequence[str] = (),
+    groups: Sequence[str | int] = (),
     cuts: Sequence[int] = (),
     step: int | None = None,
     unit: str | None = None,
@@ -86,9 +86,10 @@ def compare(
     usages = stacked([t.drop("left", "target", "right") for t in inventory.samples.batches()])
     by, values = _values(usages, by)
     values, order = _periods(values, by, cuts, step) if cuts or step else (values, _sorted(values))
-    if wrong := [group for group in groups if group not in order]:
+    wanted = list(dict.fromkeys(map(str, groups)))
+    if wrong := [group for group in wanted if group not in order]:
         raise unknown(f"{by} called", wrong[0], order[:50])
-    order = list(dict.fromkeys(groups)) or order
+    order = wanted or order
     has_direction = bool(groups) or len(order) == 2 or all(re.search(r"\d", g) for g in order)
     if len(order) < 2:
         raise WsiError(f"There is nothing to compare: '{by}' has {counted(len(order), 'value')}.")
@@ -96,8 +97,8 @@ def compare(
     table = usages.select("id", "word", "document", "line", "sense").with_columns(
         group=values.replace_strict(order, range(len(order)), default=None, return_dtype=pl.Int64)
     )
-    documents = table.drop_nulls("group").select("document", "group").n_unique()
-    unit = unit or ("line" if documents == len(order) else "document")
+    documents = table.drop_nulls("group").unique(["document", "group"])["group"].unique_counts()
+    unit = unit or ("line" if documents.sum() == len(order) else "document")
     changes, skipped = [], []
     for (word,), rows in table.partition_by("word", as_dict=True).items():
         if insight := inventory.words[word].insight:
@@ -109,24 +110,29 @@ def compare(
             changes.append(_change(inventory.words[word], rows, order, UNITS[unit], seed))
     if not changes:
         raise WsiError(
-            f"No word has {min_count} usages in each of two groups of '{by}'. "
+            f"No word has {counted(min_count, 'usage')} in each of two groups of '{by}'. "
             "Join values into periods with --step or --cut, or lower --min-count."
         )
 
     notes = [f"The test shuffles {unit}s; q allows for testing {counted(len(changes), 'word')}."]
-    if unit == "document" and documents < _FEW_DOCUMENTS:
-        notes.append(f"{documents} documents can prove little. --unit line tests paragraphs.")
+    # However many documents the largest group has, the test needs some to set against them.
+    if unit == "document" and (others := sum(sorted(documents)[:-1])) < _FEW_DOCUMENTS:
+        notes.append(
+            f"{counted(others, 'document')} against {max(documents):,} can prove little. "
+            "--unit line tests paragraphs."
+        )
     if missing := values.null_count():
         notes.append(f"Left out: {counted(missing, 'usage')} with no {by}.")
     if skipped:
-        notes.append(f"Too few usages in two groups: {', '.join(skipped[:20])}.")
+        more = len(skipped) - _SKIPPED_NAMED
+        named = ", ".join(skipped[:_SKIPPED_NAMED]) + (f", and {more:,} more" if more > 0 else "")
+        notes.append(f"Without {counted(min_count, 'usage')} in each of two groups: {named}.")
     if inventory.is_sampled:
         notes.append("Counts are of the run's sample of each word; see --sample and --keep.")
     if not has_direction:
         notes.append("The groups have no order. To see senses gained and lost, give --group twice.")
-    ranked = sorted(
-        _judged(changes, has_direction), key=lambda change: (-change.distance, change.p_value)
-    )
+    ranked = _judged(changes, has_direction)
+    ranked.sort(key=lambda change: (-round(change.distance, 9), change.p_value))
     return Comparison(by, order, unit, ranked, skipped, notes)
 
 
@@ -140,6 +146,8 @@ def _values(usages: pl.DataFrame, by: str) -> tuple[str, pl.Series]:
             if name.casefold() == wanted.strip().casefold():
                 values = fields[name].alias("value").cast(pl.String).str.strip_chars()
                 return name, values.replace(["", "NaN"], None)
+    if not by:
+        raise WsiError(f"Say what to compare with --by. Choose from: {', '.join(known)}.")
     raise unknown("field", by, known)
 
 

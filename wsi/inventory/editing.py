@@ -4,6 +4,7 @@
 >>> inventory.save("outputs/banks")  # doctest: +SKIP
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from string import ascii_lowercase
@@ -18,6 +19,8 @@ from wsi.inventory.revising import take
 from wsi.inventory.word import Word
 from wsi.text import plain
 
+_LISTED = 30
+
 
 def rename(inventory: Inventory, sense: str, name: str) -> Inventory:
     """Name a sense. Its id keeps the word in front: `river` gives `bank.river`."""
@@ -27,8 +30,10 @@ def rename(inventory: Inventory, sense: str, name: str) -> Inventory:
 
 
 def merge(inventory: Inventory, *senses: str) -> Inventory:
-    """Join senses of one word, under the id of the first."""
-    found = list(dict.fromkeys(_find(inventory, sense) for sense in senses))
+    """Join senses of one word, under the id of the first. After `bank.1`, `3` is `bank.3`."""
+    found = [_find(inventory, sense) for sense in senses[:1]]
+    found += [_find(inventory, s if "." in s else _id(found[0][0], s)) for s in senses[1:]]
+    found = list(dict.fromkeys(found))
     if len(found) < 2 or len({word for word, _ in found}) > 1:
         raise WsiError("To merge, name two or more different senses of one word.")
     (word, first), *others = found
@@ -36,11 +41,12 @@ def merge(inventory: Inventory, *senses: str) -> Inventory:
 
 
 def split(inventory: Inventory, sense: str, *, parts: int = 2) -> Inventory:
-    """Cluster a sense's usages again: `bank.1` becomes `bank.1a` and `bank.1b`."""
+    """Cluster a sense's usages again: `bank.1` gives `bank.1a`, `bank.money` `bank.money-a`."""
     word, sense = _find(inventory, sense)
     if not 2 <= parts <= len(ascii_lowercase):
         raise WsiError(f"A sense can be split into 2 to {len(ascii_lowercase)} parts, not {parts}.")
-    into = [_unused(inventory, word, sense + letter) for letter in ascii_lowercase[:parts]]
+    stem = sense if re.search(r"\.\d+[a-z]*$", sense) else f"{sense}-"
+    into = [_unused(inventory, word, stem + letter) for letter in ascii_lowercase[:parts]]
     return _edited(inventory, [Step(word, "split", [sense], into)])
 
 
@@ -97,9 +103,8 @@ def undo(inventory: Inventory) -> Inventory:
 
 def placed(inventory: Inventory, usages: Iterable[str]) -> dict[str, tuple[str, str]]:
     """The word and sense by the id, for all usages of the words that these ids belong to."""
-    stems = {
-        fold(plain(usage).rsplit(".", 2)[0]) for usage in usages
-    }  # An id starts with its word.
+    # An id starts with its word.
+    stems = {fold(plain(usage).rsplit(".", 2)[0]) for usage in usages}
     words = [word for word in inventory if fold(plain(word).replace(" ", "_")) in stems]
     rows = inventory.samples.read(words).select("id", "word", "sense").rows()
     return {usage: (word, sense) for usage, word, sense in rows}
@@ -142,8 +147,10 @@ def _find(inventory: Inventory, sense: str) -> tuple[str, str]:
     for same in (str, fold):
         if found := [(word, id_) for word, id_ in senses if same(id_) == same(sense.strip())]:
             return found[0]
-    near = [id_ for word, id_ in senses if fold(sense).startswith(fold(word.replace(" ", "_")))]
-    raise unknown("sense", sense, (near or [id_ for _, id_ in senses])[:30])
+    typed = fold(sense.strip().replace(" ", "_")) + "."
+    near = [id_ for word, id_ in senses if typed.startswith(fold(word.replace(" ", "_")) + ".")]
+    ids = near or [id_ for _, id_ in senses]
+    raise unknown("sense", sense, ids if len(ids) <= _LISTED else [*ids[:_LISTED], "…"])
 
 
 def _edited(inventory: Inventory, edit: Edit) -> Inventory:

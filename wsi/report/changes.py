@@ -1,6 +1,6 @@
 """A comparison in the terminal."""
 
-from wsi.inventory.comparing import Change, Comparison
+from wsi.inventory.comparing import LEVEL, Change, Comparison
 from wsi.report.scores import Table
 
 _BAR, _WORDS_PLOTTED = 10, 5
@@ -23,9 +23,9 @@ def comparison_tables(comparison: Comparison, *, limit: int | None = None) -> li
     ]
     groups = comparison.groups
     named = ", ".join(groups if len(groups) <= 6 else [*groups[:3], "…", groups[-1]])
-    notes = ["* Significant at a false discovery rate of 5%.", *comparison.notes]
+    notes = [f"* Significant at a false discovery rate of {LEVEL:.0%}.", *comparison.notes]
     if len(shown) < len(comparison.words):
-        notes.append(f"These are the first {len(shown)} words; --limit 0 shows all.")
+        notes.append(f"These are the first {len(shown):,} words; --limit 0 shows all.")
     header = ["Word", "Distance", "By chance", "p", "q", "Gained", "Lost"]
     plotted = [change for change in shown if change.significant][:_WORDS_PLOTTED]
     return [
