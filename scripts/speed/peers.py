@@ -61,7 +61,9 @@ def word2vec_training(index: Path) -> Callable[[], object]:
     is_word = corpus.vocabulary.kinds != PUNCTUATION
     passages = []
     for types in np.split(corpus.arrays["tokens"], corpus.passage_starts[1:-1]):
-        passages.append(words[corpus.vocabulary.word_of_type[types[is_word[types]]]].tolist())
+        rows = corpus.vocabulary.word_of_type[types]
+        passages.append(words[rows[is_word[rows]]].tolist())
     model = Word2Vec()
     model.build_vocab(passages)
+    assert model.corpus_total_words == corpus.tokens
     return lambda: model.train(passages, total_examples=model.corpus_count, epochs=model.epochs)
