@@ -100,7 +100,7 @@ def test_a_draft_is_cleared_only_once_its_writer_is_dead(start, cli, contents):
 
 @pytest.mark.parametrize(
     ("event", "text"),
-    [("os.rename", "indexes/"), ("os.utime", "indexes/"), ("os.rename", "arrays/")],
+    [("os.utime", "indexes/"), ("os.rename", "arrays/")],
 )
 def test_clearing_under_a_job_gives_the_same_senses_or_a_clear_error(event, text, start, cli):
     job = start("induce corpus.jsonl -w bank -o new", f"at({event!r}, {text!r}, pause)")

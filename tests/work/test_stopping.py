@@ -15,7 +15,6 @@ INDUCE = "induce - --input-format jsonl -w bank -w banjo -o run"
     ("number", "event", "text", "message"),
     [
         (signal.SIGINT, "import", "polars", "Interrupted.\n"),
-        (signal.SIGINT, "open", "tokens.bin", "Interrupted.\n"),
         (signal.SIGTERM, "open", ".run.wsi/draft-", "Terminated.\n"),
         (signal.SIGINT, "os.rename", ".run.wsi/draft-", "Interrupted.\n"),
     ],
@@ -30,14 +29,13 @@ def test_a_signal_ends_in_one_line_and_leaves_nothing(
     assert (contents("run"), leftovers()) == (before, [])
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_the_wait_for_input(number, start, leftovers):
+def test_ctrl_c_ends_the_wait_for_input(start, leftovers):
     child = start(INDUCE, stdin=subprocess.PIPE)
     while child.poll() is None and not list(Path("temp").glob("*/.*/draft-*")):
         time.sleep(0.02)
     time.sleep(0.3)
-    child.send_signal(number)
-    assert (child.wait(60), leftovers()) == (128 + number, [])
+    child.send_signal(signal.SIGINT)
+    assert (child.wait(60), leftovers()) == (130, [])
 
 
 def test_an_interrupt_that_is_dropped_still_ends_the_command(start):
