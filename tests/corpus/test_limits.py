@@ -72,6 +72,8 @@ BOMBS = {
     "deep.jsonl": (lambda: b'{"text": "a", "b":' + b"[" * 200 + b"]" * 200 + b"}", NESTING),
     "deeper.json": (lambda: b"[" * MEGABYTE, f"line 1: {NESTING}"),
     "deep.xml.gz": (lambda: packed("<mediawiki>", "<a>", 5000), f"line 1: {NESTING}"),
+    "page.html.gz": (lambda: packed("<p>", "a ", 5000), LINE),
+    "deep.html": (lambda: b"<div>" * MEGABYTE, "the nesting is deeper than the limit of 10,000"),
     "spaces.txt.gz": (lambda: packed("", " ", 5000), UNPACKED),
     "spaces.json.bz2": (lambda: packed("[", " ", 5000, bz2.compress), UNPACKED),
     "spaces.json.xz": (lambda: packed("[", " ", 5000, lzma.compress), UNPACKED),
@@ -153,6 +155,12 @@ def test_a_dump_that_declares_entities_is_refused(doctype, tmp_path):
     (tmp_path / "a.xml").write_text(f"{doctype}{DUMP}a &e; bank{END}")
     with pytest.raises(WsiError, match=r"a.xml, line 1: the entity 'e0?' is declared"):
         Corpus.open(tmp_path / "a.xml", format="wikipedia")
+
+
+def test_a_web_page_leaves_declared_entities_alone(doctype, tmp_path):
+    (tmp_path / "a.xhtml").write_text(f"{doctype}<html><p>a &e; bank</p></html>")
+    text = Corpus.open(tmp_path / "a.xhtml").arrays["text"].tobytes()
+    assert b"a &e; bank" in text and b"leaked leaked" not in text
 
 
 def test_a_dump_does_not_load_an_outside_definition(tmp_path):

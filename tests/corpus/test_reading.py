@@ -5,9 +5,11 @@ import csv
 import gzip
 import io
 import json
+import logging
 import lzma
 import tarfile
 import zipfile
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -266,3 +268,47 @@ def test_spacy_gives_tags(tmp_path):
     assert table(corpus, "bank.v")["start"].to_list() == [26]
     with pytest.raises(WsiError, match="spacy download"):
         Corpus.open(["text"], spacy="no_such_model")
+
+
+def test_a_file_is_read_once_and_by_its_own_name(tmp_path):
+    (tmp_path / "texts/real").mkdir(parents=True)
+    for name in ("texts/real/a.txt", "outside.txt"):
+        (tmp_path / name).write_text(TEXTS[0], "utf-8")
+    links = {"a": "real/a.txt", "real/z": "a.txt", "b": "../outside.txt", "c": "b", "d": "gone"}
+    for link, target in links.items():
+        (tmp_path / "texts" / link).symlink_to(target)
+    names = table(Corpus.open(tmp_path / "texts"))["document"]
+    assert sorted(name.rpartition("/texts/")[2] for name in names) == ["b", "real/a.txt"]
+    assert Corpus.open(tmp_path / "texts", tmp_path / "texts/a").documents == 2
+
+
+def test_binary_files_share_one_warning(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr("wsi.corpus.readers.sources.log", logging.getLogger("reading"))
+    (tmp_path / "a.txt").write_text(TEXTS[0], "utf-8")
+    for number in range(5):
+        (tmp_path / f"{number}.dat").write_bytes(bytes(100))
+    assert Corpus.open(tmp_path).documents == 1
+    [warning] = [record.message for record in caplog.records if record.name == "reading"]
+    assert "5 binary files" in warning and warning.endswith("2.dat and others.")
+
+
+@pytest.mark.parametrize("name", ["italian", " Italian", "it-CH"])
+def test_a_language_by_its_name(name):
+    assert Corpus.open(["Le reti."], language=name).reading.language == "it"
+
+
+def test_a_word_or_a_text_taken_for_a_path():
+    for given in ("tempo", "We sat on the bank."):
+        with pytest.raises(WsiError, match=r"no file or folder .* after -w.*standard input"):
+            Corpus.open(given)
+    with pytest.raises(WsiError, match=r"Check the path\.$"):
+        Corpus.open("texts/tempo")
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda file: file.write_text("")])
+def test_an_index_without_its_manifest_is_not_read_as_text(damage, tmp_path):
+    (tmp_path / "a.txt").write_text(TEXTS[0], "utf-8")
+    damage(Corpus.open(TEXTS, index=tmp_path / "index").folder / "manifest.json")
+    with pytest.raises(WsiError, match=r"index is a damaged index: its manifest\.json"):
+        Corpus.open(tmp_path / "index")
+    assert Corpus.open(tmp_path).documents == 1

@@ -25,7 +25,7 @@ class Reader:
     )
     input_format: Annotated[
         str | None,
-        Option(help="text, jsonl, table, parquet, arrow, conllu, vertical or wikipedia."),
+        Option(help="text, html, jsonl, table, parquet, arrow, conllu, vertical or wikipedia."),
     ] = None
     encoding: options.Encoding = None
     spacy: options.Spacy = None

@@ -6,7 +6,6 @@ Work is shared out by *weight*: characters of plain text, and more for what is s
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from wsi.corpus import limits
@@ -90,30 +89,6 @@ def in_pieces(
             start, continues = cut, True
         rest = rest[start:]
     yield Document(name, rest, metadata, continues=continues)
-
-
-def is_hard_wrapped(text: str) -> bool:
-    """Whether the lines end because they are full, and not because a text does."""
-    opening = text[:20_000]
-    if not 0 < opening.count("\n") > len(opening) / 160:
-        return False
-    lines = [line.rstrip() for line in opening.split("\n")]
-    # How long each line would be with the first word of the next.
-    longer = [
-        (len(line) + 1 + len(following.split(None, 1)[0]), line[-1] in ".!?")
-        for line, following in pairwise(lines)
-        if line and following
-    ]
-    widths = sorted(len(line) for line in lines if line)
-    if not longer or not 25 <= (usual := widths[len(widths) * 9 // 10]) <= 160:
-        return False
-
-    def share_full(width: int) -> float:
-        return sum(length > width and not stops for length, stops in longer) / len(longer)
-
-    # A typist's margin is ragged, but then sentences end inside the lines.
-    is_prose = len(re.findall(r"[.!?]\S? +\S", opening)) >= len(longer) / 10
-    return share_full(usual - 3) > 0.55 if is_prose else share_full(widths[-1]) > 0.8
 
 
 _WORD_CLASSES = {

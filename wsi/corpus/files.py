@@ -90,9 +90,9 @@ def open_bytes(path: str | Path, name: str | Path | None = None) -> Iterator[IO[
         raise
 
 
-def require(path: Path) -> None:
+def require(path: Path, hint: str = "") -> None:
     if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a text taken for a path.)
-        raise WsiError(f"There is no file or folder {str(path)[:300]}. Check the path.")
+        raise WsiError(f"There is no file or folder {str(path)[:300]}. Check the path.{hint}")
 
 
 def damaged(name: str | Path, cause: object) -> WsiError:

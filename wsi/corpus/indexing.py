@@ -1,6 +1,7 @@
 """Writing the index: batches are appended in order, and their numbers made the corpus's own."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -29,6 +30,11 @@ ARRAYS: dict[str, Any] = {
 }
 _OPENING = 800_000  # The language is judged by this many bytes, or ten times as many of raw text.
 _WINDOW, _WINDOWS = 1000, 50
+
+
+def has_arrays(folder: Path) -> bool:
+    """Whether the folder holds an index's files, whatever has become of its manifest."""
+    return all(os.path.isfile(folder / f"{name}.bin") for name in ARRAYS)  # noqa: PTH113  (Never raises.)
 
 
 def write_index(

@@ -31,12 +31,15 @@ def lemmatised_languages() -> list[str]:
 
 @dataclass(frozen=True)
 class Language:
-    """A language, by its ISO 639 code. `en-GB`, `DE` and `no` are understood too."""
+    """A language, by its ISO 639 code. `en-GB`, `DE`, `no` and `Italian` are understood too."""
 
     code: str = "en"
 
     def __post_init__(self) -> None:
-        code = re.split("[-_]", self.code.strip().lower())[0]
+        given = self.code.strip().lower()
+        if len(given) > 3:
+            given = next((code for code, name in _names().items() if name.lower() == given), given)
+        code = re.split("[-_]", given)[0]
         object.__setattr__(self, "code", _ALIASES.get(code, code))
 
     @property
@@ -96,14 +99,20 @@ class Language:
 
     @property
     def name(self) -> str:
-        from babel import Locale
-
-        return Locale("en").languages.get({"hbs": "sh"}.get(self.code, self.code), self.code)
+        return _names().get({"hbs": "sh"}.get(self.code, self.code), self.code)
 
     def _share_known(self, words: list[str]) -> float:
         from simplemma import is_known
 
         return sum(is_known(word, self.code) for word in words) / len(words)
+
+
+@cache
+def _names() -> dict[str, str]:
+    """The English name of each code."""
+    from babel import Locale
+
+    return dict(Locale("en").languages)
 
 
 @cache

@@ -34,6 +34,7 @@ NESTING = Limit(
     "the nesting is deeper than the limit of {} levels",
     "Flatten or remove what is nested there",
 )
+OPEN_TAGS = NESTING._replace(most=10_000)  # Ordinary pages leave many a <font> unclosed.
 UNPACKED, RATIO = 200_000_000, 300  # Text packs to between a third and a twentieth of its size.
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from wsi.corpus import shards
 from wsi.corpus.documents import Part
-from wsi.corpus.indexing import write_index
+from wsi.corpus.indexing import has_arrays, write_index
 from wsi.corpus.language import Language
 from wsi.corpus.readers import Reading, sources
 from wsi.corpus.readers.wikipedia import sample_path
@@ -18,7 +18,7 @@ from wsi.errors import WsiError, unknown
 from wsi.work.cache import cache_entry, cache_folder, digest, scratch_folder
 from wsi.work.cluster import require_shared
 from wsi.work.code import code_digest
-from wsi.work.folders import kind_of, read_manifest, replacing_folder, write_manifest
+from wsi.work.folders import MANIFEST, kind_of, read_manifest, replacing_folder, write_manifest
 from wsi.work.locking import locked, real, remove
 
 FORMAT = 1
@@ -48,6 +48,11 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
     if ours := [path for path in local if kind_of(path)]:
         raise WsiError(
             f"{ours[0]} is a wsi {kind_of(ours[0])}. A corpus is some text, or one index alone."
+        )
+    if damaged := [path for path in local if has_arrays(path)]:
+        raise WsiError(
+            f"{damaged[0]} is a damaged index: its {MANIFEST} is missing or unreadable. "
+            "Copy it again, or delete it and index the text again."
         )
     if reading.format and reading.format not in sources.FORMATS:
         raise unknown("format", reading.format, sources.FORMATS)

@@ -1,5 +1,6 @@
 """Compiled loops over UTF-8 bytes. They release the GIL, so threads run them in parallel."""
 
+import string
 import unicodedata
 from functools import cache
 
@@ -11,6 +12,7 @@ _SPACE, _LETTER, _DIGIT, _SIGN = range(4)
 _LINE_FEED, _STOP, _COMMA, _UNDERSCORE = b"\n.,_"
 # A token's place in its passage is stored in 16 bits, so a huge line is cut: at a full stop if any.
 _LONG_PASSAGE, _LONGEST_PASSAGE = 16_000, 60_000
+_IN_RULE = np.isin(np.arange(256), list(f"{string.punctuation} \t\r".encode()))
 
 compiled = numba.njit(cache=True, nogil=True)
 # For sums of floats, which the compiler may then take in the order that suits the processor.
@@ -68,25 +70,34 @@ def cut_passages(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Divide the documents between `bounds` into passages, which no context leaves.
 
-    A passage ends with its line, or with its paragraph in a document that is `wrapped`. Returns
-    a row for each (first token, byte, document, character and line within the document) and the
-    byte of each token within its passage.
+    A passage ends with its line, or with its paragraph in a document that is `wrapped`. There, a
+    line of ASCII punctuation alone divides paragraphs as an empty one does. Returns a row for each
+    passage (first token, byte, document, character and line within the document) and the byte of
+    each token within its passage.
     """
     passages = np.empty((len(starts), 5), np.int64)
     places = np.empty(len(starts), np.uint16)
     count, token = 0, 0
     for document in range(len(wrapped)):
         at, character, line, opening = bounds[document], 0, 0, -1
+        is_rule = False
         while token < len(starts) and starts[token] < bounds[document + 1]:
             start, line_before = starts[token], line
             while at < start:
                 character += data[at] & 0xC0 != 0x80
                 line += data[at] == _LINE_FEED
                 at += 1
-            length = start - opening
+            length, beside_rule = start - opening, False
+            if wrapped[document] and (line > line_before or opening < 0):
+                end = start
+                while _IN_RULE[data[end]]:  # A line feed follows every document.
+                    end += 1
+                was_rule, is_rule = is_rule, data[end] == _LINE_FEED
+                beside_rule = was_rule or is_rule
             if (
                 opening < 0
                 or line - line_before > wrapped[document]
+                or beside_rule
                 or length > _LONGEST_PASSAGE
                 or (length > _LONG_PASSAGE and data[start - 2] == _STOP)
             ):

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wsi.corpus import scanning
-from wsi.corpus.documents import Document, in_groups, is_hard_wrapped
+from wsi.corpus.documents import Document, in_groups
 from wsi.corpus.numbering import Numbering
 from wsi.corpus.vocabulary import SEPARATOR
+from wsi.corpus.wrapping import is_hard_wrapped
 
 BATCH = 1 << 23  # The weight of documents that are tokenised at once, which bounds memory.
 _json = json.JSONEncoder(default=str, ensure_ascii=False).encode

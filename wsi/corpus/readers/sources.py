@@ -11,21 +11,32 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple
 
 from wsi.corpus import limits
 from wsi.corpus.documents import PIECE, SLOW, Part, in_pieces
 from wsi.corpus.files import NotTextError, decoded, open_bytes, require
-from wsi.corpus.readers import Reading, annotated, arrow, json_records, records, wikipedia
+from wsi.corpus.indexing import has_arrays
+from wsi.corpus.readers import (
+    Reading,
+    annotated,
+    arrow,
+    json_records,
+    records,
+    web_pages,
+    wikipedia,
+)
 from wsi.errors import WsiError
+from wsi.text import counted
 from wsi.work.folders import MANIFEST, kind_of
 
 log = logging.getLogger("wsi")
 
 FORMATS = {
     "text": (),
+    "html": (".html", ".htm", ".xhtml"),
     "jsonl": (".jsonl", ".ndjson", ".json"),
     "table": (".csv", ".tsv", ".tab"),
     "parquet": (".parquet", ".pq"),
@@ -36,6 +47,7 @@ FORMATS = {
 }
 _OPENINGS = {
     "wikipedia": r"\s*(<\?xml.*?>\s*)?<mediawiki",
+    "html": r"(?is)(\s*(<\?xml.*?>|<!--.*?-->))*+\s*<(!doctype\s+)?html[\s>]",
     "jsonl": r'\s*\{\s*"[^"\n]*"\s*:',
     "conllu": r"(\s*#.*\n)*\s*1(-\d+)?(\t[^\t\n]*){9}\r?\n",
     "vertical": r"(\s*<.*>\r?\n)+([^\t\n]+\t.*\n(<.*>\r?\n)*){2}",
@@ -48,9 +60,10 @@ _WEIGHTS = {
     **dict.fromkeys([".gz", ".zst", ".zip", ".tgz", *FORMATS["parquet"]], 4),
     **dict.fromkeys([".bz2", ".xz"], 4 * SLOW),
     **dict.fromkeys([*FORMATS["jsonl"], *FORMATS["table"]], 2),
-    **dict.fromkeys([".xml", *FORMATS["conllu"], *FORMATS["vertical"]], SLOW),
+    **dict.fromkeys([".xml", *FORMATS["html"], *FORMATS["conllu"], *FORMATS["vertical"]], SLOW),
 }
 _OPENING_WEIGHT = 20_000  # Opening a file and finding its encoding.
+_NO_PATH = " A word to study goes after -w, and typed text into standard input, which is named -"
 
 
 class File(NamedTuple):
@@ -72,22 +85,30 @@ class File(NamedTuple):
 
 
 def list_files(paths: Sequence[Path]) -> list[File]:
-    """Each file under `paths` once, in a fixed order."""
-    files: dict[Path, bool] = {}
+    """Each file under `paths` once, in a fixed order, and by its own name rather than a link's."""
+    files: dict[Path, File] = {}
+    real_folder = cache(Path.resolve)
     for path in paths:
-        require(path)
-        if path.is_dir():
-            files |= {file: False for file in _walk(path) if file not in files}
-        else:
-            files[path] = True
-    return [File.at(path, path.as_posix(), named=named) for path, named in files.items()]
+        require(path, _NO_PATH if len(path.parts) == 1 else "")
+        named = not path.is_dir()
+        for found in [path] if named else _walk(path):
+            is_link = found.is_symlink()
+            real = found.resolve() if is_link else real_folder(found.parent) / found.name
+            known = files.get(real)
+            if not known or named or (not is_link and not known.named and known.path.is_symlink()):
+                files[real] = File.at(found, found.as_posix(), named=named)
+    return list(files.values())
 
 
 def _walk(root: Path) -> Iterator[Path]:
     seen = set()
     for parent, folders, names in os.walk(root, followlinks=True):
         folder = Path(parent)
-        if folder.resolve() in seen or (MANIFEST in names and kind_of(folder)):
+        if (
+            folder.resolve() in seen
+            or has_arrays(folder)
+            or (MANIFEST in names and kind_of(folder))
+        ):
             folders.clear()
             continue
         seen.add(folder.resolve())
@@ -102,6 +123,7 @@ def _is_hidden(name: str) -> bool:
 
 def read(files: Iterable[File], reading: Reading) -> Iterator[Part]:
     """The parts of all files. A binary file is passed over unless the user named it."""
+    binary = []
     for file in files:
         with open_bytes(file.path, file.name) as stream:
             for name, content in _members(stream, file):
@@ -110,7 +132,10 @@ def read(files: Iterable[File], reading: Reading) -> Iterator[Part]:
                 except NotTextError:
                     if file.named and name == file.name:
                         raise
-                    log.warning("Passed over %s, which is not text.", name)
+                    binary.append(name)
+    if binary:
+        names = ", ".join(binary[:3]) + (" and others" if binary[3:] else "")
+        log.warning("Passed over %s: %s.", counted(len(binary), "binary file"), names)
 
 
 def is_stream(path: str) -> bool:
@@ -174,7 +199,10 @@ def _read(stream: IO[bytes], name: str, reading: Reading, *, packed: int) -> Ite
         yield from records.in_blocks(chunks, name, column)
         return
     with decoded(stream, name, encoding=reading.encoding, language=reading.language) as text:
-        if kind == "conllu":
+        metadata = {"folder": PurePath(name).parent.name}
+        if kind == "html":
+            yield web_pages.page(text, name, metadata)
+        elif kind == "conllu":
             yield from annotated.conllu(text, name)
         elif kind == "vertical":
             yield from annotated.vertical(text, name)
@@ -184,7 +212,7 @@ def _read(stream: IO[bytes], name: str, reading: Reading, *, packed: int) -> Ite
             yield from records.in_blocks(records.table_chunks(text, name, column), name, column)
         else:
             blocks = iter(partial(text.read, PIECE), "")
-            yield from in_pieces(name, blocks, {"folder": PurePath(name).parent.name})
+            yield from in_pieces(name, blocks, metadata)
 
 
 def _format_of(name: str, opening: bytes) -> str:
