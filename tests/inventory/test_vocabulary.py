@@ -137,7 +137,7 @@ def test_shards_are_streamed_into_one_table(name, large, whole, all_tagged, corp
         )
     else:
         same_tags(pl.read_parquet(name), all_tagged)
-    assert "Cannot write" in cli("tag", "run", corpus_file, "-o", name)[2]
+    assert "exists already" in cli("tag", "run", corpus_file, "-o", name)[2]
 
 
 def test_workers_follow_edits_that_are_not_saved(large, whole, corpus_file, tmp_path):
@@ -162,3 +162,10 @@ def test_the_command_sums_up_a_vocabulary(cli, corpus_file, whole, monkeypatch):
     with open("run/report.html", encoding="utf-8") as page:  # noqa: PTH123
         assert "The 5 most ambiguous of 82 words" in page.read()
     assert json.loads(cli("show", "run", "--json")[1])["words"] == whole.as_json()["words"]
+
+
+def test_a_string_is_a_path_for_streaming_and_one_word_for_choosing(whole, corpus_file, tmp_path):
+    assert whole.tag_to_parquet(str(corpus_file), tmp_path / "a.parquet", words="bank") == 150
+    assert list(whole.only("Bank")) == ["bank"]
+    with pytest.raises(wsi.WsiError, match="no file"):
+        whole.tag_batches("The bank of the river.")

@@ -71,6 +71,13 @@ def test_two_edits_at_once_are_both_kept(start, leftovers):
     assert (senses(), leftovers()) == (["bank.shore", "bank.money"], [])
 
 
+def test_a_new_run_does_not_replace_an_edit_that_it_waited_for(start):
+    edit = start(RENAME, WHILE_WRITING).reach_pause()
+    induce = start("induce index -w banjo -o run")
+    assert "Waiting for another process" in induce.stderr.readline()
+    assert (edit.resume()[0], induce.end()[0], senses()) == (0, 1, AFTER)
+
+
 def test_a_mapping_does_not_undo_an_edit(start, wordnet):
     mapping = start(f"map run --wordnet {wordnet}", "at('open', 'data.noun', pause)").reach_pause()
     edit = start(RENAME)

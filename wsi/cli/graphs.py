@@ -86,10 +86,10 @@ def graph(
     """Export the graph, tree or committees behind a word's senses."""
     import wsi
     from wsi.report.graphs import graph_text
-    from wsi.work.writing import replacing
+    from wsi.work.writing import replacing, require_new
 
-    if output and output.exists():
-        raise WsiError(f"{output} exists already. Remove it, or choose another name.")
+    if output:
+        require_new(output)
     inventory = wsi.load(run)
     if word is None and len(inventory) > 1:
         raise WsiError(f"Name one of the run's words: {', '.join(list(inventory)[:30])}.")

@@ -10,6 +10,7 @@ from typer import Option
 from wsi.errors import WsiError
 from wsi.report.progress import clear_progress
 from wsi.text import counted
+from wsi.work.writing import require_new
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,9 +24,11 @@ Output = Annotated[Path | None, Option("--output", "-o", help=f"Write {FILE}.")]
 
 def check(output: Path | None, *, or_folder: bool = False) -> None:
     known = (*_SUFFIXES, "") if or_folder else _SUFFIXES
-    if output and (output.exists() or output.suffix.lower() not in known):
+    if output and output.suffix.lower() not in known:
         folder = ", or a new folder without a dot in its name" if or_folder else ""
         raise WsiError(f"Cannot write {output}. Name {FILE}{folder}.")
+    if output:
+        require_new(output)
 
 
 def deliver(

@@ -14,6 +14,7 @@ from wsi.corpus.language import fold
 from wsi.corpus.spellings import patterns
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import drawn
+from wsi.work.compiling import compiled
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def find(
         yield Matches(first[start:end], first[start:end] + further[start:end], own)
 
 
-@scanning.compiled
+@compiled
 def _pick(
     targets: np.ndarray,
     found_first: np.ndarray,
@@ -147,7 +148,7 @@ class Finder:
         return pl.DataFrame({"target": found.targets, "form": text.str.replace_all(r"\s+", " ")})
 
 
-@scanning.compiled
+@compiled
 def _scan(
     tokens: np.ndarray,
     passages: np.ndarray,

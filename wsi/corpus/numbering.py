@@ -3,16 +3,14 @@
 Arrow's `dictionary_encode` is over twice as slow on tokens, and starts anew with each call.
 """
 
-import numba
 import numpy as np
+
+from wsi.work.compiling import compiled, inlined
 
 _FREE = -1
 _WORD = 8  # Strings are hashed and compared this many bytes at a time, which is all of most tokens.
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(_WORD + 1)], np.uint64)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-
-compiled = numba.njit(cache=True, nogil=True)
-inlined = numba.njit(inline="always")
 
 
 class Numbering:

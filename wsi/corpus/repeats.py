@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wsi.corpus.scanning import compiled
 from wsi.corpus.usages import REACH, Usages
 from wsi.corpus.vocabulary import CONTENT, NUMBER
+from wsi.work.compiling import compiled
 
 _RUN = 7  # This many content words in a row, around the target, do not recur by chance.
 _SHORTEST_SENTENCE = 5

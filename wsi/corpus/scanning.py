@@ -1,22 +1,19 @@
-"""Compiled loops over UTF-8 bytes. They release the GIL, so threads run them in parallel."""
+"""Compiled loops over UTF-8 bytes."""
 
 import string
 import unicodedata
 from functools import cache
 
-import numba
 import numpy as np
 import pyarrow as pa
+
+from wsi.work.compiling import compiled
 
 _SPACE, _LETTER, _DIGIT, _SIGN = range(4)
 _LINE_FEED, _STOP, _COMMA, _UNDERSCORE = b"\n.,_"
 # A token's place in its passage is stored in 16 bits, so a huge line is cut: at a full stop if any.
 _LONG_PASSAGE, _LONGEST_PASSAGE = 16_000, 60_000
 _IN_RULE = np.isin(np.arange(256), list(f"{string.punctuation} \t\r".encode()))
-
-compiled = numba.njit(cache=True, nogil=True)
-# For sums of floats, which the compiler may then take in the order that suits the processor.
-vectorised = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"})
 
 
 @cache

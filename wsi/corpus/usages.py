@@ -15,6 +15,7 @@ from wsi.corpus.index import Corpus
 from wsi.corpus.metadata import COLUMNS, Fields, documents_table
 from wsi.corpus.readers import Reading
 from wsi.corpus.vocabulary import PUNCTUATION
+from wsi.work.compiling import compiled
 
 REACH = 50  # Tokens of context on each side.
 OFFSETS = np.concatenate([np.arange(-REACH, 0), np.arange(1, REACH + 1)])  # Of a window's columns.
@@ -195,7 +196,7 @@ def drawn(count: int, size: int, seed: int) -> np.ndarray:
     return np.sort(np.random.default_rng(seed).choice(count, size, replace=False))
 
 
-@scanning.compiled
+@compiled
 def _window(
     tokens: np.ndarray,
     word_of_type: np.ndarray,
@@ -216,7 +217,7 @@ def _window(
     return window
 
 
-@scanning.compiled
+@compiled
 def _in_sentence(window: np.ndarray, ends_sentence: np.ndarray) -> np.ndarray:
     inside = np.zeros(window.shape, np.bool_)
     for row in range(len(window)):
@@ -228,7 +229,7 @@ def _in_sentence(window: np.ndarray, ends_sentence: np.ndarray) -> np.ndarray:
     return inside
 
 
-@scanning.compiled
+@compiled
 def _edges(
     tokens: np.ndarray,
     places: np.ndarray,

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.scanning import compiled
 from wsi.disambiguation.contract import Sources
 from wsi.disambiguation.knowledge import Evidence, Knowledge, Weigh
 from wsi.disambiguation.questions import Dictionary, Questions
 from wsi.induction.graphs.hyperlex import pagerank
 from wsi.wordnet.lexicon import Lexicon
+from wsi.work.compiling import compiled
 
 DAMPING = 0.85
 

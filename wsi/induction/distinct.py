@@ -5,12 +5,12 @@ from functools import reduce
 
 import numpy as np
 
-from wsi.corpus.scanning import compiled
 from wsi.induction.contract import Task
 from wsi.induction.partitions import cut_tree, spherical_kmeans, tree
 from wsi.induction.tagger import gaussians, one_hot, posteriors
 from wsi.vectors.settings import check_share
 from wsi.vectors.space import unit
+from wsi.work.compiling import compiled
 
 # Fitted on the dev sets and on pseudowords.
 _GROUPS, _USAGES_A_GROUP = 30, 3
@@ -53,7 +53,9 @@ class Distinct:
         sums, sizes = (membership.T @ vectors).astype(float), membership.sum(axis=0, dtype=float)
         threshold = self.threshold - _COARSE_DOUBT * (task.granularity == "coarse")
         limits = -np.inf if task.senses else threshold, task.senses or 1, self._fewest(vectors)
-        return _merge(sums @ sums.T, sizes, *limits)[membership.argmax(axis=1)]
+        heirs = np.arange(len(sizes))
+        _merge(sums @ sums.T, sizes, len(vectors), *limits, heirs)
+        return heirs[membership.argmax(axis=1)]
 
     def _subdivided(self, vectors: np.ndarray, senses: np.ndarray) -> np.ndarray:
         """Each sense divided by average link, where its parts are less alike than usual."""
@@ -98,10 +100,15 @@ def likeness(products: np.ndarray, sizes: np.ndarray, a: int, b: int, total: flo
 
 @compiled
 def _merge(
-    products: np.ndarray, sizes: np.ndarray, threshold: float, senses: int, fewest: float
-) -> np.ndarray:
-    """Each group's sense, after joining the likest two for as long as they reach the threshold."""
-    heirs, total = np.arange(len(sizes)), sizes.sum()
+    products: np.ndarray,
+    sizes: np.ndarray,
+    total: int,
+    threshold: float,
+    senses: int,
+    fewest: float,
+    heirs: np.ndarray,
+) -> None:
+    """Join the likest two groups while they reach the threshold. `heirs` follows each group."""
     for _ in range(len(sizes) - senses):
         best, keep, drop = -np.inf, 0, 0
         for a in range(len(sizes)):
@@ -119,7 +126,6 @@ def _merge(
             products[other, keep] += products[other, drop]
             heirs[other] = keep if heirs[other] == drop else heirs[other]
         sizes[keep] += sizes[drop]
-    return heirs
 
 
 def _groups(vectors: np.ndarray, number: int, seed: int) -> np.ndarray:

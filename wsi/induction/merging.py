@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsi.corpus.scanning import compiled
 from wsi.induction.contract import Task
 from wsi.induction.tagger import one_hot
+from wsi.work.compiling import compiled
 
 _THRESHOLDS = {"coarse": 0.5, "medium": 1.0, "fine": 1.7}
 _SMALLEST_SHARE, _FEWEST_USAGES = 0.03, 3

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.scanning import compiled
 from wsi.induction.partitions import tree
 from wsi.induction.tagger import one_hot
 from wsi.vectors.space import unit
+from wsi.work.compiling import compiled
 
 DIMENSIONS = 16
 _RESAMPLES, _RESAMPLE_SIZE = 8, 120

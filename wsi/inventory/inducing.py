@@ -110,7 +110,9 @@ def induce(
 
     outcomes = fit_words(recipe, targets, min_count, _cache_of(recipe, vectors))
     fitted = [each for each in outcomes if isinstance(each, Fitted)]
-    skipped = _explained([each for each in outcomes if isinstance(each, Skipped)], corpus)
+    absent = [each for each in outcomes if isinstance(each, Skipped)]
+    # A word that nobody named, and that proves too rare, is no news.
+    skipped = _explained([each for each in absent if each.error or not all_words], corpus)
     if not fitted:
         none = f"No content word has {counted(min_count, 'usage')}. Lower --min-count."
         raise WsiError(

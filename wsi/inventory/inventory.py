@@ -23,7 +23,7 @@ from wsi.inventory.senses import Entry, Skipped
 from wsi.inventory.word import Word
 from wsi.vectors.space import WordSpace
 from wsi.work.parquet import write_tables
-from wsi.work.writing import replacing
+from wsi.work.writing import replacing, require_new
 
 if TYPE_CHECKING:
     import networkx
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from wsi.inventory.tagging import Tagging
 
 _KEY_COLUMNS = pl.Schema({"sense_key": pl.String(), "possibly_new": pl.Boolean()})
+Names = str | Sequence[str] | None  # Of words; none stands for all.
 
 
 class MissingWordError(WsiError, KeyError):
@@ -95,12 +96,16 @@ class Inventory(Mapping[str, Entry]):
         sizes = self.samples.sizes
         return any(sizes[name] + entry.dropped < entry.usages for name, entry in self.items())
 
-    def only(self, words: Sequence[str] | None) -> "Inventory":
+    def only(self, words: Names) -> "Inventory":
         """The inventory of some words; of all, if none is named."""
         if not words:
             return self
-        chosen = {name: self.words[name] for name in (self[word].word for word in words)}
+        chosen = {name: self.words[name] for name in self._names(words)}
         return replace(self, words=chosen, samples=self.samples.only(chosen))
+
+    def _names(self, words: str | Sequence[str]) -> list[str]:
+        listed = [words] if isinstance(words, str) else words
+        return list(dict.fromkeys(self[word].word for word in listed))
 
     def most_ambiguous(self, number: int) -> list[str]:
         scores = {name: word.ambiguity or 0 for name, word in self.words.items()}
@@ -123,67 +128,56 @@ class Inventory(Mapping[str, Entry]):
             "settings": self.settings,
         } | ({"mapping": self.mapping} if self.mapping else {})
 
-    def tag(
-        self, text: Any, *, words: Sequence[str] | None = None, jobs: int | None = None
-    ) -> pl.DataFrame:
+    def tag(self, text: Any, *, words: Names = None, jobs: int | None = None) -> pl.DataFrame:
         """Every usage of our words with its `sense` and `probability`, in the order of the text.
 
         A string is the text itself. Files are given as a `Path` or a `Corpus`; lists of strings,
         data frames and data sets work too. A mapped inventory adds `sense_key` and `possibly_new`.
         """
-        return pl.concat(self.tag_batches(text, words=words, jobs=jobs))
+        try:
+            corpus = [text] if isinstance(text, str) else text
+            return pl.concat(self.tag_batches(corpus, words=words, jobs=jobs))
+        except EmptyCorpusError:
+            empty = self.samples.read([]).select(*COLUMNS, "sense", "probability")
+            return empty.hstack(pl.DataFrame(schema=_KEY_COLUMNS)) if self.mapping else empty
 
     def tag_batches(
-        self, text: Any, *, words: Sequence[str] | None = None, jobs: int | None = None
+        self, corpus: Any, *, words: Names = None, jobs: int | None = None
     ) -> Iterator[pl.DataFrame]:
-        """What `tag` gives, as tables of a size that does not grow with the text."""
-        return self._tables(self._tagging(text, words, jobs), jobs)
+        """What `tag` gives, as tables of a size that does not grow with the corpus.
+
+        The corpus is anything that `Corpus.open` takes, so here a string is a path.
+        """
+        from wsi.inventory.streaming import tables
+
+        return tables(self._tagging(corpus, words, jobs), jobs)
 
     def tag_to_parquet(
-        self,
-        text: Any,
-        path: str | Path,
-        *,
-        words: Sequence[str] | None = None,
-        jobs: int | None = None,
+        self, corpus: Any, path: str | Path, *, words: Names = None, jobs: int | None = None
     ) -> int:
-        """Stream what `tag` gives into a new file, and return the number of usages.
+        """Write what `tag_batches` gives into a new file, and return the number of usages.
 
         A name without an ending becomes a folder of parts, which the workers write.
         """
-        from wsi.inventory.streaming import write_parts
+        from wsi.inventory.streaming import tables, write_parts
 
-        if (path := Path(path)).exists() or path.suffix.lower() not in ("", ".parquet"):
-            raise WsiError(f"Cannot write {path}. Name a new .parquet file, or a new folder.")
-        tagging = self._tagging(text, words, jobs)
+        if (path := Path(path)).suffix.lower() not in ("", ".parquet"):
+            raise WsiError(f"Cannot write {path}. Name a .parquet file, or a folder.")
+        require_new(path)
+        tagging = self._tagging(corpus, words, jobs)
         with replacing(path) as draft:
             if path.suffix:
-                return write_tables(self._tables(tagging, jobs), draft)
-            draft.mkdir()
-            if tagging:
-                return write_parts(tagging, draft, jobs)
-            return write_tables(self._tables(None, jobs), draft / "part-00000.parquet")
+                rows = write_tables(tables(tagging, jobs), draft)
+            else:
+                rows = write_parts(tagging, draft, jobs)
+            require_new(path)
+        return rows
 
-    def _tagging(
-        self, text: Any, words: Sequence[str] | None, jobs: int | None
-    ) -> "Tagging | None":
+    def _tagging(self, corpus: Any, words: Names, jobs: int | None) -> "Tagging":
         from wsi.inventory.tagging import Tagging
 
-        names = list(dict.fromkeys(self[word].word for word in words)) if words else list(self)
-        try:
-            corpus = self.open([text] if isinstance(text, str) else text, jobs=jobs)
-        except EmptyCorpusError:
-            return None
-        return Tagging(self, corpus, names)
-
-    def _tables(self, tagging: "Tagging | None", jobs: int | None) -> Iterator[pl.DataFrame]:
-        from wsi.inventory.streaming import tables
-
-        if tagging:
-            return tables(tagging, jobs)
-        empty = self.samples.read([]).select(*COLUMNS, "sense", "probability")
-        keys = pl.DataFrame(schema=_KEY_COLUMNS if self.mapping else None)
-        return iter([empty.hstack(keys)])
+        names = self._names(words) if words else list(self)
+        return Tagging(self, self.open(corpus, jobs=jobs), names)
 
     def probabilities(self, usages: Usages, word: Word | None = None) -> np.ndarray:
         """Some usages of one of our words, by its senses. Dropped senses' part is missing."""

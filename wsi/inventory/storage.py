@@ -45,6 +45,8 @@ def save(inventory: Inventory, folder: Path, *, discard_edits: bool = False) -> 
     history = inventory.history
     check_destination(folder, history, discard_edits=discard_edits)
     with replacing_folder(folder, "run") as draft:
+        # Another process may have saved an edit while this one waited for its turn.
+        check_destination(folder, history, discard_edits=discard_edits)
         _write_words(inventory, draft)
         if inventory.space:
             np.savez(draft / _SPACE, allow_pickle=False, **inventory.space.arrays())
@@ -97,9 +99,15 @@ def _write_words(inventory: Inventory, folder: Path, prefix: str = "") -> None:
         return pl.DataFrame(own, records.SCHEMA)
 
     groups = batched(inventory.words.values(), lambda _: 1, _WORDS_A_GROUP)
-    write_tables(map(rows, groups), folder / f"{prefix}{_WORDS}")
-    tables = ordered_map(samples.read, [*samples.groups()] or [[]], None)
-    write_tables(tables, folder / f"{prefix}{_USAGES}")
+    tables = {
+        _USAGES: ordered_map(samples.read, [*samples.groups()] or [[]], None),
+        _WORDS: map(rows, groups),
+    }
+    list(
+        ordered_map(
+            lambda name: write_tables(tables[name], folder / f"{prefix}{name}"), tables, None
+        )
+    )
     if inventory.mapping:
         _write_mapping(inventory, folder / f"{prefix}{_MAPPING}")
 

@@ -56,6 +56,7 @@ def tables(tagging: Tagging, jobs: int | None) -> Iterator[pl.DataFrame]:
 
 def write_parts(tagging: Tagging, folder: Path, jobs: int | None) -> int:
     """A Parquet file for each shard, written by the worker that labels it."""
+    folder.mkdir()
     require_shared(folder)
     fields, shards, rows = tagging.fields(), tagging.shards, 0
     parts = [(shard, folder.absolute() / f"part-{n:05}.parquet") for n, shard in enumerate(shards)]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -13,13 +13,13 @@ import polars as pl
 from wsi.corpus.index import Corpus
 from wsi.corpus.keys import Key, one_field, write_key
 from wsi.errors import WsiError, unknown
-from wsi.inventory.inventory import Inventory
+from wsi.inventory.inventory import Inventory, Names
 from wsi.inventory.sheets import sheet_text
 from wsi.report.dictionary import dictionary
 from wsi.vectors.second_order import SecondOrder
 from wsi.vectors.space import WordSpace, unit
 from wsi.work.parquet import write_tables
-from wsi.work.writing import replacing
+from wsi.work.writing import replacing, require_new
 
 if TYPE_CHECKING:
     import datasets
@@ -46,7 +46,7 @@ _SUFFIXES = {"md": "markdown", "vec": "vectors", "ndjson": "jsonl"}
 
 
 def export(
-    inventory: Inventory, path: str | Path, *, format: str | None = None, words: Sequence[str] = ()
+    inventory: Inventory, path: str | Path, *, format: str | None = None, words: Names = None
 ) -> Path:
     """Write a new file, or for `dataset` a folder. By default the name's ending gives the format.
 
@@ -55,8 +55,7 @@ def export(
     """
     path = Path(path)
     format = format_of(path, format)
-    if path.exists():  # It may be a sheet that holds a day's corrections.
-        raise WsiError(f"{path} exists already. Remove it, or choose another name.")
+    require_new(path)  # It may be a sheet that holds a day's corrections.
     inventory = inventory.only(words)
     if format in SENSE_TEXTS:
         return _write_text(as_text(inventory, format), path, "utf-8")

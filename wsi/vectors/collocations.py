@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from wsi.corpus.index import Corpus
-from wsi.corpus.scanning import compiled
 from wsi.corpus.vocabulary import CONTENT
 from wsi.vectors.caching import Arrays, cached_arrays
 from wsi.vectors.cooccurrence import Occurrences
 from wsi.vectors.counting import count_features
 from wsi.vectors.similarity import is_among_best, rows_of, with_values
+from wsi.work.compiling import compiled
 
 log = logging.getLogger("wsi")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wsi.corpus.index import Corpus
-from wsi.corpus.scanning import compiled
 from wsi.work.cluster import require_shared
+from wsi.work.compiling import compiled
 from wsi.work.tasks import distribute
 from wsi.work.threads import one_thread
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.scanning import compiled
 from wsi.vectors.cooccurrence import Occurrences
+from wsi.work.compiling import compiled
 from wsi.work.threads import ordered_map
 
 _BLOCK = 1 << 18  # Occurrences that are counted at a time.

@@ -11,12 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from wsi.corpus.index import Corpus
-from wsi.corpus.scanning import compiled
 from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import CONTENT, PUNCTUATION
 from wsi.vectors.cooccurrence import Occurrences
 from wsi.vectors.counting import count_features
 from wsi.vectors.lookups import rows_in
+from wsi.work.compiling import compiled
 
 PROXIMITY = ("after", "before", "soon-after", "soon-before")
 _WORDS = 50_000  # Rarer words are the far end of no feature.

@@ -1,14 +1,15 @@
 """Second-order context vectors: a context is the sum of its words' vectors."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wsi.corpus.scanning import vectorised
 from wsi.corpus.usages import DISTANCES, OFFSETS, REACH, Usages
 from wsi.vectors.encoders import Space, check_reach, learnt, with_common_part
 from wsi.vectors.space import WordSpace, unit
+from wsi.work.compiling import vectorised
 
 _NO_FOCUS = np.zeros(0, np.float32)
 _SIDES = [((np.sign(OFFSETS) == side) & (DISTANCES <= 6)) / DISTANCES for side in (-1, 1)]
@@ -88,7 +89,6 @@ class SecondOrder:
         return _add_sums(space.topics, rows, importance, nearness, focus, vectors, 0, 1.0)
 
 
-@vectorised
 def _add_sums(
     vectors: np.ndarray,
     rows: np.ndarray,
@@ -99,40 +99,56 @@ def _add_sums(
     start: int,
     length: float,
 ) -> np.ndarray:
-    """Write each context's sum at this length into `out`, from `start`. Returns which have one.
+    """Put each context's sum at this length into zeros of `out`, from `start`.
 
-    A word's vector counts by its importance, its nearness and exp(vector · focus).
+    A word's vector counts by its importance, its nearness and exp(vector · focus). Returns which
+    contexts have a sum.
     """
-    size, has_sum = vectors.shape[1], np.zeros(len(rows), np.bool_)
-    columns, total = np.flatnonzero(nearness), np.empty(size, np.float32)
-    words, weights = np.empty(len(columns) + 4, np.uint32), np.empty(len(columns) + 4, np.float32)
+    has_sum, columns = np.zeros(len(rows), bool), np.flatnonzero(nearness)
+    terms = np.empty(len(columns) + 4, np.uint32), np.empty(len(columns) + 4, np.float32)
     focused = np.zeros(len(vectors) if len(focus) else 0, np.float32)  # Filled as words are met.
+    weighting = importance, nearness, columns, focus, focused
+    _sum(vectors, rows, weighting, terms, out, start, length, has_sum)
+    return has_sum
+
+
+@vectorised
+def _sum(
+    vectors: np.ndarray,
+    rows: np.ndarray,
+    weighting: tuple[np.ndarray, ...],
+    terms: tuple[np.ndarray, np.ndarray],
+    out: np.ndarray,
+    start: int,
+    length: float,
+    has_sum: np.ndarray,
+) -> None:
+    (importance, nearness, columns, focus, focused), (words, weights) = weighting, terms
     for usage in range(len(rows)):
-        count = 0
+        count, total = 0, out[usage, start : start + vectors.shape[1]]
         for column in columns:
             word = rows[usage, column]
-            words[count], weights[count] = max(word, 0), importance[word] * nearness[column]
+            words[count], weights[count] = word, importance[word] * nearness[column]
             count += weights[count] > 0
         for at in range(count if len(focus) else 0):
             if not focused[words[at]]:
                 product, vector = np.float32(0), vectors[words[at]]
-                for dimension in range(size):
-                    product += vector[dimension] * focus[dimension]
-                focused[words[at]] = np.exp(product)
+                for i in range(len(focus)):
+                    product += vector[i] * focus[i]
+                focused[words[at]] = math.exp(product)
             weights[at] *= focused[words[at]]
-        words[count : count + 4], weights[count : count + 4], total[:] = 0, 0, 0
+        for at in range(count, count + 4):
+            words[at] = weights[at] = 0
         for at in range(0, count, 4):  # Four at a time, since memory is the bottleneck.
             a, b = vectors[words[at]], vectors[words[at + 1]]
             c, d = vectors[words[at + 2]], vectors[words[at + 3]]
             p, q, r, s = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
-            for i in range(size):
+            for i in range(len(total)):
                 total[i] += p * a[i] + q * b[i] + r * c[i] + s * d[i]
         square = np.float32(0)
-        for i in range(size):
+        for i in range(len(total)):
             square += total[i] * total[i]
         has_sum[usage] = square > 1e-24
-        scale = np.float32(length / np.sqrt(square) if has_sum[usage] else 0)
-        own = out[usage, start : start + size]
-        for i in range(size):
-            own[i] = total[i] * scale
-    return has_sum
+        scale = np.float32(length / math.sqrt(square) if has_sum[usage] else 0)
+        for i in range(len(total)):
+            total[i] *= scale

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.scanning import compiled
+from wsi.work.compiling import compiled
 from wsi.work.threads import ordered_map
 
 MEASURES = ("lin", "cosine")

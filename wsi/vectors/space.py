@@ -12,13 +12,13 @@ import numpy as np
 import polars as pl
 
 from wsi.corpus.index import Corpus
-from wsi.corpus.scanning import compiled
 from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import CONTENT, Vocabulary
 from wsi.errors import WsiError
 from wsi.vectors import embeddings
 from wsi.vectors.caching import cached_arrays
 from wsi.vectors.cooccurrence import Cooccurrence, Occurrences, by_blocks, lsa
+from wsi.work.compiling import compiled
 from wsi.work.threads import one_thread, ordered_map
 
 log = logging.getLogger("wsi")

@@ -8,7 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from wsi.corpus.language import Language, fold
-from wsi.corpus.scanning import compiled
+from wsi.work.compiling import compiled
 
 _LONGEST_PHRASE = 4
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wsi.corpus.scanning import compiled
+from wsi.work.compiling import compiled
 
 _LANES = 16
 

@@ -78,3 +78,8 @@ def replacing(path: str | Path) -> Iterator[Path]:
     with drafting(real(path.parent) / path.name, path) as draft:
         yield draft
         draft.replace(path)
+
+
+def require_new(path: Path) -> None:
+    if os.path.lexists(path):
+        raise WsiError(f"{path} exists already. Remove it, or choose another name.")

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.scanning import compiled
 from wsi.errors import WsiError
 from wsi.induction.graphs.adjacency import clusters_of
 from wsi.vectors.settings import check_between
 from wsi.vectors.similarity import kth_largest
+from wsi.work.compiling import compiled
 from wsi.work.threads import ordered_map
 
 Flow = tuple[np.ndarray, np.ndarray, np.ndarray]  # Sparse rows: values, columns and starts.

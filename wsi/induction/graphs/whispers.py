@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.scanning import compiled
 from wsi.induction.graphs.adjacency import clusters_of
+from wsi.work.compiling import compiled
 
 
 def chinese_whispers(

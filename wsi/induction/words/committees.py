@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.scanning import compiled
 from wsi.vectors.caching import Arrays, cached_arrays
 from wsi.vectors.similarity import (
     InvertedIndex,
@@ -17,6 +16,7 @@ from wsi.vectors.similarity import (
     with_values,
 )
 from wsi.vectors.thesaurus import FEATURES, REVISION, Thesaurus
+from wsi.work.compiling import compiled
 from wsi.work.threads import ordered_map
 
 log = logging.getLogger("wsi")

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from wsi.corpus.scanning import compiled
 from wsi.corpus.usages import REACH, Usages
 from wsi.induction.background import with_background
 from wsi.induction.contract import Fit, Task
@@ -16,6 +15,7 @@ from wsi.induction.graphs.voting import AS_PUBLISHED, Ballot, Voting
 from wsi.vectors import collocations
 from wsi.vectors.lookups import rows_in
 from wsi.vectors.settings import check_between, check_share
+from wsi.work.compiling import compiled
 
 _LATER_WINDOW = 100
 
