@@ -11,7 +11,7 @@ class _Loop:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
         self._function = function
-        self._options = options | {"nogil": True, "no_cfunc_wrapper": True}
+        self._options: dict[str, Any] = options | {"nogil": True, "no_cfunc_wrapper": True}
 
     @cached_property
     def _compiled(self) -> Any:
