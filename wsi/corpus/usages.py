@@ -70,7 +70,9 @@ class Usages:
         The columns lie at OFFSETS from the target. -1 pads beyond the passage.
         """
         tokens, words = self.corpus.arrays["tokens"], self.corpus.vocabulary.word_of_type
-        return _window(tokens, words, self.first, self.last, *self._limits)
+        window = np.full((len(self), 2 * REACH), -1, np.int32)
+        _window(tokens, words, self.first, self.last, *self._limits, window)
+        return window
 
     @cached_property
     def own_word(self) -> np.ndarray:
@@ -204,17 +206,20 @@ def _window(
     last: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
-) -> np.ndarray:
-    window = np.full((len(first), 2 * REACH), -1, np.int32)
-    for row in range(len(first)):  # Types first, so that the processor fetches many at once.
-        for token in range(low[row], first[row]):
-            window[row, REACH - first[row] + token] = tokens[token]
-        for token in range(last[row] + 1, high[row] + 1):
-            window[row, REACH - 1 - last[row] + token] = tokens[token]
+    window: np.ndarray,
+) -> None:
+    """Types first, and words after, so that the processor fetches many of each at once."""
     for row in range(len(first)):
-        for column in range(REACH - first[row] + low[row], REACH + high[row] - last[row]):
-            window[row, column] = word_of_type[window[row, column]]
-    return window
+        before, after = tokens[low[row] : first[row]], tokens[last[row] + 1 : high[row] + 1]
+        left, right = window[row, REACH - len(before) :], window[row, REACH:]
+        for at in range(len(before)):
+            left[at] = before[at]
+        for at in range(len(after)):
+            right[at] = after[at]
+    for row in range(len(first)):
+        for column in range(2 * REACH):
+            type_ = window[row, column]
+            window[row, column] = word_of_type[np.uint32(type_)] if type_ >= 0 else -1
 
 
 @compiled

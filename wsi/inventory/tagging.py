@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from wsi.inventory.inventory import Inventory
 
 SHARD = 1 << 23  # Tokens. Each word has a fixed cost in each shard, so they are large.
-_BATCH, _ROWS = 4000, 50_000  # Usages that are encoded at a time, and that get their text.
+_BATCH, _ROWS = 1000, 50_000  # Usages that are encoded at a time, and that get their text.
 _WORTH_A_THREAD = 500
 
 

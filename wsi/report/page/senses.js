@@ -52,7 +52,7 @@ function card(sense, place, show) {
         ],
       ),
     note(
-      link(`${number(sense.usages)} usages`, () => show({ sense: place })),
+      link(`${number(sense.usages)} usages in the run`, () => show({ sense: place })),
       sense.stability != null && [" · ", stabilityOf(sense.stability)],
       " · ",
       forms,
