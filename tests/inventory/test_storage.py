@@ -56,3 +56,15 @@ def test_a_large_run_is_read_in_parts_even_after_it_was_replaced(whole, tmp_path
     for word in reversed(list(whole)):
         assert loaded[word] == whole[word]
         assert loaded.by_word()[word].equals(whole.usages.filter(word=word))
+
+
+def test_a_run_of_format_2_keeps_opening():
+    """Never make this fixture again: it stands for the runs that users have saved."""
+    run = wsi.load(FIXTURES / "run-format-2")
+    assert sorted(sense.id for sense in run["bank"]) == ["bank.1a", "bank.1b", "bank.money"]
+    assert (len(run.usages), run.usages["topic"][0], run.skipped[0].word) == (120, "river", "bnak")
+    river, money = run.tag(NEW_TEXT).to_dicts()
+    assert river["sense"].startswith("bank.1")
+    assert (money["sense"], money["sense_key"]) == ("bank.money", "bank%1:14:00::")
+    assert run.words["bank"].ambiguity > 0
+    assert [sense.share for sense in undo(undo(run))["bank"]] == [0.6, 0.4]

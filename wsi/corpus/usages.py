@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus import opening, scanning
+from wsi.corpus import opening, scanning, windows
 from wsi.corpus.documents import Document
 from wsi.corpus.index import Corpus
 from wsi.corpus.metadata import COLUMNS, Fields, documents_table
 from wsi.corpus.readers import Reading
 from wsi.corpus.vocabulary import PUNCTUATION
-from wsi.work.compiling import compiled
 
-REACH = 50  # Tokens of context on each side.
+REACH = windows.REACH
 OFFSETS = np.concatenate([np.arange(-REACH, 0), np.arange(1, REACH + 1)])  # Of a window's columns.
 DISTANCES = np.abs(OFFSETS).astype(np.float32)
 
@@ -71,7 +70,7 @@ class Usages:
         """
         tokens, words = self.corpus.arrays["tokens"], self.corpus.vocabulary.word_of_type
         window = np.full((len(self), 2 * REACH), -1, np.int32)
-        _window(tokens, words, self.first, self.last, *self._limits, window)
+        windows.fill(tokens, words, self.first, self.last, *self._limits, window)
         return window
 
     @cached_property
@@ -87,7 +86,7 @@ class Usages:
     @cached_property
     def in_sentence(self) -> np.ndarray:
         """Which places of the window lie in the target's own sentence."""
-        return _in_sentence(self.window, self.corpus.vocabulary.ends_sentence)
+        return windows.in_sentence(self.window, self.corpus.vocabulary.ends_sentence)
 
     @cached_property
     def spellings(self) -> tuple[list[str], np.ndarray]:
@@ -131,7 +130,9 @@ class Usages:
         """The bytes of the corpus's text at which `left`, `target` and `right` start and end."""
         corpus, (low, high) = self.corpus, self._limits
         text = corpus.arrays["tokens"], corpus.arrays["places"], corpus.vocabulary.form_bytes
-        edges = _edges(*text, corpus.passages, self.first, self.last, self.passages, low, high)
+        edges = windows.edges(
+            *text, corpus.passages, self.first, self.last, self.passages, low, high
+        )
         return dict(zip(("left", "target", "right"), pairwise(edges), strict=True))
 
     def quoted(self) -> list[dict[str, Any]]:
@@ -196,66 +197,6 @@ def drawn(count: int, size: int, seed: int) -> np.ndarray:
     if count <= size:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, size, replace=False))
-
-
-@compiled
-def _window(
-    tokens: np.ndarray,
-    word_of_type: np.ndarray,
-    first: np.ndarray,
-    last: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    window: np.ndarray,
-) -> None:
-    """Types first, and words after, so that the processor fetches many of each at once."""
-    for row in range(len(first)):
-        before, after = tokens[low[row] : first[row]], tokens[last[row] + 1 : high[row] + 1]
-        left, right = window[row, REACH - len(before) :], window[row, REACH:]
-        for at in range(len(before)):
-            left[at] = before[at]
-        for at in range(len(after)):
-            right[at] = after[at]
-    for row in range(len(first)):
-        for column in range(2 * REACH):
-            type_ = window[row, column]
-            window[row, column] = word_of_type[np.uint32(type_)] if type_ >= 0 else -1
-
-
-@compiled
-def _in_sentence(window: np.ndarray, ends_sentence: np.ndarray) -> np.ndarray:
-    inside = np.zeros(window.shape, np.bool_)
-    for row in range(len(window)):
-        for start, stop, step in ((REACH - 1, -1, -1), (REACH, 2 * REACH, 1)):
-            for column in range(start, stop, step):
-                if window[row, column] < 0 or ends_sentence[window[row, column]]:
-                    break
-                inside[row, column] = True
-    return inside
-
-
-@compiled
-def _edges(
-    tokens: np.ndarray,
-    places: np.ndarray,
-    form_bytes: np.ndarray,
-    passages: np.ndarray,
-    first: np.ndarray,
-    last: np.ndarray,
-    passage: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-) -> np.ndarray:
-    edges = np.empty((4, len(first)), np.int64)
-    for row in range(len(first)):
-        opening = closing = passage[row]
-        while passages[closing + 1, 0] <= last[row]:
-            closing += 1
-        for edge, token in enumerate((low[row], first[row])):
-            edges[edge, row] = passages[opening, 1] + places[token]
-        for edge, token in enumerate((last[row], high[row]), 2):
-            edges[edge, row] = passages[closing, 1] + places[token] + form_bytes[tokens[token]]
-    return edges
 
 
 def from_contexts(contexts: pl.DataFrame, reading: Reading) -> dict[str, Usages]:
