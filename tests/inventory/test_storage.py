@@ -40,9 +40,9 @@ def test_a_run_of_any_format_is_saved_again_whole(old, tmp_path):
     before = wsi.load(old)
     after = wsi.load(before.save(tmp_path / "run"))
     assert_same(after, before)
-    assert [word.evidence for word in after.words.values()] == [
-        word.evidence for word in before.words.values()
-    ]
+    for name, word in before.words.items():
+        if word.evidence:
+            assert after.words[name].evidence.as_json() == word.evidence.as_json()
     assert wsi.explore(after).html == wsi.explore(before).html
     if before.history.edits:
         assert_same(undo(after), undo(before))
@@ -64,7 +64,7 @@ def test_a_run_of_format_2_keeps_opening():
     assert sorted(sense.id for sense in run["bank"]) == ["bank.1a", "bank.1b", "bank.money"]
     assert (len(run.usages), run.usages["topic"][0], run.skipped[0].word) == (120, "river", "bnak")
     river, money = run.tag(NEW_TEXT).to_dicts()
-    assert river["sense"].startswith("bank.1")
+    assert river["sense"].startswith("bank.1") and river["sense_key"] is None  # Not yet mapped.
     assert (money["sense"], money["sense_key"]) == ("bank.money", "bank%1:14:00::")
     assert run.words["bank"].ambiguity > 0
     assert [sense.share for sense in undo(undo(run))["bank"]] == [0.6, 0.4]

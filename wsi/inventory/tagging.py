@@ -87,7 +87,9 @@ class Tagging:
         columns = {"label": labels, "probability": found[np.arange(len(found)), labels]}
         if entry.unattested is not None:
             matrix = {sense.id: {c.key: c.score for c in sense.wordnet} for sense in entry}
-            columns["sense_key"] = np.array(best_senses(found, word.ids, matrix), object)
+            keys = np.array(best_senses(found, word.ids, matrix), object)
+            is_mapped = np.array([bool(sense.wordnet) for sense in entry])  # An edit's is not.
+            columns["sense_key"] = np.where(is_mapped[labels], keys, None)
             columns["possibly_new"] = np.array([sense.possibly_new for sense in entry])[labels]
         if entry.dropped:
             labels[columns["probability"] < 1 - found.sum(axis=1)] = -1

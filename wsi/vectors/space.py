@@ -30,7 +30,7 @@ _TOPIC_COLUMNS, _ROLE_COLUMNS, _ROLE_DIMENSIONS = 4000, 1000, 64
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """The vectors at length one; a zero vector stays zero."""
-    return vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None], 1e-12)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
 @dataclass(frozen=True, kw_only=True)
