@@ -84,8 +84,9 @@ def test_a_failing_word_is_reported_and_loses_no_other(
         patch.setattr(
             ContextMethod, "fit", lambda m, u, t: fit(m, u, t) if u.word != failing else 1 / 0
         )
-        status, _, errors = cli(*arguments)
-    assert status == 0 and f"'{failing}' failed: ZeroDivisionError" in errors
+        for _ in range(2):  # The second time, it is the only word that is left to fit.
+            status, _, errors = cli(*arguments)
+            assert status == 0 and f"'{failing}' failed: ZeroDivisionError" in errors
     run = wsi.load("run")
     assert set(run) == {"bank", "otter", "loan"} - {failing}
     with pytest.raises(wsi.WsiError, match="failed: ZeroDivisionError"):

@@ -48,7 +48,8 @@ def fit_words(
             outcomes[target.name] = Skipped(target.name, found.total, min_count)
         else:
             jobs.append((target, found))
-    for target, outcome in zip((t for t, _ in jobs), _fitted(recipe, jobs, kept), strict=True):
+    fitted = _fitted(recipe, jobs, kept, is_proven=len(new) < len(targets))
+    for (target, _), outcome in zip(jobs, fitted, strict=True):
         outcomes[target.name] = outcome
         log.info("Inducing senses: word %d of %d", len(outcomes), len(targets))
     return [outcomes[target.name] for target in targets]
@@ -58,12 +59,16 @@ def _cost(job: Job) -> int:
     return _WORD + len(job[1])
 
 
-def _fitted(recipe: Recipe, jobs: list[Job], kept: Path | None) -> Iterator[Outcome]:
+def _fitted(
+    recipe: Recipe, jobs: list[Job], kept: Path | None, *, is_proven: bool
+) -> Iterator[Outcome]:
+    """The first word is fitted here, so that what all share is built once, and with every core."""
     for path in (recipe.corpus.folder, recipe.task.background.folder, *([kept] if kept else [])):
         require_shared(path)
     for batch in batched(jobs, _cost, _PREPARED):
         prepare(recipe.method, (recipe.usages(*job) for job in batch), recipe.task)
-    first = _first(recipe, jobs, kept)
+    with one_thread():
+        first = _batch(recipe, kept, jobs[:1]) if is_proven else _prove(recipe, kept, jobs)
     yield from first
     if rest := jobs[len(first) :]:
         total, cores = sum(map(_cost, rest)), recipe.task.jobs
@@ -74,17 +79,13 @@ def _fitted(recipe: Recipe, jobs: list[Job], kept: Path | None) -> Iterator[Outc
             yield from outcomes
 
 
-def _first(recipe: Recipe, jobs: list[Job], kept: Path | None) -> list[Outcome]:
-    """Fit one word here, so that what all words share is built once, and with every core.
-
-    If all words fail, or the first few in the same way, the fault is not theirs.
-    """
+def _prove(recipe: Recipe, kept: Path | None, jobs: list[Job]) -> list[Outcome]:
+    """Go on until a word succeeds. If all fail, or the first few alike, the fault is not theirs."""
     outcomes: list[Outcome] = []
     errors: list[Exception] = []
     for job in jobs:
         try:
-            with one_thread():
-                outcomes.append(recipe.fit(*job))
+            outcomes.append(recipe.fit(*job))
             break
         except Exception as error:
             errors.append(error)
@@ -125,9 +126,8 @@ def _finished(kept: Path, targets: Sequence[Target], min_count: int) -> dict[str
     for file in sorted(kept.glob("[!.]*.parquet")):
         with suppress(WsiError):  # Damaged words are fitted again.
             table = StoredTable(file)
-            if rows := [
-                n for n, key in enumerate(table.read(["target"])["target"]) if key in wanted
-            ]:
+            keys = table.read(["target"])["target"]
+            if rows := [number for number, key in enumerate(keys) if key in wanted]:
                 for row in table.read()[rows].iter_rows(named=True):
                     found[row["word"]] = Fitted.from_row(row)
     return {name: each for name, each in found.items() if each.word.entry.usages >= min_count}

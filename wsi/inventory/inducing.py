@@ -166,13 +166,9 @@ def _likely_ambiguous(
     quick = Recipe(
         recipe.corpus, get_method("default"), "default", task, _QUICK_SAMPLE, _QUICK_SAMPLE
     )
-    scores = {
-        target: (each.word.ambiguity or 0) if isinstance(each, Fitted) else -1
-        for target, each in zip(
-            targets, fit_words(quick, targets, 1, _cache_of(quick, vectors)), strict=True
-        )
-    }
-    return sorted(targets, key=lambda target: -scores[target])[:number]
+    outcomes = fit_words(quick, targets, 1, _cache_of(quick, vectors))
+    scores = [(each.word.ambiguity or 0) if isinstance(each, Fitted) else -1 for each in outcomes]
+    return [targets[n] for n in sorted(range(len(targets)), key=lambda n: -scores[n])[:number]]
 
 
 def _explained(skipped: Sequence[Skipped], corpus: Corpus) -> list[Skipped]:
