@@ -89,7 +89,8 @@ class Tagging:
             matrix = {sense.id: {c.key: c.score for c in sense.wordnet} for sense in entry}
             keys = np.array(best_senses(found, word.ids, matrix), object)
             is_mapped = np.array([bool(sense.wordnet) for sense in entry])  # An edit's is not.
-            columns["sense_key"] = np.where(is_mapped[labels], keys, None)
+            keys[~is_mapped[labels]] = None
+            columns["sense_key"] = keys
             columns["possibly_new"] = np.array([sense.possibly_new for sense in entry])[labels]
         if entry.dropped:
             labels[columns["probability"] < 1 - found.sum(axis=1)] = -1
