@@ -47,6 +47,8 @@ def _sentences_run_on(lines: list[str], breaks: list[Break]) -> bool:
 
     Paragraphs open with a capital, and a line that opens without one mostly follows a full one.
     """
+    if sum(len(line) for line in lines if len(line) > 2 * _WIDEST) > sum(map(len, lines)) / 20:
+        return False  # Whole paragraphs stand on one line, too.
     openings = [
         line.lstrip(_IN_RULE)[:1] for above, line in pairwise(["", *lines]) if line and not above
     ]
