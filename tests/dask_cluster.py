@@ -6,7 +6,7 @@ import pytest
 
 
 @contextmanager
-def two_workers():
+def local_cluster(workers):
     from distributed import LocalCluster
 
     private = {
@@ -16,7 +16,7 @@ def two_workers():
     }
     quiet = {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0", "dashboard": False}}
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, memory_limit=0, **private, **quiet
+        n_workers=workers, threads_per_worker=1, memory_limit=0, **private, **quiet
     ) as cluster:
         yield cluster
 
@@ -24,5 +24,5 @@ def two_workers():
 @pytest.fixture(scope="session")
 def scheduler():
     """The address of a cluster of two worker processes."""
-    with two_workers() as cluster:
+    with local_cluster(2) as cluster:
         yield cluster.scheduler_address

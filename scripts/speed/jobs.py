@@ -40,7 +40,7 @@ def pipeline(line: str) -> Job:
 
 
 def on_cluster(workers: int) -> Job:
-    steps = ("wsi index CORPUS", *_WHOLE_VOCABULARY)
+    steps = ("wsi index CORPUS", _WHOLE_VOCABULARY[0], "wsi tag all CORPUS -o parts")
     lines = tuple(f"{step} --scheduler ADDRESS" for step in steps)
     return Job(
         "cluster",

@@ -4,6 +4,7 @@ import signal
 from contextlib import nullcontext
 
 import pytest
+from dask_cluster import local_cluster
 
 import wsi
 from wsi.work.cache import cache_folder
@@ -62,3 +63,8 @@ def test_a_scheduler_that_is_not_there(monkeypatch):
     monkeypatch.setattr("wsi.work.cluster._PATIENCE", 0.2)
     with pytest.raises(wsi.WsiError, match="Cannot reach"), wsi.cluster("nonsense://127.0.0.1:1"):
         pass
+
+
+def test_a_cluster_of_one_worker_does_the_work():
+    with local_cluster(1) as small, wsi.cluster(small.scheduler_address):
+        assert os.getpid() not in run(lambda _: os.getpid(), range(3), "cluster")

@@ -1,7 +1,9 @@
 """Tasks through joblib: on threads, on processes, or on the cluster that is in use."""
 
+import ctypes
 import logging
 import os
+import platform
 import signal
 import threading
 import time
@@ -9,7 +11,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,7 +50,10 @@ def distribute(
     # A call has no arguments, since Dask would keep large ones on a worker that may be lost.
     run: Any = _here if is_here else partial(_elsewhere, cache_folder().absolute())
     calls = (joblib.delayed(partial(run, task, item))() for item in items)
-    with joblib.parallel_config(**backend):
+    with joblib.parallel_config(**backend) as config:
+        if active_client.get():  # For a cluster of one worker, joblib would do the work here.
+            size = max(workers(jobs), 2)
+            config["backend"].effective_n_jobs = lambda _: size
         parallel = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)
     warnings.filterwarnings("ignore", r"\d+ tasks .* have been ", UserWarning, "joblib")
     try:
@@ -96,15 +101,27 @@ def _here(task: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]
     return task(item), []
 
 
-def _elsewhere(cache: Path, task: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]]:
+def _elsewhere(
+    folder: Path, task: Callable[[Item], Result], item: Item
+) -> tuple[Result, list[str]]:
     """Run a task for another process, and bring its warnings back."""
+    _reuse_freed_memory()
     handler, thread = BufferingHandler(capacity=2**31), threading.get_ident()
     handler.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
     log.addHandler(handler)
-    token = callers_cache.set(cache)
+    token = callers_cache.set(folder)
     try:
         with one_thread():
             return task(item), [record.getMessage() for record in handler.buffer]
     finally:
         callers_cache.reset(token)
         log.removeHandler(handler)
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Dask has glibc hand each freed array back to the system, which makes a fit much slower."""
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # As in malloc.h. The sizes are glibc's own limits.
+        ctypes.CDLL(None).mallopt(trim_threshold, 64 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
