@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from wsi.corpus import limits
+from wsi.work.batching import batched
 
 PIECE = 1 << 22  # A longer document is indexed in pieces of about this many characters.
 SLOW = 4  # The weight of a character of markup or annotation.
@@ -60,15 +61,7 @@ Item = TypeVar("Item", bound=_Weighed)
 
 def in_groups(items: Iterable[Item], weight: int) -> Iterator[list[Item]]:
     """Consecutive items, as few at a time as reach this weight."""
-    group, total = [], 0
-    for item in items:
-        group.append(item)
-        total += item.weight
-        if total >= weight:
-            yield group
-            group, total = [], 0
-    if group:
-        yield group
+    return batched(items, lambda item: item.weight, weight)
 
 
 def in_pieces(

@@ -16,8 +16,8 @@ from wsi.corpus.targets import Target
 from wsi.errors import WsiError
 from wsi.induction.fitting import prepare
 from wsi.inventory.fitted import SCHEMA, Fitted, Recipe
-from wsi.inventory.samples import batched
 from wsi.inventory.senses import Skipped
+from wsi.work.batching import batched
 from wsi.work.cluster import require_shared
 from wsi.work.parquet import StoredTable, write_tables
 from wsi.work.tasks import distribute, workers

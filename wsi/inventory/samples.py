@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
+from wsi.work.batching import batched
 from wsi.work.parquet import StoredTable
-
-Item = TypeVar("Item")
 
 _BATCH = 10_000
 
@@ -78,21 +77,6 @@ class Samples(Mapping[str, pl.DataFrame]):
             return stacked(parts) if parts else self.read([])
 
         return Samples({**self.sizes, **{word: len(rows) for word, rows in tables.items()}}, read)
-
-
-def batched(
-    items: Iterable[Item], weight: Callable[[Item], int], size: int
-) -> Iterator[list[Item]]:
-    """Runs of items whose weights just reach `size`."""
-    batch, total = [], 0
-    for item in items:
-        batch.append(item)
-        total += weight(item)
-        if total >= size:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
 
 
 def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -15,11 +15,12 @@ from wsi.errors import WsiError
 from wsi.inventory import format1, records
 from wsi.inventory.history import Edit, History, Step
 from wsi.inventory.inventory import Inventory
-from wsi.inventory.samples import Samples, batched
+from wsi.inventory.samples import Samples
 from wsi.inventory.senses import Skipped
 from wsi.inventory.word import Word
 from wsi.text import counted
 from wsi.vectors.space import WordSpace
+from wsi.work.batching import batched
 from wsi.work.cache import digest
 from wsi.work.folders import (
     MANIFEST,
