@@ -28,6 +28,9 @@ class Reader:
         Option(help="text, html, jsonl, table, parquet, arrow, conllu, vertical or wikipedia."),
     ] = None
     encoding: options.Encoding = None
+    metadata: Annotated[
+        str | None, Option(metavar="TABLE", help="A table of metadata, with a row for each file.")
+    ] = None
     spacy: options.Spacy = None
     jobs: options.Jobs = None
     scheduler: options.Scheduler = None
@@ -35,7 +38,7 @@ class Reader:
     @property
     def keywords(self) -> dict[str, Any]:
         """For `Corpus.open`."""
-        same = ("language", "text_column", "encoding", "spacy", "jobs")
+        same = ("language", "text_column", "encoding", "metadata", "spacy", "jobs")
         return {name: getattr(self, name) for name in same} | {"format": self.input_format}
 
     def open(self, sources: Sequence[str] | None, **more: Any) -> "Corpus":

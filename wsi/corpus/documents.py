@@ -32,6 +32,7 @@ class Document:
     metadata: dict[str, Any] = field(default_factory=dict)
     tokens: list[Token] | None = None
     continues: bool = False  # A further piece of the document before it.
+    hit: tuple[int, int] | None = None  # In a concordance line, the characters of its one usage.
 
     @property
     def weight(self) -> int:

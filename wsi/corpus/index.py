@@ -54,6 +54,7 @@ class Corpus:
         format: str | None = None,
         encoding: str | None = None,
         spacy: str | None = None,
+        metadata: str | Path | None = None,
         index: str | Path | None = None,
         jobs: int | None = None,
     ) -> "Corpus":
@@ -71,7 +72,12 @@ class Corpus:
             return source
         code = Language(language or (parsing.language_of(spacy) if spacy else "en")).code
         reading = Reading(
-            language=code, text_column=text_column, format=format, encoding=encoding, spacy=spacy
+            language=code,
+            text_column=text_column,
+            format=format,
+            encoding=encoding,
+            spacy=spacy,
+            metadata=os.path.realpath(Path(metadata).expanduser()) if metadata else None,
         )
         folder = None if index is None else Path(index)
         if paths:

@@ -11,6 +11,7 @@ import numpy as np
 
 from wsi.corpus.language import Language
 from wsi.corpus.numbering import Numbering
+from wsi.corpus.readers import Reading
 from wsi.corpus.tokenising import Batch
 from wsi.corpus.vocabulary import PUNCTUATION, Vocabulary
 from wsi.text import counted
@@ -38,9 +39,10 @@ def has_arrays(folder: Path) -> bool:
 
 
 def write_index(
-    batches: Iterable[Batch], folder: Path, language: Language, jobs: int | None
+    batches: Iterable[Batch], folder: Path, reading: Reading, jobs: int | None
 ) -> dict[str, Any]:
     """Write the arrays and the vocabulary, and return what the manifest says of them."""
+    language = Language(reading.language)
     with ExitStack() as stack:
         files = {name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in ARRAYS}
         writer = _Writer(files)

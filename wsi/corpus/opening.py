@@ -11,8 +11,7 @@ from pathlib import Path
 from wsi.corpus import shards
 from wsi.corpus.documents import Part
 from wsi.corpus.indexing import has_arrays, write_index
-from wsi.corpus.language import Language
-from wsi.corpus.readers import Reading, sources
+from wsi.corpus.readers import Reading, formats, sources
 from wsi.corpus.readers.wikipedia import sample_path
 from wsi.errors import WsiError, unknown
 from wsi.work.cache import cache_entry, cache_folder, digest, scratch_folder
@@ -54,8 +53,8 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
             f"{damaged[0]} is a damaged index: its {MANIFEST} is missing or unreadable. "
             "Copy it again, or delete it and index the text again."
         )
-    if reading.format and reading.format not in sources.FORMATS:
-        raise unknown("format", reading.format, sources.FORMATS)
+    if reading.format and reading.format not in formats.FORMATS:
+        raise unknown("format", reading.format, formats.FORMATS)
     files = sources.list_files(local)
     name = {"-": "stdin", str(sample_path()): "sample"}.get(paths[0], Path(paths[0]).resolve().name)
     parts = chain(sources.read(files, reading), *(sources.read_stream(s, reading) for s in streams))
@@ -105,7 +104,7 @@ def _write(
     fingerprint = fingerprint or secrets.token_hex(10)
     folder = folder or scratch_folder() / fingerprint
     with replacing_folder(folder, "index") as draft, closing(batches):
-        found = write_index(batches, draft, Language(reading.language), jobs)
+        found = write_index(batches, draft, reading, jobs)
         if not found["tokens"]:
             raise EmptyCorpusError(
                 f"The corpus '{name}' is empty: it has no words. Check its source."

@@ -12,3 +12,4 @@ class Reading:
     format: str | None = None
     encoding: str | None = None
     spacy: str | None = None
+    metadata: str | None = None  # The path of a table with a row for each file.

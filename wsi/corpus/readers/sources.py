@@ -1,9 +1,8 @@
-"""Finding the files of a corpus, and the reader for each."""
+"""Finding the files of a corpus, in folders, archives and streams."""
 
 import logging
 import math
 import os
-import re
 import shutil
 import sys
 import tarfile
@@ -11,57 +10,22 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from functools import cache, partial
+from functools import cache
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple
 
 from wsi.corpus import limits
-from wsi.corpus.documents import PIECE, SLOW, Part, in_pieces
-from wsi.corpus.files import NotTextError, decoded, open_bytes, require
+from wsi.corpus.documents import Part
+from wsi.corpus.files import NotTextError, open_bytes, require
 from wsi.corpus.indexing import has_arrays
-from wsi.corpus.readers import (
-    Reading,
-    annotated,
-    arrow,
-    json_records,
-    records,
-    web_pages,
-    wikipedia,
-)
+from wsi.corpus.readers import Reading, formats, records
 from wsi.errors import WsiError
 from wsi.text import counted
 from wsi.work.folders import MANIFEST, kind_of
 
 log = logging.getLogger("wsi")
 
-FORMATS = {
-    "text": (),
-    "html": (".html", ".htm", ".xhtml"),
-    "jsonl": (".jsonl", ".ndjson", ".json"),
-    "table": (".csv", ".tsv", ".tab"),
-    "parquet": (".parquet", ".pq"),
-    "arrow": (".arrow",),
-    "conllu": (".conllu", ".conll"),
-    "vertical": (".vert", ".vrt", ".vertical"),
-    "wikipedia": (),
-}
-_OPENINGS = {
-    "wikipedia": r"\s*(<\?xml.*?>\s*)?<mediawiki",
-    "html": r"(?is)(\s*(<\?xml.*?>|<!--.*?-->))*+\s*<(!doctype\s+)?html[\s>]",
-    "jsonl": r'\s*\{\s*"[^"\n]*"\s*:',
-    "conllu": r"(\s*#.*\n)*\s*1(-\d+)?(\t[^\t\n]*){9}\r?\n",
-    "vertical": r"(\s*<.*>\r?\n)+([^\t\n]+\t.*\n(<.*>\r?\n)*){2}",
-    "table": r'(?i)([\w" -]{0,30}[,;\t])+"?text"?([,;\t][\w" -]{1,30})*\r?\n',
-}
-_COMPRESSION = (".gz", ".bz2", ".xz", ".zst")
 _BOOKKEEPING = {"__MACOSX", "desktop.ini", "dataset_dict.json", "dataset_info.json", "state.json"}
-# A byte's weight, as far as a file's endings tell it.
-_WEIGHTS = {
-    **dict.fromkeys([".gz", ".zst", ".zip", ".tgz", *FORMATS["parquet"]], 4),
-    **dict.fromkeys([".bz2", ".xz"], 4 * SLOW),
-    **dict.fromkeys([*FORMATS["jsonl"], *FORMATS["table"]], 2),
-    **dict.fromkeys([".xml", *FORMATS["html"], *FORMATS["conllu"], *FORMATS["vertical"]], SLOW),
-}
 _OPENING_WEIGHT = 20_000  # Opening a file and finding its encoding.
 _NO_PATH = " A word to study goes after -w, and typed text into standard input, which is named -"
 
@@ -80,7 +44,7 @@ class File(NamedTuple):
 
     @property
     def weight(self) -> int:
-        factors = (_WEIGHTS.get(ending.lower(), 1) for ending in self.path.suffixes)
+        factors = (formats.WEIGHTS.get(ending.lower(), 1) for ending in self.path.suffixes)
         return self.state[0] * math.prod(factors) + _OPENING_WEIGHT
 
 
@@ -128,7 +92,7 @@ def read(files: Iterable[File], reading: Reading) -> Iterator[Part]:
         with open_bytes(file.path, file.name) as stream:
             for name, content in _members(stream, file):
                 try:
-                    yield from _read(content, name, reading, packed=file.state[0])
+                    yield from formats.read(content, name, reading, packed=file.state[0])
                 except NotTextError:
                     if file.named and name == file.name:
                         raise
@@ -185,44 +149,3 @@ def _members(stream: IO[bytes], file: File) -> Iterator[tuple[str, IO[bytes]]]:
 
 def _is_visible(member: str) -> bool:
     return not any(map(_is_hidden, PurePath(member).parts))
-
-
-def _read(stream: IO[bytes], name: str, reading: Reading, *, packed: int) -> Iterator[Part]:
-    opening = stream.read(8192)
-    stream.seek(0)
-    kind, column = reading.format or _format_of(name, opening), reading.text_column
-    if kind == "wikipedia":
-        yield from wikipedia.articles(stream, name)
-        return
-    if kind in ("parquet", "arrow"):
-        chunks = arrow.chunks(stream, name, packed, parquet=kind == "parquet")
-        yield from records.in_blocks(chunks, name, column)
-        return
-    with decoded(stream, name, encoding=reading.encoding, language=reading.language) as text:
-        metadata = {"folder": PurePath(name).parent.name}
-        if kind == "html":
-            yield web_pages.page(text, name, metadata)
-        elif kind == "conllu":
-            yield from annotated.conllu(text, name)
-        elif kind == "vertical":
-            yield from annotated.vertical(text, name)
-        elif kind == "jsonl":
-            yield from records.in_blocks(json_records.chunks(text, name), name, column)
-        elif kind == "table":
-            yield from records.in_blocks(records.table_chunks(text, name, column), name, column)
-        else:
-            blocks = iter(partial(text.read, PIECE), "")
-            yield from in_pieces(name, blocks, metadata)
-
-
-def _format_of(name: str, opening: bytes) -> str:
-    """By the file's ending, or else by how it opens."""
-    path = PurePath(name.lower())
-    ending = path.with_suffix("").suffix if path.suffix in _COMPRESSION else path.suffix
-    for kind, endings in FORMATS.items():
-        if ending in endings:
-            return kind
-    if opening.startswith(b"PAR1\x15"):
-        return "parquet"
-    text = opening.decode("utf-8-sig", "replace")
-    return next((kind for kind, pattern in _OPENINGS.items() if re.match(pattern, text)), "text")
