@@ -85,17 +85,27 @@ def in_pieces(
     yield Document(name, rest, metadata, continues=continues)
 
 
+# How the tags of each class begin. A capital before a small letter is MULTEXT's.
 _WORD_CLASSES = {
-    "n": "N(?!UM|EG)|PROPN|SUBST",
-    "v": "V",
-    "r": "ADV|AV|RB|R$|RR",
-    "a": "J|ADJ|AJ|A$|A[a-z]",
+    "n": "N(?!UM|EG|IL|ULL)|PROPN|SUBST",
+    "v": r"V|AUX|(BE(DZ?|[GMNRZ])?|DO[DZ]?|HV[DGNZ]?)\b",  # The last are Brown's auxiliaries.
+    "r": "ADV|AV|R(?!PK?$|EL|OOT)|WRB|W?QL|P(RO|W)?AV",  # RP is a verb's particle.
+    "a": "J|ADJ|AJ|A$|A[a-z-]|A[FGPSQ][PCS][MFN-]|A[QO]0|AFP",
 }
+_SPELT_OUT = re.compile("Ad[jpv]|Art|Aux|Num|Prop|Subst")  # As in Finnish and Dutch tag sets.
+_POSITIONAL = re.compile(r"[A-Z].[\w-]{11}-[\w-]")  # The Prague tags, of 15 places.
 
 
 def word_class(tag: str) -> str:
-    """A tag of the Universal, Penn, CLAWS, STTS or MULTEXT sets as n, v, a, r, or x for others."""
+    """A tag as n, v, a or r, or x for any other class. Auxiliaries are verbs.
+
+    It knows the Universal, Penn, Brown, CLAWS, STTS, MULTEXT, EAGLES and Prague tags. `MD` is x:
+    it is a modal to Penn and Brown, but an ordinal to CLAWS.
+    """
     if not tag:
         return ""
-    tag = tag.upper() if tag.islower() else tag
+    if _POSITIONAL.fullmatch(tag):
+        return {"N": "n", "V": "v", "A": "a", "D": "r"}.get(tag[0], "x")
+    if tag.islower() or _SPELT_OUT.match(tag):
+        tag = tag.upper()
     return next((pos for pos, pattern in _WORD_CLASSES.items() if re.match(pattern, tag)), "x")

@@ -7,15 +7,33 @@ from itertools import pairwise
 _WINDOW, _WINDOWS = 2000, 10
 _NARROWEST, _WIDEST = 25, 160
 _IN_RULE = string.punctuation + string.whitespace  # As in `scanning.cut_passages`.
+_EMPTY_LINE = re.compile(r"\n[^\S\n]*\n")
 
 Break = tuple[str, str]  # Two lines in a row.
 
 
-def is_hard_wrapped(text: str) -> bool:
-    """Whether the lines end because they are full, and not because a text does."""
+def is_hard_wrapped(text: str) -> int:
+    """How many line feeds in a row end no passage: 1 if lines are wrapped, 2 if double-spaced."""
     sample = text if len(text) <= _WINDOW * _WINDOWS else _sample(text)
     if sample.count("\n") <= len(sample) / _WIDEST:
+        return 0
+    return 2 if _is_double_spaced(sample) else int(_lines_are_full(sample))
+
+
+def _is_double_spaced(sample: str) -> bool:
+    """Whether an empty line follows each full line, even in the middle of a sentence."""
+    if not _EMPTY_LINE.search(sample):
         return False
+    lines = [line.strip() for line in sample.split("\n")]
+    if sum(map(all, pairwise(lines))) > sum(map(bool, lines)) / 10:
+        return False
+    breaks = list(pairwise(filter(None, lines)))
+    run_on = sum(line[-1] not in ".!?" and not after[0].isupper() for line, after in breaks)
+    return run_on >= max(2, len(breaks) / 3) and _lines_are_full(_EMPTY_LINE.sub("\n", sample))
+
+
+def _lines_are_full(sample: str) -> bool:
+    """Whether the lines end because they are full, and not because a text does."""
     lines = [line.rstrip() if line.strip(_IN_RULE) else "" for line in sample.split("\n")]
     breaks = [(line, following) for line, following in pairwise(lines) if line and following]
     if not breaks:

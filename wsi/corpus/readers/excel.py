@@ -1,10 +1,41 @@
 """Spreadsheets: Excel's .xlsx and .xls, and LibreOffice's .ods."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from itertools import chain, islice
 from typing import IO
 
+from wsi.corpus.documents import Part
 from wsi.corpus.readers.containers import check_size, opened_as
+from wsi.errors import WsiError
+
+log = logging.getLogger("wsi")
+
+
+def read(
+    stream: IO[bytes], name: str, read_table: Callable[[Iterator[str], str], Iterable[Part]]
+) -> Iterator[Part]:
+    """Each visible sheet that has texts, handed to `read_table` as the lines of a CSV file."""
+    refusals, has_texts = [], False
+    for number, (title, sheet) in enumerate(_sheets(stream, name)):
+        parts = iter(read_table(map(_as_csv, sheet), f"{name}/{title}" if number else name))
+        try:
+            first = list(islice(parts, 1))
+        except WsiError as error:  # A sheet of notes or figures beside the texts.
+            refusals.append((title, error))
+            continue
+        has_texts = has_texts or bool(first)
+        yield from chain(first, parts)
+    if refusals and not has_texts:
+        raise refusals[0][1]
+    for refusal in refusals:
+        log.warning("Passed over the sheet '%s': %s", *refusal)
+
+
+def _as_csv(row: list[str]) -> str:
+    """The empty last cell shows the separator, even in a sheet of one column."""
+    return "".join('"' + cell.replace('"', '""') + '",' for cell in row) + "\n"
 
 
 def rows(stream: IO[bytes], name: str) -> Iterator[list[str]]:

@@ -8,6 +8,7 @@ from typing import TextIO
 from wsi.corpus import limits
 from wsi.corpus.documents import SLOW, Block, Document, in_pieces
 
+OPENING = re.compile(r"(?is)(\s*(<\?xml.*?>|<!--.*?-->))*+\s*<(!doctype\s+)?html[\s>]")
 _BLOCKS = re.compile(
     "address|article|aside|blockquote|body|button|caption|center|details|dialog|div|d[dlt]|fieldset"
     "|figcaption|figure|footer|form|h[1-6r]|header|legend|li|main|menu|nav|[ou]l|option|p|pre"
@@ -27,13 +28,17 @@ def page(text: TextIO, name: str, metadata: dict[str, str]) -> Block:
 
 
 def _documents(markup: str, name: str, metadata: dict[str, str]) -> Iterator[Document]:
+    title, text = title_and_text(markup, name)
+    return in_pieces(name, [text], metadata | {"title": title})
+
+
+def title_and_text(markup: str, name: str) -> tuple[str, str]:
     from lxml.etree import HTMLParser
 
     # Without `huge_tree`, the parser would silently stop at a large embedded picture.
     parser = HTMLParser(target=_Page(name), encoding="utf-8", huge_tree=True)
     parser.feed(markup.encode("utf-8", "replace"))
-    title, text = parser.close()
-    return in_pieces(name, [text], metadata | {"title": title})
+    return parser.close()
 
 
 class _Page:

@@ -1,0 +1,33 @@
+"""The sentence files of the Leipzig Corpora Collection: a number, a tab and a sentence."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from wsi.corpus.documents import Block
+from wsi.corpus.readers import records
+
+_LINE = re.compile(r" *(\d{1,12})\t[^\t]+\t*$")
+
+
+def recognises(opening: str) -> bool:
+    lines = [line for line in opening.split("\n")[:-1] if line.strip()]
+    numbers = [int(found[1]) for line in lines if (found := _LINE.match(line))]
+    return (
+        len(numbers) == len(lines) > 1
+        and all(number < following for number, following in pairwise(numbers))
+        and sum(map(len, lines)) > 15 * len(lines)
+    )
+
+
+def read(lines: Iterable[str], name: str) -> Iterator[Block]:
+    """Each sentence is a document, since its neighbours come from other texts."""
+    return records.in_blocks(records.in_chunks(_sentences(lines)), name, "text")
+
+
+def _sentences(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, str], int]]:
+    for number, line in enumerate(lines, 1):
+        label, _, text = line.strip().partition("\t")
+        if label:
+            row = {"id": label, "text": text} if label.isdecimal() else {"text": line.strip()}
+            yield number, row, len(line)

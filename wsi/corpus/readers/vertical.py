@@ -1,0 +1,179 @@
+"""A token on each line: vertical files of CWB and Sketch Engine, COCA's, and taggers' output."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from wsi.corpus.documents import Block, Token
+from wsi.corpus.readers.annotated import PIECE_TOKENS, Columns, Draft, are_tags
+from wsi.corpus.sgml import attributes
+
+_STRUCTURED = re.compile(r"(\s*+<.*>\n)++([^\s<][^\t\n]*\t.*\n(<.*>\n)*+){2}")
+_MARKUP = re.compile(r"<(/?)([\w:.-]++)([^\t]*?)(/?)>\s*$|<[!?].*>\s*$")
+_TEXT_NUMBER = re.compile(r"(?:##|@@)(\d+)(?:\s|$)")  # How a text opens in COCA and its kin.
+_COLUMN_NAMES = re.compile(r"(?i)(.*\t)?(word|token|form)\t(.*\t)?(lemma|[ux]?pos|tag)(\t|$)")
+_DOCUMENTS = {"doc", "text"}
+_PARAGRAPHS = {"p", "head"}
+_SENTENCES = {"s", "sentence"}
+_SPANS = {"name", "ne", "entity", "hi", "phr", "mwe", "mw", "np", "chunk", "term", "foreign", "g"}
+_IDS = ("id", "xml:id", "n")
+
+
+def recognises(opening: str) -> bool:
+    """Whether the lines are the annotated tokens of a text, and not a list or a table."""
+    if _STRUCTURED.match(opening):
+        return True
+    lines = _token_lines(opening.split("\n")[:-1])
+    layout = _Layout.guess(lines)
+    rows = [line.split(layout.separator) for line in lines]
+    if len(rows) < 5:
+        return False
+    if (width := Counter(map(len, rows)).most_common(1)[0][0]) == 1:
+        is_bare = not any(" " in line or "</" in line for line in lines)
+        return is_bare and "." in lines and opening.lstrip().startswith("<")
+    form, lemma, tag = layout.columns
+    rows = [row for row in rows if len(row) == width and " " not in "".join(row[form : form + 3])]
+    if len(rows) < 0.9 * len(lines) or form >= width:
+        return False
+    forms = [row[form] for row in rows]
+    tags = [row[tag] for row in rows] if tag is not None and tag < width else []
+    has_punctuation = any(cell in (".", ",", "?", "!", "。", "।") for cell in forms)
+    if not layout.separator:  # Verse and lists have a few words on each line, too.
+        return has_punctuation and are_tags(tags) and all(map(_is_capitals, tags))
+    if has_punctuation:
+        return lemma is not None or are_tags(tags)
+    return lemma is not None and are_tags(tags) and len(set(forms)) < len(forms)
+
+
+def _is_capitals(tag: str) -> bool:
+    return tag == tag.upper()
+
+
+def _token_lines(lines: Iterable[str]) -> list[str]:
+    others = (_MARKUP, _TEXT_NUMBER, _COLUMN_NAMES)
+    stripped = filter(None, map(str.strip, lines))
+    return [line for line in stripped if not any(other.match(line) for other in others)]
+
+
+class _Layout(NamedTuple):
+    separator: str | None  # None for spaces.
+    columns: Columns
+
+    @classmethod
+    def guess(cls, lines: list[str]) -> "_Layout":
+        """Columns of numbers before the form count texts, sentences or tokens."""
+        spaced = sum(" " in line for line in lines)
+        has_tabs = sum("\t" in line for line in lines) > spaced / 2
+        separator = None if spaced > len(lines) / 2 and not has_tabs else "\t"
+        rows = [line.split(separator) for line in lines]
+        form = 0
+        while rows and all(len(row) > form + 1 and row[form].isdecimal() for row in rows):
+            form += 1
+        return cls(separator, Columns.guess(rows, form))
+
+    def tokens(self, line: str) -> Iterator[Token]:
+        token = self.columns.token([html.unescape(c.strip()) for c in line.split(self.separator)])
+        if token.form:
+            yield token
+
+
+class _Structures:
+    """The open structures, whose attributes are the metadata of the tokens inside them."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, dict[str, str]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._open)
+
+    def start(self, element: str, found: dict[str, str]) -> None:
+        self.end(element)  # End tags are often left out.
+        if element in _DOCUMENTS or not (element in _SPANS or _SENTENCES & self._open.keys()):
+            # A number on each sentence would make it a document, and cut its context short.
+            is_small = element in _PARAGRAPHS or element in _SENTENCES
+            self._open[element] = {k: v for k, v in found.items() if not (is_small and k in _IDS)}
+
+    def end(self, element: str) -> None:
+        while element in self._open:
+            self._open.popitem()
+
+    def metadata(self) -> dict[str, str]:
+        """Where names clash, the document keeps the plain one, and others get a prefix."""
+        merged: dict[str, str] = {}
+        inwards = list(self._open.items())
+        documents = [pair for pair in reversed(inwards) if pair[0] in _DOCUMENTS]
+        for element, found in documents + [pair for pair in inwards if pair[0] not in _DOCUMENTS]:
+            for key, value in found.items():
+                merged[f"{element}_{key}" if key in merged else key] = value
+        return merged
+
+    def name(self) -> str | None:
+        ids = (found.get("id") or found.get("xml:id") for found in reversed(self._open.values()))
+        return next(filter(None, ids), None)
+
+
+def read(lines: Iterable[str], name: str) -> Iterator[Block]:
+    """A document starts at `<doc>` or `<text>`, and wherever the structures' attributes change.
+
+    `<p>` starts a passage, and `<g/>` glues two tokens.
+    """
+    lines = map(str.strip, lines)
+    head = list(islice(lines, 2000))
+    layout = _Layout.guess(_token_lines(head))
+    draft, structures = Draft(layout.tokens, name), _Structures()
+    changed_at, is_new = 0, False
+    for number, line in _with_markup(chain(head, lines), layout):
+        if line.startswith("<") and (markup := _MARKUP.match(line)):
+            closing, element, is_empty = markup[1], (markup[2] or "").lower(), markup[4]
+            if element in _PARAGRAPHS:
+                draft.follow_with("\n\n")
+            elif element == "g":
+                draft.follow_with("")
+            if closing:
+                structures.end(element)
+            elif element and not is_empty:
+                found = attributes(markup[3]).items()
+                structures.start(element, {k.lower(): html.unescape(v) for k, v in found})
+                is_new |= element in _DOCUMENTS
+            changed_at = number
+        elif line:
+            if changed_at:
+                metadata = structures.metadata()
+                if is_new or metadata != draft.metadata:
+                    yield from draft.flush()
+                    label = structures.name() or f"{name}:{changed_at}"
+                    draft = Draft(layout.tokens, label, metadata)
+                changed_at, is_new = 0, False
+            if draft.tokens > PIECE_TOKENS and draft.gaps.get(draft.tokens - 1) != "":
+                yield from draft.flush()
+            draft.units.append(line)
+            draft.tokens += 1
+        elif not structures and draft.units and _ends_sentence(draft.units[-1], layout):
+            draft.follow_with("\n\n")  # As in CoNLL-U, the sentences may be shuffled.
+    yield from draft.flush()
+
+
+def _ends_sentence(line: str, layout: _Layout) -> bool:
+    return not any(token.form[0].isalnum() or token.form == "," for token in layout.tokens(line))
+
+
+def _with_markup(lines: Iterable[str], layout: _Layout) -> Iterator[tuple[int, str]]:
+    """Numbered lines, with COCA's marks for texts and paragraphs as tags, and no column names."""
+    form, text, has_begun = layout.columns.form, "", False
+    for number, line in enumerate(lines, 1):
+        if not has_begun and _COLUMN_NAMES.match(line):
+            continue
+        has_begun = has_begun or bool(line)
+        cells = line.split(layout.separator, form) if form else [line]
+        if form > 1 and len(cells) > form and cells[0] != text:  # The text's number, the token's.
+            text = cells[0]
+            yield number, f'<text id="{text}">'
+        if line and (mark := _TEXT_NUMBER.match(cells[-1])):
+            yield number, f'<text id="{mark[1]}">'
+        elif line and cells[-1].startswith(("<p>\t", "<h>\t")):
+            yield number, "<p/>"
+        else:
+            yield number, line

@@ -1,0 +1,45 @@
+"""Word documents (.docx)."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO
+from xml.parsers import expat
+
+from wsi.corpus.documents import Document, in_pieces
+from wsi.corpus.readers import web_pages
+from wsi.corpus.readers.containers import check_size, opened_as
+
+_NOTE_LINK = re.compile(r'<a href="#(foot|end)note-[^<>]*>[^<>]*</a>')
+
+
+def read(stream: IO[bytes], name: str, metadata: dict[str, str]) -> Iterator[Document]:
+    """Paragraphs, tables, text boxes and notes, with tracked changes accepted."""
+    import mammoth
+
+    with opened_as("a Word document", name):
+        check_size(stream, name)
+        _refuse_entities(stream)
+        page = mammoth.convert_to_html(
+            stream,
+            convert_image=lambda _: [],
+            include_embedded_style_map=False,
+            external_file_access=False,
+        )
+    _, text = web_pages.title_and_text(_NOTE_LINK.sub("", page.value), name)
+    return in_pieces(name, [text], metadata)
+
+
+def _refuse_entities(stream: IO[bytes]) -> None:
+    """Mammoth's XML parser would expand them."""
+
+    def refuse(entity: str, *_: object) -> None:
+        raise ValueError(f"it declares the entity '{entity}', which Word never does")
+
+    with zipfile.ZipFile(stream) as archive:
+        for entry in archive.infolist():
+            parser = expat.ParserCreate()
+            parser.EntityDeclHandler = refuse
+            with archive.open(entry) as part, suppress(expat.ExpatError):  # Pictures are no XML.
+                parser.ParseFile(part)
