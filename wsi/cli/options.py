@@ -24,7 +24,7 @@ Words = Annotated[
     Option("--word", "-w", help="A lemma, form or phrase: bank, bank.n, 'hot dog'. Repeatable."),
 ]
 OnlyWords = Annotated[list[str] | None, Option("--word", "-w", help="Only this word. Repeatable.")]
-WordsFile = Annotated[Path | None, Option(help="A file with a word on each line.")]
+WordsFile = Annotated[Path | None, Option(help="A list of words, with or without counts.")]
 Language = Annotated[str | None, Option("--language", "-l", help="A language code. Default: en.")]
 Encoding = Annotated[str | None, Option(help="The files' encoding, if it is not found rightly.")]
 Spacy = Annotated[str | None, Option(metavar="MODEL", help="Tokenise, tag and parse with spaCy.")]
@@ -70,16 +70,16 @@ def targets(
     file: Path | None,
     add: list[str] | None = None,
     exclude: list[str] | None = None,
+    *,
+    language: str | None = None,
 ) -> "list[Target]":
-    from wsi.corpus.files import open_text
+    from wsi.corpus.language import Language
     from wsi.corpus.targets import Target
+    from wsi.corpus.word_lists import read_words
 
     names = list(words or ())
     if file:
-        with open_text(file) as lines:
-            names += [name for line in lines if (name := line.strip('\n\t ,;"'))]
-        if not names:
-            raise WsiError(f"{file} is empty. Put a word on each line.")
+        names += read_words(file, language=Language(language or "en").code)
     added, excluded = pairs(add, "--add-form"), pairs(exclude, "--exclude-form")
     if strays := [word for word, _ in added + excluded if word not in names]:
         raise WsiError(f"A form is given for '{strays[0]}', which is not among the words (-w).")
