@@ -18,7 +18,7 @@ from wsi.corpus import documents, shards
 from wsi.corpus.benchmarks import read_benchmark
 from wsi.corpus.finding import find
 from wsi.corpus.keys import read_key
-from wsi.corpus.readers import Reading, annotated, arrow, json_records, records, sources
+from wsi.corpus.readers import Reading, annotated, arrow, formats, json_records, records, sources
 from wsi.corpus.usages import Usages
 
 SCRIPTS = "aZé́ßжא中ก😀"
@@ -126,7 +126,7 @@ def test_tokens_are_read_back_across_pieces(name, folder, sentences, end):
 def test_a_dump_yields_its_articles(folder, pages):
     content = "".join(
         f"<page><title>{title}&amp;</title><ns>{space}</ns><id>{n}</id><revision><id>9</id>"
-        f"<text>'''[[{text}]]'''</text></revision><revision><text>later</text></revision></page>"
+        f"<text>early</text></revision><revision><text>'''[[{text}]]'''</text></revision></page>"
         for n, (title, text, space) in enumerate(pages)
     )
     found = read(folder / "a.xml", f"<mediawiki>{content}</mediawiki>")
@@ -157,14 +157,14 @@ def test_offsets_and_lines_hold_across_pieces_and_shards(folder, fillers, end, e
     for name in ("1.txt", "2.txt"):
         (folder / name).write_text(text, encoding, newline=end)
     with (
-        patch.object(sources, "in_pieces", partial(documents.in_pieces, size=16)),
+        patch.object(formats, "in_pieces", partial(documents.in_pieces, size=16)),
         patch.multiple(shards, SHARD=shard, _FEW=10**6),
     ):
         corpus = Corpus.open(folder / "1.txt", folder / "2.txt", encoding=encoding)
     [found] = find(corpus, [Target("zebra")])
     table = Usages(corpus, "zebra", found.first, found.last).table
     assert table.select("document", "start", "end", "line", "target").rows() == [
-        ((folder / name).as_posix(), *at.span(), text.count("\n", 0, at.start()) + 1, "zebra")
+        (f"{folder.name}/{name}", *at.span(), text.count("\n", 0, at.start()) + 1, "zebra")
         for name in ("1.txt", "2.txt")
         for at in re.finditer("zebra", text)
     ]

@@ -278,12 +278,12 @@ def test_a_file_is_read_once_and_by_its_own_name(tmp_path):
     for link, target in links.items():
         (tmp_path / "texts" / link).symlink_to(target)
     names = table(Corpus.open(tmp_path / "texts"))["document"]
-    assert sorted(name.rpartition("/texts/")[2] for name in names) == ["b", "real/a.txt"]
+    assert sorted(names) == ["texts/b", "texts/real/a.txt"]
     assert Corpus.open(tmp_path / "texts", tmp_path / "texts/a").documents == 2
 
 
 def test_binary_files_share_one_warning(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr("wsi.corpus.readers.sources.log", logging.getLogger("reading"))
+    monkeypatch.setattr("wsi.corpus.notices.log", logging.getLogger("reading"))
     (tmp_path / "a.txt").write_text(TEXTS[0], "utf-8")
     for number in range(5):
         (tmp_path / f"{number}.dat").write_bytes(bytes(100))

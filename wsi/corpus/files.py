@@ -1,5 +1,6 @@
 """Opening users' files, whatever their compression, encoding and line ends."""
 
+import codecs
 import io
 import os
 import re
@@ -10,9 +11,13 @@ from pathlib import Path
 from typing import IO, Any, TextIO
 
 from wsi.corpus import limits
+from wsi.corpus.notices import Notice, notify
 from wsi.errors import WsiError
 
 HEAD_BYTES = 1 << 20
+_BLOCK = 1 << 16
+_STRAY_BYTES = 10  # So many bad bytes in a block of UTF-8 are damage, not another encoding.
+_OTHER_ENCODING = "Save it as UTF-8, or name its encoding with --encoding."
 _UNPACKERS = re.compile("zlib|zip|lzma|zstd|tarfile")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _OTHER_SCRIPTS = ("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949")
@@ -26,6 +31,10 @@ _LATIN_CODE_PAGES = {
 
 class NotTextError(WsiError):
     """The file holds something other than text."""
+
+
+class BinaryError(NotTextError):
+    """The file is in no format that holds text."""
 
 
 class _Unpacked(io.RawIOBase):
@@ -51,6 +60,59 @@ class _Unpacked(io.RawIOBase):
         data = self._stream.read(min(len(buffer), HEAD_BYTES))
         buffer[: len(data)] = data
         return len(data)
+
+
+class _CheckedUtf8(io.RawIOBase):
+    """Bytes that should be UTF-8. The first bad one is named, and too many are an error."""
+
+    def __init__(self, stream: IO[bytes], name: str | Path, tolerated: int) -> None:
+        self._stream, self._name, self._tolerated = stream, name, tolerated
+        self._line, self._unfinished, self._is_reported = 1, b"", False
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._line, self._unfinished = 1, b""  # Readers go back only to the start.
+        return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(min(len(buffer), _BLOCK))
+        buffer[: len(data)] = data
+        block = self._unfinished + data
+        try:
+            _, used = codecs.utf_8_decode(block, "strict", not data)
+        except UnicodeDecodeError as error:
+            _, used = codecs.utf_8_decode(block, "replace", not data)
+            self._report(block, error.start)
+        self._line += data.count(b"\n") or data.count(b"\r")
+        self._unfinished = block[used:]
+        return len(data)
+
+    def _report(self, block: bytes, at: int) -> None:
+        line = self._line + len(block[: at + 1].splitlines()) - 1
+        near = block[max(at - 30, 0) : at + 10].decode("utf-8", "replace")
+        place = f"line {line}, near {near!r}"
+        good, bad = _utf8_counts(block)
+        if max(bad, 1) > max(good, self._tolerated):
+            raise WsiError(f"{self._name} is not utf-8 throughout ({place}). {_OTHER_ENCODING}")
+        if not self._is_reported:
+            first = f"{self._name} (first on {place})"
+            notify(Notice("Replaced bytes that are not UTF-8 in", "file", first))
+        self._is_reported = True
+
+
+def _utf8_counts(data: bytes) -> tuple[int, int]:
+    """How many characters beyond ASCII are valid UTF-8, and how many are not."""
+    valid, _ = codecs.utf_8_decode(data, "ignore", False)
+    replaced, _ = codecs.utf_8_decode(data, "replace", False)
+    return len(valid) - len(valid.encode("ascii", "ignore")), len(replaced) - len(valid)
 
 
 class _Text(io.TextIOWrapper):
@@ -105,31 +167,48 @@ def decoded(
     stream: IO[bytes], name: str | Path, *, encoding: str | None = None, language: str = "en"
 ) -> Iterator[TextIO]:
     """The text of a seekable stream, with every line ending in a line feed."""
-    import chardet
-
     head = stream.read(HEAD_BYTES)
     stream.seek(0)
-    likely = _UNICODE + _OTHER_SCRIPTS + _LATIN_CODE_PAGES.get(language, ("cp1252",))
-    if not encoding:
-        encoding = chardet.detect(head, max_bytes=HEAD_BYTES, include_encodings=likely)["encoding"]
-        encoding = "utf-8" if encoding == "ascii" else encoding  # Accents may come later.
+    good, bad = _utf8_counts(head)
+    # Other encodings seldom give valid UTF-8 by chance, but one bad byte makes chardet rule it out.
+    is_utf8 = good >= max(bad, 1) and head.count(0) <= len(head) / 50
+    is_guessed = not encoding and not is_utf8
+    encoding = _guess(head, language) if is_guessed else encoding or "utf-8-sig"
     try:
         opening = head.decode(encoding or "utf-8", "replace")
     except LookupError:
         raise WsiError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.") from None
     is_full_of_zeros = opening.count("\0") > len(opening) / 50  # Real corpora have a stray one.
     if is_full_of_zeros or opening.startswith("%PDF-") or (not encoding and "\ufffd" in opening):
-        raise NotTextError(f"{name} is a binary file, not text. Save or export it as plain text.")
-    text = _Text(stream, encoding or "utf-8")
+        raise BinaryError(f"{name} is a binary file, not text. Save or export it as plain text.")
+    codec = codecs.lookup(encoding or "utf-8").name
+    if is_guessed and not codec.startswith("utf"):
+        remedy = "If that is wrong, name the encoding with --encoding, or save it as UTF-8."
+        notify(Notice("Guessed the encoding of", "file", str(name), f" to be {codec}", remedy))
+    if codec.startswith("utf-8"):
+        checked = _CheckedUtf8(stream, name, _STRAY_BYTES if is_utf8 else 0)
+        text = _Text(io.BufferedReader(checked, _BLOCK), codec, "replace")
+    else:
+        text = _Text(stream, codec)
     text.place = name
     try:
         yield text
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 30, 0) : error.end + 10].decode("ascii", "replace")
         raise WsiError(
-            f"{name} is not {error.encoding} throughout (near {near!r}). "
-            "Save it as UTF-8, or name its encoding with --encoding."
+            f"{name} is not {error.encoding} throughout (near {near!r}). {_OTHER_ENCODING}"
         ) from None
+    finally:
+        if not text.closed:
+            text.detach()  # The stream is the caller's, who may read it again.
+
+
+def _guess(head: bytes, language: str) -> str | None:
+    import chardet
+
+    likely = _UNICODE + _OTHER_SCRIPTS + _LATIN_CODE_PAGES.get(language, ("cp1252",))
+    encoding = chardet.detect(head, max_bytes=HEAD_BYTES, include_encodings=likely)["encoding"]
+    return "utf-8" if encoding == "ascii" else encoding  # Accents may come later.
 
 
 @contextmanager

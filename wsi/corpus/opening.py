@@ -1,16 +1,20 @@
 """From a source to the folder of its index, which is built only if there is no current one."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from wsi.corpus import shards
+from wsi.corpus import notices, shards
 from wsi.corpus.documents import Part
+from wsi.corpus.files import require
 from wsi.corpus.indexing import has_arrays, write_index
+from wsi.corpus.names import is_direct, names_of
+from wsi.corpus.notices import Notice, collected, collecting
 from wsi.corpus.readers import Reading, formats, sources
 from wsi.corpus.readers.wikipedia import sample_path
 from wsi.errors import WsiError, unknown
@@ -36,6 +40,7 @@ def build_index(
     jobs: int | None = None,
 ) -> Path:
     """Index texts in memory. Only spaCy is slow enough to make it pay to send them elsewhere."""
+    _refuse_metadata(reading)
     batches = (shards.streamed if reading.spacy else shards.on_threads)(documents, reading, jobs)
     return _write(batches, reading, name, folder, jobs)
 
@@ -55,41 +60,102 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
         )
     if reading.format and reading.format not in formats.FORMATS:
         raise unknown("format", reading.format, formats.FORMATS)
-    files = sources.list_files(local)
     name = {"-": "stdin", str(sample_path()): "sample"}.get(paths[0], Path(paths[0]).resolve().name)
-    parts = chain(sources.read(files, reading), *(sources.read_stream(s, reading) for s in streams))
+    if not local:
+        _refuse_metadata(reading)
+    names, unread = names_of(local), list[Notice]()
+    with collecting(unread):
+        files = sources.list_files(local, names)
+    notices.show(notices.messages(unread))
     if streams:
-        return _write(shards.streamed(parts, reading, jobs), reading, name, folder, jobs)
+        noted: list[Notice] = []
+        parts = chain(
+            sources.read(_surveyed(files, reading, noted), reading, noted),
+            *(collected(sources.read_stream(stream, reading), noted) for stream in streams),
+        )
+        return _write(shards.streamed(parts, reading, jobs), reading, name, folder, jobs, noted)
 
-    identity = [FORMAT, asdict(reading), [(str(path), str(path.resolve())) for path in local]]
-    states = [(str(Path(file.name)), *file.state) for file in files]
-    fingerprint = digest([identity, states, version("simplemma"), version("wsi")])
+    # A file's endings tell its format, so a link with others is another corpus.
+    places = [(str(path.resolve()), path.is_file() and path.suffixes) for path in local]
+    identity = [FORMAT, asdict(reading), places]
+    states = [(str(file.path), *file.state) for file in [*files, *_metadata_table(reading)]]
+    content = digest([identity, states, version("simplemma"), version("wsi")])
     folder = folder or cache_folder() / "indexes" / digest(identity)
-    if _is_current(folder, fingerprint):
+    # Any other spelling of a path takes the index as it is, with the names that it has.
+    needed = [own if is_direct(path) else None for path, own in zip(local, names, strict=True)]
+    if _reuse(folder, content, needed):
         return folder
     with suppress(OSError):  # Writing the index will say what is wrong.
         folder.parent.mkdir(parents=True, exist_ok=True)
     with locked(folder):
-        if _is_current(folder, fingerprint):  # Another process has just built it.
-            return folder
-        if not shards.is_long(sum(file.weight for file in files), reading):
-            batches = shards.on_threads(parts, reading, jobs)
-            return _write(batches, reading, name, folder, jobs, fingerprint)
-        # The folder is in the key, so that its lock guards the shards too.
-        key = [identity, str(real(folder)), code_digest()]
-        entry = cache_entry("shards", key, f"Unfinished index of {name}")
-        for path in (entry, *local):
-            require_shared(path)
-        _write(shards.kept(files, reading, entry, jobs), reading, name, folder, jobs, fingerprint)
-        remove(entry)
-        return folder
+        if not _reuse(folder, content, needed):  # Another process may just have built it.
+            origin = {"content": content, "names": names}
+            _index_files(files, reading, name, folder, jobs, identity, origin, local)
+    return folder
 
 
-def _is_current(folder: Path, fingerprint: str) -> bool:
+def _index_files(
+    files: list[sources.File],
+    reading: Reading,
+    name: str,
+    folder: Path,
+    jobs: int | None,
+    identity: list[Any],
+    origin: dict[str, Any],
+    paths: list[Path],
+) -> None:
+    noted: list[Notice] = []
+    files = _surveyed(files, reading, noted)
+    if not shards.is_long(sum(file.weight for file in files), reading):
+        batches = shards.on_threads(sources.read(files, reading, noted), reading, jobs)
+        _write(batches, reading, name, folder, jobs, noted, origin)
+        return
+    # The folder is in the key, so that its lock guards the shards too.
+    key = [identity, str(real(folder)), code_digest()]
+    entry = cache_entry("shards", key, f"Unfinished index of {name}")
+    for path in (entry, *paths):
+        require_shared(path)
+    batches = shards.kept(files, reading, entry, jobs, noted)
+    _write(batches, reading, name, folder, jobs, noted, origin)
+    remove(entry)
+
+
+def _refuse_metadata(reading: Reading) -> None:
+    if reading.metadata:
+        raise WsiError(
+            "A table of metadata is joined on the names of files, and this corpus has none. "
+            "Name the files, or put the metadata in columns beside the text."
+        )
+
+
+def _metadata_table(reading: Reading) -> list[sources.File]:
+    """The table that the user named, if any."""
+    if not reading.metadata:
+        return []
+    require(path := Path(reading.metadata))
+    return [sources.File.at(path, path.name, named=True)]
+
+
+def _surveyed(
+    files: list[sources.File], reading: Reading, noted: list[Notice]
+) -> list[sources.File]:
+    with collecting(noted):
+        return sources.surveyed(files, reading)
+
+
+def _reuse(folder: Path, content: str, names: list[str | None]) -> bool:
+    """Whether the index is current and has these names. If so, its notices are repeated."""
     try:
-        return read_manifest(folder, "index", FORMAT)["fingerprint"] == fingerprint
+        manifest = read_manifest(folder, "index", FORMAT)
+        origin, messages = manifest["origin"], manifest["notices"]
     except WsiError:  # A missing or damaged index is built again.
         return False
+    if not origin or origin["content"] != content:
+        return False
+    if any(name not in (None, own) for name, own in zip(names, origin["names"], strict=True)):
+        return False
+    notices.show(messages)
+    return True
 
 
 def _write(
@@ -98,17 +164,22 @@ def _write(
     name: str,
     folder: Path | None,
     jobs: int | None,
-    fingerprint: str | None = None,
+    noted: Sequence[Notice] = (),
+    origin: dict[str, Any] | None = None,
 ) -> Path:
-    """Text in another language or with no words is an error."""
-    fingerprint = fingerprint or secrets.token_hex(10)
+    """Text in another language or with no words is an error. `noted` grows as batches are read."""
+    fingerprint = digest(origin) if origin else secrets.token_hex(10)
     folder = folder or scratch_folder() / fingerprint
     with replacing_folder(folder, "index") as draft, closing(batches):
-        found = write_index(batches, draft, reading, jobs)
+        try:
+            found = write_index(batches, draft, reading, jobs)
+        finally:  # They may explain an error, as a wrong encoding does a wrong language.
+            notices.show(messages := notices.messages(noted))
         if not found["tokens"]:
             raise EmptyCorpusError(
                 f"The corpus '{name}' is empty: it has no words. Check its source."
             )
         settings = {"name": name, "reading": asdict(reading), "fingerprint": fingerprint}
-        write_manifest(draft, "index", FORMAT, settings | found)
+        about = {"origin": origin, "notices": messages}
+        write_manifest(draft, "index", FORMAT, settings | about | found)
     return folder

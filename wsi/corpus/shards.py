@@ -4,6 +4,7 @@ A shard is some whole files, which its worker reads, or some parts of a huge fil
 the caller reads. Little work stays on this process's threads and leaves nothing in the cache.
 """
 
+import json
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ from xxhash import xxh3_64
 
 from wsi.corpus import parsing
 from wsi.corpus.documents import Document, Part, in_groups
+from wsi.corpus.notices import Notice
 from wsi.corpus.readers import Reading, sources
 from wsi.corpus.readers.sources import File
 from wsi.corpus.tokenising import Batch, tokenised
@@ -29,6 +31,7 @@ SHARD, PARSED_SHARD = 8_000_000, 200_000  # Weights: a tenth of a second, and sp
 _FEW = 8  # Fewer shards than this are not worth the start of processes, unless they are parsed.
 _SHARDS_A_WORKER = 4
 _CHECKSUM, _READ = 8, 1 << 18  # Bytes.
+_BATCH, _NOTICES = b"B", b"N"  # What comes next in a shard's file.
 
 Batches = Generator[Batch, None, None]
 
@@ -71,28 +74,37 @@ def streamed(parts: Iterable[Part], reading: Reading, jobs: int | None) -> Batch
         yield from chain.from_iterable(results)
 
 
-def kept(files: list[File], reading: Reading, folder: Path, jobs: int | None) -> Batches:
-    """The batches of files, by way of a file in `folder` for each shard that has none yet."""
+def kept(
+    files: list[File], reading: Reading, folder: Path, jobs: int | None, notices: list[Notice]
+) -> Batches:
+    """The batches of files, by way of a file in `folder` for each shard that has none yet.
+
+    What there is to say about the files is added to `notices`.
+    """
     shards = (
         _Shard(shard.result, [], []) if shard.result.exists() and _is_whole(shard.result) else shard
-        for shard in _plan(files, reading, folder, workers(jobs))
+        for shard in _plan(files, reading, folder, workers(jobs), notices)
     )
     for result in distribute(partial(_keep, _portable(reading)), shards, jobs, long=True):
         with result.open("rb") as file:
-            while file.tell() < result.stat().st_size - _CHECKSUM:
+            while file.read(1) == _BATCH:
                 yield Batch(*(np.load(file) for _ in Batch._fields))
+            notices.extend(Notice(*fields) for fields in json.loads(file.read()[:-_CHECKSUM]))
 
 
-def _plan(files: list[File], reading: Reading, folder: Path, workers: int) -> Iterator[_Shard]:
+def _plan(
+    files: list[File], reading: Reading, folder: Path, workers: int, notices: list[Notice]
+) -> Iterator[_Shard]:
     """A file is cut if it would keep the other workers waiting, or as an earlier job had it."""
     size = _shard_weight(reading)
     share = sum(file.weight for file in files) / (_SHARDS_A_WORKER * workers)
     for is_large, run in groupby(files, lambda file: file.weight > size):
         for group in in_groups(run, size):
-            name = digest([(file.name, file.named, file.state) for file in group])
+            name = digest(repr(group))
             is_cut = is_large and (group[0].weight > share or (folder / f"{name}-0").exists())
             if is_cut and not (folder / name).exists():
-                for number, parts in enumerate(_groups(sources.read(group, reading), reading)):
+                groups = _groups(sources.read(group, reading, notices), reading)
+                for number, parts in enumerate(groups):
                     yield _Shard(folder / f"{name}-{number}", [], parts)
             else:
                 yield _Shard(folder / name, group, [])
@@ -128,14 +140,18 @@ def _all_batches(reading: Reading, parts: list[Part]) -> list[Batch]:
 
 
 def _keep(reading: Reading, shard: _Shard) -> Path:
-    """Write the shard's batches, array by array, and a checksum. A finished shard comes empty."""
+    """Write the shard's batches, its notices and a checksum. A finished shard comes empty."""
     if not shard.files and not shard.parts:
         return shard.result
-    groups = [shard.parts] if shard.parts else _groups(sources.read(shard.files, reading), reading)
+    notices: list[Notice] = []
+    own_parts = sources.read(shard.files, reading, notices)
     with replacing(shard.result) as draft, draft.open("w+b") as file:
-        for parts in groups:
-            for array in chain.from_iterable(_batches(reading, parts)):
-                np.save(file, array, allow_pickle=False)
+        for parts in [shard.parts] if shard.parts else _groups(own_parts, reading):
+            for batch in _batches(reading, parts):
+                file.write(_BATCH)
+                for array in batch:
+                    np.save(file, array, allow_pickle=False)
+        file.write(_NOTICES + json.dumps(notices).encode())
         file.write(_checksum(file, file.tell()))
     return shard.result
 

@@ -12,8 +12,11 @@ from wsi.corpus.files import open_text
 from wsi.errors import WsiError
 
 Row = dict[str, str]
+_Rows = Iterator[tuple[int, list[str]]]  # Each row's number of lines, and its cells.
 _SEPARATORS = "\t,;|"
 _HEAD_LINES = 200
+# A quoted header, or a doubled quote in a quoted cell: a program wrote these quotes.
+_WRITTEN_QUOTES = re.compile(r'\A"[^"\t]*"[\t\r\n]|(^|\t)"[^"\t]*(""[^"\t]*){2,}+"(\t|\r?$)', re.M)
 
 
 def column_name(header: str) -> str:
@@ -50,21 +53,14 @@ def parse_rows(
     line = 1
     try:
         separator, header_line = _find_header(head, expect)
-        if quoting is None:
-            quoting = separator != "\t" or _quotes_are_syntax(head[header_line:])
-        reader = csv.reader(
-            chain(head[header_line:], lines),
-            delimiter=separator,
-            quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
-            skipinitialspace=quoting,
-            strict=True,
-        )
         line = header_line + 1
-        header = [column_name(cell) for cell in next(reader)]
+        rows = _split(head[header_line:], lines, separator, quoting)
+        length, cells = next(rows)
+        header = [column_name(cell) for cell in cells]
         if repeated := [column for column, n in Counter(header).items() if column and n > 1]:
             raise WsiError(f"{name}, line {line}: two columns are '{repeated[0]}'. Rename one.")
-        line = header_line + reader.line_num + 1
-        for cells in reader:
+        line += length
+        for length, cells in rows:
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise WsiError(
                     f"{name}, line {line}: {len(cells)} cells under a header of {len(header)}. "
@@ -74,7 +70,7 @@ def parse_rows(
             if "".join(cells).strip() and not (is_header and [*map(column_name, cells)] == header):
                 padded = chain(cells, [""] * len(header))
                 yield line, {col: cell for col, cell in zip(header, padded, strict=False) if col}
-            line = header_line + reader.line_num + 1
+            line += length
     except csv.Error as error:
         if "field limit" in str(error):
             raise limits.RECORD.error(f"{name}, line {line} (is a quote never closed?)") from None
@@ -105,10 +101,68 @@ def _find_header(head: list[str], expect: Collection[str]) -> tuple[str, int]:
     return separator if several or separator in head[-above] else "\t", -above
 
 
-def _quotes_are_syntax(lines: list[str]) -> bool:
+def _split(head: list[str], rest: Iterator[str], separator: str, quoting: bool | None) -> _Rows:
+    """The cells of the header, which is the first line, and of the rows after it."""
+    lines = chain(head, rest)
+    if quoting is None and separator == "\t":
+        try:
+            for _ in _quoted_tabs(iter(head), [], trusted=_is_written(head)):
+                pass
+        except csv.Error as error:
+            is_cut_short = len(head) > _HEAD_LINES // 2 and "end of data" in str(error)
+            quoting = None if is_cut_short else False
+        if quoting is None and not _is_written(head):
+            return _quoted_until_literal(lines)
+    return _cells(lines, separator, quoting=quoting is not False)
+
+
+def _is_written(head: list[str]) -> bool:
+    return bool(_WRITTEN_QUOTES.search("".join(head)))
+
+
+def _cells(lines: Iterable[str], separator: str, *, quoting: bool) -> _Rows:
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        skipinitialspace=quoting,
+        strict=True,
+    )
+    read = 0
+    for cells in reader:
+        yield reader.line_num - read, cells
+        read = reader.line_num
+
+
+def _quoted_until_literal(lines: Iterator[str]) -> _Rows:
+    """The first quote that can only be text may come anywhere in a table with tabs."""
+    unfinished: list[str] = []
     try:
-        for _ in csv.reader(lines, delimiter="\t", strict=True):
-            pass
-    except csv.Error as error:
-        return len(lines) > _HEAD_LINES // 2 and "end of data" in str(error)
-    return True
+        yield from _quoted_tabs(lines, unfinished)
+    except csv.Error:
+        yield from _cells(chain(unfinished, lines), "\t", quoting=False)
+
+
+def _quoted_tabs(lines: Iterator[str], row: list[str], *, trusted: bool = False) -> _Rows:
+    """Rows with quotes as syntax. `row` holds the lines of the one that is being read.
+
+    Unless the quotes are `trusted`, it is a `csv.Error` if they enclose what looks like the
+    table's own tabs: those of a further row, or of the next cell.
+    """
+    width = 0
+
+    def watched() -> Iterator[str]:
+        for line in lines:
+            row.append(line)
+            if row[1:] and not trusted and not line.startswith("\t"):
+                first, this = row[0].count("\t"), line.count("\t")
+                if first and this and first + this >= width:
+                    raise csv.Error("a quote swallows a row")
+            yield line
+
+    for length, cells in _cells(watched(), "\t", quoting=True):
+        width = width or len(cells)
+        if not trusted and len(cells) < width == row[0].count("\t") + 1 and length == 1:
+            raise csv.Error("a quote swallows a cell")
+        yield length, cells
+        row.clear()

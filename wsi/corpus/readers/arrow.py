@@ -1,5 +1,6 @@
 """The rows of Parquet files, and of the Arrow streams that `Dataset.save_to_disk` writes."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 from typing import IO, Any
@@ -9,6 +10,7 @@ import pyarrow.ipc
 
 from wsi.corpus import limits
 from wsi.corpus.files import damaged
+from wsi.corpus.readers import features
 from wsi.corpus.readers.records import CHUNK, RECORD_WEIGHT, Chunk, Records
 
 _MOST_DECODED = 1 << 28  # Bytes at once, should every row repeat a dictionary's longest value.
@@ -29,10 +31,13 @@ def chunks(stream: IO[bytes], name: str, packed: int, *, parquet: bool) -> Itera
 def _arrow(stream: IO[bytes], name: str) -> Iterator[Chunk]:
     """The rows are converted here: a slice of a stored batch would pickle as all of it."""
     first = 1
-    for batch in pyarrow.ipc.open_stream(stream):
+    reader = pyarrow.ipc.open_stream(stream)
+    columns, labels = _columns_and_labels(reader.schema)
+    for stored in reader:
+        batch = stored.select(columns) if columns != stored.schema.names else stored
         step = CHUNK // (batch.nbytes // max(batch.num_rows, 1) + RECORD_WEIGHT) + 1
         for start in range(0, batch.num_rows, step):
-            rows = list(_rows(batch.slice(start, step), first + start, name))
+            rows = list(_rows(batch.slice(start, step), first + start, name, labels))
             size = sum(len(cell) for _, row in rows for cell in row.values() if type(cell) is str)
             limits.RECORD.check(size // len(rows), f"{name}, row {first + start}")
             yield Chunk(size, len(rows), partial(iter, rows), "row")
@@ -46,16 +51,28 @@ def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
     file, first = ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20), 1
     groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
     limits.check_unpacked(sum(group.total_byte_size for group in groups), packed, name)
-    schema = _without_dictionaries(file.schema_arrow)
+    columns, labels = _columns_and_labels(file.schema_arrow)
     for number, group in enumerate(groups):
         row = group.total_byte_size // max(group.num_rows, 1)
         limits.RECORD.check(row, f"{name}, row {first}")
         repeated = sum(_dictionary_size(group.column(at)) for at in range(group.num_columns))
         rows = min(CHUNK // (row + RECORD_WEIGHT), _MOST_DECODED // (repeated + 1))
-        for stored in file.iter_batches(max(rows, 1), [number], use_threads=False):
+        for stored in file.iter_batches(max(rows, 1), [number], columns, use_threads=False):
+            schema = _without_dictionaries(stored.schema)
             batch = stored if stored.schema == schema else stored.cast(schema)
-            yield Chunk(batch.nbytes, batch.num_rows, partial(_rows, batch, first, name), "row")
+            records = partial(_rows, batch, first, name, labels)
+            yield Chunk(batch.nbytes, batch.num_rows, records, "row")
             first += batch.num_rows
+
+
+def _columns_and_labels(schema: pyarrow.Schema) -> tuple[list[str], features.Labels]:
+    """The columns to read and the names of their classes, by what `datasets` noted in the file."""
+    try:
+        types = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        media, labels = features.media_columns(types), features.class_labels(types)
+    except (TypeError, LookupError, ValueError, AttributeError):  # Another program wrote it.
+        return schema.names, {}
+    return [column for column in schema.names if column not in media], labels
 
 
 def _without_dictionaries(schema: pyarrow.Schema) -> pyarrow.Schema:
@@ -74,8 +91,9 @@ def _dictionary_size(column: Any) -> int:
     return int(min(max(share, 0), 1) * column.total_uncompressed_size)
 
 
-def _rows(batch: pyarrow.RecordBatch, first: int, name: str) -> Records:
+def _rows(batch: pyarrow.RecordBatch, first: int, name: str, labels: features.Labels) -> Records:
     try:
-        return enumerate(batch.to_pylist(), first)
+        rows = batch.to_pylist()
+        return enumerate((features.with_label_names(row, labels) for row in rows), first)
     except UnicodeDecodeError as error:
         raise damaged(name, error) from None

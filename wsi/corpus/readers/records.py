@@ -1,4 +1,4 @@
-"""Texts with metadata: the rows of files, data frames and data sets, and their text column."""
+"""Texts with metadata: the rows of files, data frames and data sets."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -7,6 +7,8 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from wsi.corpus.documents import Block, Document, in_pieces
+from wsi.corpus.readers import features
+from wsi.corpus.readers.text_column import USUAL_NAMES, NoTextError, choose
 from wsi.corpus.tables import column_name, parse_rows
 from wsi.errors import WsiError
 
@@ -14,7 +16,6 @@ Records = Iterable[tuple[int, Any]]  # A line or row number, and a string or a m
 
 CHUNK = 1 << 18  # About this many characters of a file's records are handed on at once.
 RECORD_WEIGHT = 500  # Besides that of its text.
-_TEXT_COLUMNS = ("text", "content", "body", "sentence", "context", "article", "document")
 _HEAD = 50  # The text column is chosen by this many records.
 
 
@@ -64,7 +65,8 @@ def in_blocks(chunks: Iterator[Chunk], name: str, text_column: str | None) -> It
             yield Block(chunk.weight, partial(_documents, chunk.records, source, column))
 
 
-def _from_records(records: Records, name: str, text_column: str | None) -> Iterator[Document]:
+def from_records(records: Records, name: str, text_column: str | None) -> Iterator[Document]:
+    """The documents of records that are in this process already."""
     records, source = iter(records), _Source(name, "item")
     if head := list(islice(records, _HEAD)):
         column = _find_text_column(head, source, text_column)
@@ -109,39 +111,28 @@ def _fields(record: Any, source: _Source, number: int) -> dict[str, Any]:
 
 
 def _find_text_column(head: Records, source: _Source, named: str | None) -> str:
-    """The named column, one with a usual name, or the only one that holds running text."""
-    rows = [_fields(record, source, number) for number, record in head]
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    for wanted in [column_name(named)] if named else _TEXT_COLUMNS:
-        if wanted in columns:
-            return wanted
-    spaces = {
-        column: sum(row[column].count(" ") for row in rows if isinstance(row.get(column), str))
-        for column in columns
-    }
-    prose = [column for column in columns if spaces[column] > sum(spaces.values()) * 0.7]
-    if not named and prose and spaces[prose[0]] >= 3 * len(rows) and len(prose[0].split()) < 6:
-        return prose[0]
-    problem = f"has no column '{named}'" if named else "has no column that is plainly the text"
-    raise WsiError(
-        f"{source.name or 'The corpus'} {problem}. Its columns are: {', '.join(columns)[:300]}. "
-        "Name one with --text-column; a table needs a header row."
-    )
+    head = list(head)
+    try:
+        rows = [_fields(record, source, number) for number, record in head]
+    except WsiError as error:
+        has_text = any(isinstance(record, str | Mapping) for _, record in head)
+        raise (error if has_text else NoTextError(error)) from None
+    return choose(rows, named, source.name or "The corpus")
 
 
 def table_chunks(lines: Iterable[str], name: str, text_column: str | None) -> Iterator[Chunk]:
     """The caller parses a table, since only its quotes tell where a row ends."""
-    expect = [column_name(text_column)] if text_column else _TEXT_COLUMNS
+    expect = [column_name(text_column)] if text_column else USUAL_NAMES
     rows = parse_rows(lines, name, expect=expect)
     return in_chunks((number, row, sum(map(len, row.values()))) for number, row in rows)
 
 
 def from_objects(source: Any, text_column: str | None) -> Iterator[Document]:
     """Documents from memory, named by their `id` or else by their position from 0."""
-    return _from_records(_object_rows(source), "", text_column)
+    return from_records(object_rows(source), "", text_column)
 
 
-def _object_rows(source: Any) -> Records:
+def object_rows(source: Any) -> Records:
     """The rows of a list, a pandas, polars or Arrow table, or a `datasets` data set."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(source, pandas.DataFrame):
@@ -152,7 +143,7 @@ def _object_rows(source: Any) -> Records:
         source = chain.from_iterable(batch.to_pylist() for batch in source.to_batches())
     elif isinstance(source, Mapping):  # Named texts, or the splits of a data set.
         source = chain.from_iterable(
-            [{"id": key, "text": part}] if isinstance(part, str) else part
+            [{"id": key, "text": part}] if isinstance(part, str) else _data_set_rows(part)
             for key, part in source.items()
         )
     if isinstance(source, bytes) or not isinstance(source, Iterable):
@@ -160,26 +151,17 @@ def _object_rows(source: Any) -> Records:
             f"Cannot read a corpus from {type(source).__name__}. "
             "Give a path, a list of strings, a data frame or a data set."
         )
-    return enumerate(source)
+    return enumerate(_data_set_rows(source))
 
 
-def from_hub(address: str, text_column: str | None) -> Iterator[Document]:
-    """Stream `hf:NAME[:CONFIGURATION[:SPLIT]]`; NAME may also be a data set's local folder."""
-    return _from_records(_hub_rows(address), address, text_column)
-
-
-def _hub_rows(address: str) -> Records:
-    import datasets
-
-    path, configuration, split, *_ = (
-        f"{address}::".removeprefix("hf:").removeprefix("//").split(":")
-    )
-    try:
-        yield from _object_rows(
-            datasets.load_dataset(path, configuration or None, split=split or None, streaming=True)
-        )
-    except Exception as error:  # The library passes on whatever its loaders and the network raise.
-        raise WsiError(
-            f"Cannot read the data set {address} ({error}). "
-            "Check its name and the network; the form is hf:NAME:CONFIGURATION:SPLIT."
-        ) from None
+def _data_set_rows(source: Any) -> Iterable[Any]:
+    """The rows of a `datasets` data set without its media, and with its classes' names."""
+    if not hasattr(source, "remove_columns") or not getattr(source, "features", None):
+        return source
+    types = source.features.to_dict()
+    labels = features.class_labels(types)
+    if media := features.media_columns(types):
+        if hasattr(source, "decode"):  # A stream would decode a column before removing it.
+            source = source.decode(False)
+        source = source.remove_columns(media)
+    return (features.with_label_names(row, labels) for row in source.with_format(None))

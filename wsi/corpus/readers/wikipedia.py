@@ -5,18 +5,23 @@ from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple, TextIO
 from xml.parsers import expat
 
 from wsi.corpus import limits
 from wsi.corpus.documents import SLOW, Block, Document
-from wsi.corpus.files import damaged
+from wsi.corpus.files import damaged, decoded
+from wsi.corpus.readers.wikitext import Namespaces, is_redirect, plain_text
 from wsi.errors import WsiError
 
 _SAMPLE = "test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
-_LEFTOVERS = re.compile(r"'{2,}|^[=*#:; ]+|=+ *$|\( *[,;]* *\)", re.MULTILINE)
-_REDIRECT = re.compile(r"\s*#\w+\s*:?\s*\[\[")
-_FIELDS = {("page", "title"), ("page", "ns"), ("page", "id"), ("revision", "text")}
+_FIELDS = {
+    "namespaces": ("namespace",),
+    "page": ("title", "ns", "id", "redirect"),
+    "revision": ("timestamp", "text"),
+}
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf)([\w.-]+)""", re.IGNORECASE)
+_LANGUAGE = re.compile(rb"""xml:lang=["']([a-z]+)""")
 _READ = 1 << 20
 
 
@@ -27,32 +32,46 @@ def sample_path() -> Path:
     return Path(package.origin).parent / _SAMPLE
 
 
-def articles(stream: IO[bytes], name: str) -> Iterator[Block]:
-    """The main namespace, without redirects. Removing the markup is left to a worker."""
-    for page in _Dump(name).pages(stream):
-        if missing := [field for _, field in sorted(_FIELDS) if field not in page]:
-            raise damaged(name, f"a page has no <{missing[0]}>")
-        if page["ns"] == "0" and page["text"] and not _REDIRECT.match(page["text"]):
-            yield Block(SLOW * len(page["text"]), partial(_article, page))
+class _Page(NamedTuple):
+    title: str
+    id: str
+    text: str
 
 
-def _article(page: dict[str, str]) -> Iterator[Document]:
-    from gensim.corpora.wikicorpus import filter_wiki
+def articles(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[Block]:
+    """The newest text of each page in the main namespace, without redirects.
 
-    text = _LEFTOVERS.sub("", filter_wiki(page["text"]))
-    yield Document(page["title"], text, {"id": page["id"], "title": page["title"]})
+    Removing the markup is left to a worker.
+    """
+    opening = stream.read(2048)
+    stream.seek(0)
+    if declared := _DECLARED.match(opening):
+        encoding = encoding or declared[1].decode()
+    language = found[1].decode() if (found := _LANGUAGE.search(opening)) else "en"
+    dump = _Dump(name)
+    with decoded(stream, name, encoding=encoding, language=language) as text:
+        for page in dump.articles(text):
+            yield Block(SLOW * len(page.text), partial(_article, page, dump.namespaces))
+
+
+def _article(page: _Page, namespaces: Namespaces) -> Iterator[Document]:
+    text = plain_text(page.text, namespaces)
+    yield Document(page.title, text, {"id": page.id, "title": page.title})
 
 
 class _Dump:
-    """A parser that keeps only the fields of each page and its first revision, within limits."""
+    """A parser that keeps only the fields of each page and its newest revision, within limits."""
 
     def __init__(self, name: str) -> None:
+        self.namespaces: Namespaces = {}
         self._name = name
         self._open: list[str] = []
         self._page: dict[str, str] = {}
-        self._finished: list[dict[str, str]] = []
+        self._revision: dict[str, str] = {}
+        self._attributes: dict[str, str] = {}  # Of the field that is open.
+        self._finished: list[_Page] = []
         self._text: list[str] = []
-        self._parser = parser = expat.ParserCreate()
+        self._parser = parser = expat.ParserCreate("utf-8")
         parser.buffer_text, parser.buffer_size = True, _READ
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.EntityDeclHandler = self._refuse_entity
@@ -61,24 +80,26 @@ class _Dump:
     def _place(self) -> str:
         return f"{self._name}, line {self._parser.CurrentLineNumber}"
 
-    def pages(self, stream: IO[bytes]) -> Iterator[dict[str, str]]:
+    def articles(self, text: TextIO) -> Iterator[_Page]:
         read, data = 0, b"<"
         while data:
-            data = stream.read(_READ)
+            data = text.read(_READ).encode()
+            data = data if read else data.lstrip()  # Nothing may precede the XML declaration.
             read += len(data)
             try:
                 self._parser.Parse(data, not data)
-            except (expat.ExpatError, ValueError, LookupError) as error:  # Also for an encoding.
+            except expat.ExpatError as error:
                 raise damaged(self._name, error) from None
             limits.TOKEN.check(read - self._parser.CurrentByteIndex, self._place)  # An open tag.
             limits.RECORD.check(sum(map(len, self._text)), self._place)
             yield from self._finished
             self._finished.clear()
 
-    def _start(self, tag: str, _: object) -> None:
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if not self._open and tag != "mediawiki":
             raise WsiError(f"{self._name} is not a MediaWiki dump. Check --input-format.")
-        if self._open and (self._open[-1], tag) in _FIELDS and tag not in self._page:
+        if self._open and tag in _FIELDS.get(self._open[-1], ()):
+            self._attributes = attributes
             self._parser.CharacterDataHandler = self._text.append
         self._open.append(tag)
         if len(self._open) > limits.NESTING.most:
@@ -88,11 +109,36 @@ class _Dump:
         self._open.pop()
         if self._parser.CharacterDataHandler:
             self._parser.CharacterDataHandler = None
-            self._page[tag] = "".join(self._text)
+            self._keep(tag, "".join(self._text))
             self._text.clear()
+        elif tag == "revision":
+            # Histories come oldest or newest first. Timestamps sort as text.
+            is_newer = self._revision.get("timestamp", "") >= self._page.get("timestamp", "")
+            if is_newer or "text" not in self._page:
+                self._page |= self._revision
+            self._revision = {}
         elif tag == "page":
-            self._finished.append(self._page)
+            self._finish(self._page)
             self._page = {}
+
+    def _keep(self, field: str, value: str) -> None:
+        if field == "namespace":
+            self.namespaces[value.strip().casefold()] = self._attributes.get("key", "")
+        elif field in _FIELDS["page"]:
+            self._page[field] = value
+        elif "deleted" in self._attributes:  # The text is hidden, so an older one has to do.
+            self._revision = {"timestamp": "", "text": ""}
+        else:
+            self._revision[field] = value
+
+    def _finish(self, page: dict[str, str]) -> None:
+        if missing := [field for field in ("id", "title", "text") if field not in page]:
+            raise damaged(self._name, f"a page has no <{missing[0]}>")
+        prefix, colon, _ = page["title"].partition(":")  # Old dumps have no <ns>.
+        namespace = page.get("ns", self.namespaces.get(prefix.casefold(), "0") if colon else "0")
+        is_article = namespace.strip() == "0" and "redirect" not in page
+        if is_article and page["text"] and not is_redirect(page["text"]):
+            self._finished.append(_Page(page["title"], page["id"], page["text"]))
 
     def _refuse_entity(self, entity: str, *_: object) -> None:
         raise WsiError(
