@@ -1,0 +1,1 @@
+"""From text to words: tokens, spellings, lemmas and parts of speech."""
