@@ -157,9 +157,10 @@ def test_a_dump_that_declares_entities_is_refused(doctype, tmp_path):
         Corpus.open(tmp_path / "a.xml", format="wikipedia")
 
 
-def test_a_web_page_leaves_declared_entities_alone(doctype, tmp_path):
-    (tmp_path / "a.xhtml").write_text(f"{doctype}<html><p>a &e; bank</p></html>")
-    text = Corpus.open(tmp_path / "a.xhtml").arrays["text"].tobytes()
+@pytest.mark.parametrize(("name", "root"), [("a.xhtml", "html"), ("a.xml", "TEI")])
+def test_markup_leaves_declared_entities_alone(doctype, name, root, tmp_path):
+    (tmp_path / name).write_text(f"{doctype}<{root}><p>a &e; bank</p></{root}>")
+    text = Corpus.open(tmp_path / name).arrays["text"].tobytes()
     assert b"a &e; bank" in text and b"leaked leaked" not in text
 
 

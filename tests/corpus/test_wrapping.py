@@ -45,3 +45,16 @@ def test_a_sentence_on_each_line_stays_a_passage(gap, style):
     lines = list(map(style, SAYINGS))
     found = passages(("\n".join(lines) + "\n" + gap) * 9)
     assert [passage for passage in found if passage != "%"] == lines * 9
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\n \n"])
+@pytest.mark.parametrize("count", [2, 200])
+def test_double_spaced_text_keeps_its_paragraphs(gap, count):
+    paragraph = gap.join(textwrap.wrap(" ".join(SAYINGS), 60))
+    assert passages(f"{paragraph}{gap}\n" * count) == [paragraph] * count
+
+
+@pytest.mark.parametrize("style", [str, str.lower, lambda line: line.rstrip(".")])
+def test_short_paragraphs_are_not_double_spaced_lines(style):
+    lines = list(map(style, SAYINGS)) * 9
+    assert passages("\n\n".join(lines)) == lines

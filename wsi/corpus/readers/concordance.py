@@ -34,8 +34,8 @@ Row = dict[str, str]
 
 
 def recognises(opening: str) -> bool:
-    lines = opening.split("\n")[:_HEAD]
-    return bool(_header(lines) or _marking(lines[:-1]) or _hit_column(lines[:-1]))
+    lines = opening.split("\n")[:-1][:_HEAD]
+    return bool(_header(lines) or _marking(lines) or ("\t" in opening and _hit_column(lines)))
 
 
 def read(lines: Iterable[str], name: str) -> Iterator[Document]:
@@ -77,13 +77,13 @@ def _metadata(row: Mapping[str, str]) -> Row:
 
 
 def _header(lines: list[str]) -> list[str] | None:
-    """The names of the three columns, from the first line that has them and only short cells."""
+    """The names of the three columns, from the first line of short cells that has them."""
     for text in lines[:30]:
-        for separator in "\t,;|":
+        for separator in (sign for sign in "\t,;|" if text.count(sign) > max(1, len(text) / 30)):
             cells = [cell.strip().strip('"').strip().lower() for cell in text.split(separator)]
             found = [next(filter(column.fullmatch, cells), "") for column in _COLUMNS]
             is_prose = separator in ",;" and f"{separator} " in text and "kwic" not in cells
-            if all(found) and max(map(len, cells)) < 50 and not is_prose:
+            if all(found) and not is_prose:
                 return found
     return None
 

@@ -14,7 +14,14 @@ from wsi.corpus.sgml import attributes
 _STRUCTURED = re.compile(r"(\s*+<.*>\n)++([^\s<][^\t\n]*\t.*\n(<.*>\n)*+){2}")
 _MARKUP = re.compile(r"<(/?)([\w:.-]++)([^\t]*?)(/?)>\s*$|<[!?].*>\s*$")
 _TEXT_NUMBER = re.compile(r"(?:##|@@)(\d+)(?:\s|$)")  # How a text opens in COCA and its kin.
-_COLUMN_NAMES = re.compile(r"(?i)(.*\t)?(word|token|form)\t(.*\t)?(lemma|[ux]?pos|tag)(\t|$)")
+_COMMENT = re.compile(r"# [^\t]+\t*$")
+# In a header: the form, the lemma, the tag and the text's name.
+_COLUMN_NAMES = (
+    ("token", "word", "form"),
+    ("lemma",),
+    ("upos", "pos", "tag", "xpos"),
+    ("doc_id", "text_id", "textid", "doc", "document"),
+)
 _DOCUMENTS = {"doc", "text"}
 _PARAGRAPHS = {"p", "head"}
 _SENTENCES = {"s", "sentence"}
@@ -26,16 +33,19 @@ def recognises(opening: str) -> bool:
     """Whether the lines are the annotated tokens of a text, and not a list or a table."""
     if _STRUCTURED.match(opening):
         return True
-    lines = _token_lines(opening.split("\n")[:-1])
-    layout = _Layout.guess(lines)
+    if opening.count(" ") > 12 * opening.count("\n"):  # A quick answer for most prose.
+        return False
+    head = [line.strip() for line in opening.split("\n")[:-1][:300]]
+    layout = _Layout.guess(head)
+    lines = _token_lines(head[layout.preamble :])
     rows = [line.split(layout.separator) for line in lines]
-    if len(rows) < 5:
+    if len(rows) < max(5, layout.preamble):
         return False
     if (width := Counter(map(len, rows)).most_common(1)[0][0]) == 1:
         is_bare = not any(" " in line or "</" in line for line in lines)
         return is_bare and "." in lines and opening.lstrip().startswith("<")
     form, lemma, tag = layout.columns
-    rows = [row for row in rows if len(row) == width and " " not in "".join(row[form : form + 3])]
+    rows = [row for row in rows if len(row) == width and " " not in "".join(row[form : form + 2])]
     if len(rows) < 0.9 * len(lines) or form >= width:
         return False
     forms = [row[form] for row in rows]
@@ -53,26 +63,43 @@ def _is_capitals(tag: str) -> bool:
 
 
 def _token_lines(lines: Iterable[str]) -> list[str]:
-    others = (_MARKUP, _TEXT_NUMBER, _COLUMN_NAMES)
-    stripped = filter(None, map(str.strip, lines))
-    return [line for line in stripped if not any(other.match(line) for other in others)]
+    return [
+        line
+        for line in lines
+        if line and not (_MARKUP.match(line) or _TEXT_NUMBER.match(line) or _COMMENT.match(line))
+    ]
 
 
 class _Layout(NamedTuple):
     separator: str | None  # None for spaces.
     columns: Columns
+    text: int | None = None  # The column that names each token's text.
+    preamble: int = 0  # The lines down to a header, or those of a title.
 
     @classmethod
-    def guess(cls, lines: list[str]) -> "_Layout":
-        """Columns of numbers before the form count texts, sentences or tokens."""
+    def guess(cls, head: list[str]) -> "_Layout":
+        """By the header. Without one, numbers before the form count texts and tokens."""
+        for number, line in enumerate(head[:10], 1):
+            names = [cell.strip() for cell in line.lower().split("\t")]
+            form, lemma, tag, text = (
+                next((names.index(name) for name in usual if name in names), None)
+                for usual in _COLUMN_NAMES
+            )
+            if form is not None and (lemma, tag) != (None, None):
+                return cls("\t", Columns(form, lemma, tag), text, number)
+        lines = _token_lines(head)
         spaced = sum(" " in line for line in lines)
         has_tabs = sum("\t" in line for line in lines) > spaced / 2
         separator = None if spaced > len(lines) / 2 and not has_tabs else "\t"
-        rows = [line.split(separator) for line in lines]
+        starts = (
+            n for n, line in enumerate(head) if "\t" in line or line.startswith(("<", "#", "@"))
+        )
+        preamble = next(starts, 0) if has_tabs and "\t" in "".join(head[:10]) else 0
+        rows = [line.split(separator) for line in _token_lines(head[preamble:])]
         form = 0
         while rows and all(len(row) > form + 1 and row[form].isdecimal() for row in rows):
             form += 1
-        return cls(separator, Columns.guess(rows, form))
+        return cls(separator, Columns.guess(rows, form), 0 if form > 1 else None, preamble)
 
     def tokens(self, line: str) -> Iterator[Token]:
         token = self.columns.token([html.unescape(c.strip()) for c in line.split(self.separator)])
@@ -122,7 +149,7 @@ def read(lines: Iterable[str], name: str) -> Iterator[Block]:
     """
     lines = map(str.strip, lines)
     head = list(islice(lines, 2000))
-    layout = _Layout.guess(_token_lines(head))
+    layout = _Layout.guess(head)
     draft, structures = Draft(layout.tokens, name), _Structures()
     changed_at, is_new = 0, False
     for number, line in _with_markup(chain(head, lines), layout):
@@ -162,18 +189,20 @@ def _ends_sentence(line: str, layout: _Layout) -> bool:
 
 def _with_markup(lines: Iterable[str], layout: _Layout) -> Iterator[tuple[int, str]]:
     """Numbered lines, with COCA's marks for texts and paragraphs as tags, and no column names."""
-    form, text, has_begun = layout.columns.form, "", False
-    for number, line in enumerate(lines, 1):
-        if not has_begun and _COLUMN_NAMES.match(line):
-            continue
-        has_begun = has_begun or bool(line)
-        cells = line.split(layout.separator, form) if form else [line]
-        if form > 1 and len(cells) > form and cells[0] != text:  # The text's number, the token's.
-            text = cells[0]
-            yield number, f'<text id="{text}">'
-        if line and (mark := _TEXT_NUMBER.match(cells[-1])):
+    form, text = layout.columns.form, ""
+    for number, line in islice(enumerate(lines, 1), layout.preamble, None):
+        rest = line  # From the form on.
+        if line and (form or layout.text is not None):
+            cells = line.split(layout.separator)
+            rest = "\t".join(cells[form:])
+            if rest and layout.text in range(len(cells)) and cells[layout.text or 0] != text:
+                text = cells[layout.text or 0]
+                yield number, f'<text id="{html.escape(text)}">'
+        if not rest.startswith(("#", "@", "<")):
+            yield number, line
+        elif mark := _TEXT_NUMBER.match(rest):
             yield number, f'<text id="{mark[1]}">'
-        elif line and cells[-1].startswith(("<p>\t", "<h>\t")):
+        elif rest.startswith(("<p>\t", "<h>\t")):
             yield number, "<p/>"
-        else:
+        elif not (layout.separator and _COMMENT.match(line)):
             yield number, line

@@ -38,6 +38,8 @@ def _words(text: str) -> list[str]:
 
 def recognises(opening: str) -> bool:
     """Nearly every word has a tag. Lists of paths or identifiers have no tagged punctuation."""
+    if max(map(opening.count, "_/|")) < opening.count(" ") / 10:  # A quick answer for prose.
+        return False
     words = _words(opening)
     layout = _Layout.guess(words)
     if len(words) < 4 or sum(layout.separator in word for word in words) < 0.8 * len(words):

@@ -20,7 +20,7 @@ from wsi.errors import WsiError
 _PROLOG = re.compile(
     r"(?is)(\s+|<\?.*?\?>|<!--.*?-->|<!doctype[^\[>]*+(\[.*?\]\s*)?>)*+",
 )
-_ROOT = re.compile(r"(?i)<(tei(\.2|corpus)?|bncdoc|corpus|doc|text)(\s+[\w:.-]+=[\"'][^<>]*)?>")
+_ROOT = re.compile(r"(?i)<(tei(\.2|corpus)?|bncdoc|corpus|doc|text)(\s+[\w:.-]+=[\"']|> *[\n<])")
 _READ = 1 << 20
 _CONTROLS_AS_SPACES = bytes(32 if code < 32 and code != 10 else code for code in range(256))
 
