@@ -1,6 +1,7 @@
 """Each format gives its sentences without markup, however the file was saved."""
 
 import gzip
+import pickle
 import re
 from pathlib import Path
 
@@ -32,7 +33,8 @@ def usages(corpus, word="bank"):
 
 def documents(path, **reading):
     parts = sources.read(sources.list_files([path]), Reading(**reading))
-    return [document for part in parts for document in part.read()]
+    sent = (pickle.loads(pickle.dumps(part)) for part in parts)  # As to a worker.
+    return [document for part in sent for document in part.read()]
 
 
 def passages(found):
@@ -204,6 +206,12 @@ def test_other_xml_gives_a_document_for_each_record(name, saved):
     ]
 
 
+def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path):
+    text = '<?xml version="1.0" encoding="ISO-8859-2"?><TEI><p>Łąka</p></TEI>'
+    (tmp_path / "a.xml").write_bytes(text.encode("iso8859-2"))
+    assert passages(documents(tmp_path)) == ["Łąka"]
+
+
 def test_a_long_xml_text_stays_one_document(saved):
     paragraph = "A caf&eacute; by the bank &amp; " * 30 + "so on."
     found = documents(saved("a.xml", f"<TEI>{f'<p>{paragraph}</p>' * 3000}</TEI>"))
@@ -349,6 +357,8 @@ def test_real_prose_is_no_other_format(data):
     [
         "title\tkind\ttext\n" + "On a bank\tnews\tthe bank is shut\n" * 9,
         "id\ttext\n" + "".join(f"{n}\tThe bank is shut today.\n" for n in range(9)),
+        "word\tlemma\tpos\ttext\n"
+        + "banks\tbank\tNN\tNo banks are open\non\ton\tIN\tGo on then, go\n" * 9,
         "left,right,text\n" + "a,b,The bank is shut.\n" * 9,
     ],
 )

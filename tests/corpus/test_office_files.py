@@ -162,7 +162,7 @@ def test_a_scan_is_named_as_such(tmp_path, caplog):
         documents(tmp_path / "scan.pdf")
     assert [document.text for document in documents(tmp_path)] == ["A bank."]
     assert any("scan.pdf" in line and "without text" in line for line in caplog.messages)
-    assert any("half.pdf" in line and "scanned page" in line for line in caplog.messages)
+    assert any("half.pdf" in line and "1 of 2 pages" in line for line in caplog.messages)
 
 
 def test_every_visible_sheet_with_texts_is_read(tmp_path, caplog):

@@ -5,6 +5,12 @@ import re
 
 _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
 _ENTITY = re.compile(r"&#?\w{1,32};")
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf)([\w.-]+)""", re.IGNORECASE)
+
+
+def declared_encoding(opening: bytes) -> str | None:
+    """The encoding in an XML declaration, unless it is Unicode, which shows in the bytes."""
+    return declared[1].decode() if (declared := _DECLARED.match(opening)) else None
 
 
 def attributes(tag: str) -> dict[str, str]:

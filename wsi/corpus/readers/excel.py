@@ -1,16 +1,14 @@
 """Spreadsheets: Excel's .xlsx and .xls, and LibreOffice's .ods."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from itertools import chain, islice
 from typing import IO
 
 from wsi.corpus.documents import Part
+from wsi.corpus.notices import Notice, notify
 from wsi.corpus.readers.containers import check_size, opened_as
 from wsi.errors import WsiError
-
-log = logging.getLogger("wsi")
 
 
 def read(
@@ -29,8 +27,8 @@ def read(
         yield from chain(first, parts)
     if refusals and not has_texts:
         raise refusals[0][1]
-    for refusal in refusals:
-        log.warning("Passed over the sheet '%s': %s", *refusal)
+    for title, cause in refusals:
+        notify(Notice("Passed over", "sheet", f"{name}/{title}", remedy=str(cause)))
 
 
 def _as_csv(row: list[str]) -> str:
@@ -51,7 +49,7 @@ def _sheets(stream: IO[bytes], name: str) -> Iterator[tuple[str, Iterator[list[s
         workbook = CalamineWorkbook.from_filelike(stream)
         for about in workbook.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
-                sheet = workbook.get_sheet_by_name(about.name)
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                 if sheet.height:
                     yield about.name, ([*map(_as_text, row)] for row in sheet.iter_rows())
 

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import IO, NamedTuple, TextIO
 
+from wsi.corpus import sgml
 from wsi.corpus.documents import PIECE, SLOW, Part, in_pieces
 from wsi.corpus.files import decoded
 from wsi.corpus.readers import (
@@ -24,6 +25,7 @@ from wsi.corpus.readers import (
     pdf,
     records,
     subtitles,
+    table_files,
     vertical,
     web_pages,
     wikipedia,
@@ -33,7 +35,6 @@ from wsi.corpus.readers import (
 )
 
 _OPENING_BYTES = 8192
-_COMPRESSION = {".gz": 4, ".zst": 4, ".bz2": 4 * SLOW, ".xz": 4 * SLOW}  # With their weights.
 
 
 @dataclass
@@ -48,9 +49,10 @@ class Input:
 
     @cached_property
     def text(self) -> TextIO:
-        encoding, language = self.reading.encoding, self.reading.language
+        encoding = self.reading.encoding or sgml.declared_encoding(self.stream.read(200))
+        self.stream.seek(0)
         return self.exits.enter_context(
-            decoded(self.stream, self.name, encoding=encoding, language=language)
+            decoded(self.stream, self.name, encoding=encoding, language=self.reading.language)
         )
 
     @property
@@ -133,7 +135,7 @@ FORMATS = {
         weight=4 * SLOW,
     ),
     "wikipedia": Format(
-        lambda file: wikipedia.articles(file.stream, file.name),
+        lambda file: wikipedia.articles(file.stream, file.name, file.reading.encoding),
         recognises=_opens(r"(?s)(\s+|<\?xml.*?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<mediawiki"),
         hides_in=("xml",),
     ),
@@ -201,8 +203,8 @@ FORMATS = {
 _BY_ENDING = {ending: kind for kind, row in FORMATS.items() for ending in row.endings}
 # A byte's weight, as far as a file's endings tell it.
 WEIGHTS = {
-    **_COMPRESSION,
-    **dict.fromkeys([".zip", ".tgz"], _COMPRESSION[".gz"]),
+    **dict.fromkeys([".gz", ".zst", ".zip", ".tgz"], 4),
+    **dict.fromkeys([".bz2", ".xz"], 4 * SLOW),
     **{ending: FORMATS[kind].weight for ending, kind in _BY_ENDING.items()},
 }
 
@@ -212,16 +214,14 @@ def read(stream: IO[bytes], name: str, reading: Reading, *, packed: int) -> Iter
     kind = reading.format or format_of(name, stream.read(_OPENING_BYTES))
     stream.seek(0)
     if kind == "concordance" and reading.text_column and not reading.format:
-        kind = "table"
+        kind = "table"  # The user asks for one column.
     with ExitStack() as exits:
         yield from FORMATS[kind].read(Input(stream, name, reading, packed, exits))
 
 
 def format_of(name: str, opening: bytes) -> str:
     """By the file's ending, or by how it opens where the ending leaves a choice."""
-    path = PurePath(name.lower())
-    ending = path.with_suffix("").suffix if path.suffix in _COMPRESSION else path.suffix
-    by_ending = _BY_ENDING.get(ending)
+    by_ending = _BY_ENDING.get(table_files.ending(name))
     # The signs of a format are ASCII, so only UTF-8, -16 and -32 need to be told apart.
     text = re.sub(r"\r\n?", "\n", opening.decode(json.detect_encoding(opening), "replace"))
     if len(opening) < _OPENING_BYTES:  # The whole file, so its last line is complete.

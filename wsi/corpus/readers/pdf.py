@@ -1,6 +1,5 @@
 """The text of PDF files, in paragraphs."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,10 +10,8 @@ from typing import IO
 from wsi.corpus import limits
 from wsi.corpus.documents import Document, in_pieces
 from wsi.corpus.files import NotTextError
+from wsi.corpus.notices import Notice, notify
 from wsi.corpus.readers.containers import opened_as
-from wsi.text import counted
-
-log = logging.getLogger("wsi")
 
 _BROKEN_WORD = re.compile(r"(?<!\w)(\w++)\ufffe(\w+)")  # PDFium marks a line-end hyphen so.
 _SENTENCE_END = re.compile(r"[.!?:。][\"'”’»)]?$")
@@ -22,20 +19,16 @@ _SENTENCE_END = re.compile(r"[.!?:。][\"'”’»)]?$")
 Page = list[str]  # Its lines.
 
 
-class ScanError(NotTextError):
-    """The pages are pictures."""
-
-
 def read(stream: IO[bytes], name: str, metadata: dict[str, str]) -> Iterator[Document]:
     """One document, without running heads and page numbers."""
     texts, pictures = _page_texts(stream, name)
     if not any(map(str.strip, texts)):
-        raise ScanError(
-            f"{name} is a scan without text. Run text recognition (OCR) on it first, "
-            "for example with OCRmyPDF."
+        raise NotTextError(
+            f"{name} is a scan without text. Run text recognition (OCR) on it first."
         )
     if pictures > len(texts) / 10:
-        log.warning("%s: passed over %s without text.", name, counted(pictures, "scanned page"))
+        place = f"{name} ({pictures} of {len(texts)} pages)"
+        notify(Notice("Passed over scanned pages without text in", "file", place))
     pages = [[" ".join(x.split()) for x in text.splitlines() if x.strip()] for text in texts]
     lines = [line for page in _without_margins(pages) for line in page]
     return in_pieces(name, [_paragraphs(lines)], metadata)

@@ -23,7 +23,7 @@ _COLUMN_NAMES = (
     ("doc_id", "text_id", "textid", "doc", "document"),
 )
 _DOCUMENTS = {"doc", "text"}
-_PARAGRAPHS = {"p", "head"}
+_PARAGRAPHS = {"p", "paragraph", "head"}
 _SENTENCES = {"s", "sentence"}
 _SPANS = {"name", "ne", "entity", "hi", "phr", "mwe", "mw", "np", "chunk", "term", "foreign", "g"}
 _IDS = ("id", "xml:id", "n")
@@ -48,6 +48,8 @@ def recognises(opening: str) -> bool:
     rows = [row for row in rows if len(row) == width and " " not in "".join(row[form : form + 2])]
     if len(rows) < 0.9 * len(lines) or form >= width:
         return False
+    if sum(line.count(" ") for line in lines) > 2 * len(lines) and layout.separator:
+        return False  # A table of words with their sentences.
     forms = [row[form] for row in rows]
     tags = [row[tag] for row in rows] if tag is not None and tag < width else []
     has_punctuation = any(cell in (".", ",", "?", "!", "。", "।") for cell in forms)
@@ -161,7 +163,7 @@ def read(lines: Iterable[str], name: str) -> Iterator[Block]:
                 draft.follow_with("")
             if closing:
                 structures.end(element)
-            elif element and not is_empty:
+            elif element in _DOCUMENTS or (element and not is_empty):
                 found = attributes(markup[3]).items()
                 structures.start(element, {k.lower(): html.unescape(v) for k, v in found})
                 is_new |= element in _DOCUMENTS
