@@ -1,6 +1,6 @@
 """How the senses of words differ between periods, genres or any other groups of documents.
 
-python pipelines/sense_change.py [CORPUS --by FIELD] [-w WORD]... [--cut YEAR]... [--language en]
+python pipelines/sense_change.py [CORPUS --by FIELD] [-w WORD]... [--cut DATE]... [--language en]
 
 The sample has no dates, so without a corpus its articles are compared with each other.
 """
@@ -31,7 +31,14 @@ def main(options: argparse.Namespace) -> None:
     print(", ".join(inventory), "in", inventory.save(OUTPUT / "run"))
 
     print(f"\n3. The shares of each word's senses are compared by {options.by}.")
-    comparison = wsi.compare(inventory, options.by, cuts=options.cut or (), step=options.step)
+    comparison = wsi.compare(
+        inventory,
+        options.by,
+        groups=options.group or (),
+        cuts=options.cut or (),
+        step=options.step,
+        date_order=options.date_order,
+    )
     tables = comparison_tables(comparison)
     print_table(tables[0])
     (OUTPUT / "change.md").write_text("\n".join(map(as_markdown, tables)), "utf-8")
@@ -47,7 +54,9 @@ if __name__ == "__main__":
     parser.add_argument("--by", default="document", help="a metadata field, or folder")
     parser.add_argument("-w", "--word", action="append", help="default: ambiguous words")
     parser.add_argument("--top", type=int, default=20, help="how many ambiguous words")
-    parser.add_argument("--cut", type=int, action="append", help="start a period here")
+    parser.add_argument("-g", "--group", action="append", help="only these values, in this order")
+    parser.add_argument("--cut", action="append", help="start a period at this number or date")
+    parser.add_argument("--date-order", help="dmy or mdy, for dates like 01/02/2020")
     parser.add_argument("--step", type=int, help="periods of this length")
     parser.add_argument("-l", "--language", help="default: en")
     try:

@@ -84,7 +84,7 @@ def test_folders_of_one_file_each_are_tested_by_line(sentences, tmp_path):
         (tmp_path / folder / "all.txt").write_text("\n\n".join(sentences(topic, 60, "bank")))
     found = wsi.compare(wsi.induce(tmp_path, "bank"), "folder")
     assert found.unit == "line" and found.words[0].significant
-    assert [group.rpartition("/")[2] for group in found.groups] == ["now", "then"]
+    assert [group.rpartition("/")[2] for group in found.groups] == ["then", "now"]
 
 
 @pytest.mark.parametrize(

@@ -75,10 +75,14 @@ def compare(
         list[str] | None, Option("--group", "-g", help="Only this value. Repeatable, in order.")
     ] = None,
     cuts: Annotated[
-        list[int] | None, Option("--cut", help="Start a period at this number or year. Repeatable.")
+        list[str] | None,
+        Option("--cut", help="Start a period at this number or date: 1990, 2021-04. Repeatable."),
     ] = None,
     step: Annotated[
         int | None, Option(min=1, help="Periods of this length: 10 for decades.")
+    ] = None,
+    date_order: Annotated[
+        str | None, Option(help="dmy or mdy, for dates like 01/02/2020 if none shows which.")
     ] = None,
     unit: Annotated[
         str | None, Option(help="What the test shuffles: document, line or usage.")
@@ -104,6 +108,7 @@ def compare(
         groups=groups or (),
         cuts=cuts or (),
         step=step,
+        date_order=date_order,
         unit=unit,
         min_count=min_count,
         seed=seed,

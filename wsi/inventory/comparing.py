@@ -1,6 +1,5 @@
 """How the shares of senses differ between groups of documents: years, genres, folders."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -10,6 +9,7 @@ import polars as pl
 
 from wsi.errors import WsiError, unknown
 from wsi.inventory.divergence import distance, permutation_test
+from wsi.inventory.groups import Cut, group_values
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.samples import stacked
 from wsi.inventory.word import Word
@@ -48,6 +48,7 @@ class Comparison:
     words: list[Change]
     skipped: list[str]
     notes: list[str]
+    ordered: bool = False  # Without an order of the groups, no sense is gained or lost.
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -64,8 +65,9 @@ def compare(
     by: str,
     *,
     groups: Sequence[str | int] = (),
-    cuts: Sequence[int] = (),
+    cuts: Sequence[Cut] = (),
     step: int | None = None,
+    date_order: str | None = None,
     unit: str | None = None,
     min_count: int = 5,
     seed: int = 0,
@@ -74,9 +76,11 @@ def compare(
 
     Args:
         by: A metadata field, `folder` or `document`.
-        groups: Only these values, in this order. By default all, sorted.
-        cuts: Make periods that start at these numbers. A date counts as its year.
-        step: Make periods of this length instead: 10 for decades.
+        groups: Only these values, in this order. By default all: numbers, dates and labels such
+            as old and new in their own order, and others in none.
+        cuts: Make periods that start at these numbers, years or dates: `[1990, "2021-04"]`.
+        step: Make periods of this length instead, in years for dates: 10 for decades.
+        date_order: `dmy` or `mdy`, for dates like 01/02/2020 if none of them shows which.
         unit: What the test shuffles: `document`, `line` or `usage`. Usages of one document tend
             to share a sense, so it is the document unless each group is a single one.
         min_count: A group with fewer usages of a word is left out for that word.
@@ -85,15 +89,22 @@ def compare(
         raise unknown("unit", unit, UNITS)
     usages = stacked([t.drop("left", "target", "right") for t in inventory.samples.batches()])
     by, values = _values(usages, by)
-    values, order = _periods(values, by, cuts, step) if cuts or step else (values, _sorted(values))
-    wanted = list(dict.fromkeys(map(str, groups)))
-    if wrong := [group for group in wanted if group not in order]:
-        raise unknown(f"{by} called", wrong[0], order[:50])
-    order = wanted or order
-    has_direction = bool(groups) or len(order) == 2 or all(re.search(r"\d", g) for g in order)
+    grouping = group_values(
+        dict(values.drop_nulls().value_counts().rows()),
+        by,
+        cuts=cuts,
+        step=step,
+        date_order=date_order,
+        language=inventory.settings["language"],
+    )
+    if groups:
+        grouping = grouping.only([str(group) for group in groups], by)
+    order = grouping.names
     if len(order) < 2:
-        raise WsiError(f"There is nothing to compare: '{by}' has {counted(len(order), 'value')}.")
+        problem = f"There is nothing to compare: '{by}' makes {counted(len(order), 'group')}."
+        raise WsiError(" ".join([problem, *grouping.notes]))
 
+    values = values.replace_strict(grouping.of_value, default=None, return_dtype=pl.String)
     table = usages.select("id", "word", "document", "line", "sense").with_columns(
         group=values.replace_strict(order, range(len(order)), default=None, return_dtype=pl.Int64)
     )
@@ -121,6 +132,7 @@ def compare(
             f"{counted(others, 'document')} against {max(documents):,} can prove little. "
             "--unit line tests paragraphs."
         )
+    notes += grouping.notes
     if missing := values.null_count():
         notes.append(f"Left out: {counted(missing, 'usage')} with no {by}.")
     if skipped:
@@ -129,11 +141,16 @@ def compare(
         notes.append(f"Without {counted(min_count, 'usage')} in each of two groups: {named}.")
     if inventory.is_sampled:
         notes.append("Counts are of the run's sample of each word; see --sample and --keep.")
-    if not has_direction:
-        notes.append("The groups have no order. To see senses gained and lost, give --group twice.")
-    ranked = _judged(changes, has_direction)
+    if grouping.is_ordered:
+        notes.append(f"Change is read from {order[0]} to {order[-1]}; --group gives another order.")
+    else:
+        notes.append(
+            "The groups have no known order, so change has no direction. "
+            "To give it one, name them from first to last: --group A --group B."
+        )
+    ranked = _judged(changes, grouping.is_ordered)
     ranked.sort(key=lambda change: (-round(change.distance, 9), change.p_value))
-    return Comparison(by, order, unit, ranked, skipped, notes)
+    return Comparison(by, order, unit, ranked, skipped, notes, grouping.is_ordered)
 
 
 def _values(usages: pl.DataFrame, by: str) -> tuple[str, pl.Series]:
@@ -149,45 +166,6 @@ def _values(usages: pl.DataFrame, by: str) -> tuple[str, pl.Series]:
     if not by:
         raise WsiError(f"Say what to compare with --by. Choose from: {', '.join(known)}.")
     raise unknown("field", by, known)
-
-
-def _sorted(values: pl.Series) -> list[str]:
-    """Numbers by their size, also inside text."""
-
-    def key(value: str) -> list[Any]:
-        parts = re.split(r"((?:^-)?\d+)", value.casefold())
-        return [[int(part) if n % 2 else part for n, part in enumerate(parts)], value]
-
-    return sorted(values.drop_nulls().unique(), key=key)
-
-
-def _periods(
-    values: pl.Series, by: str, cuts: Sequence[int], step: int | None
-) -> tuple[pl.Series, list[str]]:
-    if cuts and step:
-        raise WsiError("Give --cut or --step, not both.")
-    numbers = {}
-    for value in values.drop_nulls().unique(maintain_order=True):
-        found = re.fullmatch(r"(-?\d+)(?:\.\d*)?", value) or re.search(r"(?<!\d)(\d{4})\b", value)
-        if not found:
-            raise WsiError(
-                f"The {by} '{value}' is no number, and holds no year of four digits. "
-                "Leave out --cut and --step."
-            )
-        numbers[value] = int(found[1])
-
-    def period(number: int) -> str:
-        if step:
-            start = number // step * step
-            return f"{start}–{start + step - 1}" if step > 1 else str(start)
-        low = max((cut for cut in cuts if cut <= number), default=None)
-        high = min((cut for cut in cuts if cut > number), default=None)
-        if low is None or high is None:
-            return f"before {high}" if low is None else f"from {low}"
-        return f"{low}–{high - 1}"
-
-    periods = values.replace({value: period(number) for value, number in numbers.items()})
-    return periods, list(dict.fromkeys(map(period, sorted(numbers.values()))))
 
 
 def _change(word: Word, rows: pl.DataFrame, names: list[str], unit: list[str], seed: int) -> Change:

@@ -16,8 +16,7 @@ def comparison_tables(comparison: Comparison, *, limit: int | None = None) -> li
             f"{change.chance:.2f}",
             _chance(change.p_value),
             _chance(change.q_value) + (" *" if change.significant else "  "),
-            ", ".join(change.gained),
-            ", ".join(change.lost),
+            *(map(", ".join, (change.gained, change.lost)) if comparison.ordered else ()),
         ]
         for change in shown
     ]
@@ -26,7 +25,8 @@ def comparison_tables(comparison: Comparison, *, limit: int | None = None) -> li
     notes = [f"* Significant at a false discovery rate of {LEVEL:.0%}.", *comparison.notes]
     if len(shown) < len(comparison.words):
         notes.append(f"These are the first {len(shown):,} words; --limit 0 shows all.")
-    header = ["Word", "Distance", "By chance", "p", "q", "Gained", "Lost"]
+    header = ["Word", "Distance", "By chance", "p", "q"]
+    header += ["Gained", "Lost"] if comparison.ordered else []
     plotted = [change for change in shown if change.significant][:_WORDS_PLOTTED]
     return [
         Table(f"Senses by {comparison.by}: {named}", header, rows, notes),

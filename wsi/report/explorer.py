@@ -95,6 +95,7 @@ def _with_comparison(index: dict[str, Any], comparison: Comparison) -> dict[str,
     return index | {
         "title": plain(f"{index['title']} by {comparison.by}"),
         "by": comparison.by,
+        "ordered": comparison.ordered,
         "notes": comparison.notes,
         "words": [word | changes.get(word["word"], {}) for word in index["words"]],
     }

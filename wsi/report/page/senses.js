@@ -150,6 +150,7 @@ function comparisonOverview(index, choose) {
     h("span", { class: "note text" }, isolated(group)),
     bar(counts, senses),
   ];
+  const ends = index.ordered ? ["First group", "Last group"] : ["One group", "Another"];
   const rows = compared.slice(0, SHOWN).map((entry) => {
     const { change } = entry;
     return [
@@ -166,7 +167,7 @@ function comparisonOverview(index, choose) {
     "Words by Jensen–Shannon distance",
     compared.length > SHOWN &&
       note(`The first ${SHOWN} of ${number(compared.length)} words; the list has all.`),
-    table(["Word", "Distance", "By chance", "q", "First group", "Last group", ""], rows),
+    table(["Word", "Distance", "By chance", "q", ...ends, ""], rows),
     note("* Significant at a false discovery rate of 5%. ", index.notes.join(" ")),
   );
 }
