@@ -84,6 +84,14 @@ def test_words_that_look_like_counts_or_headers(saved, words):
 
 @pytest.mark.parametrize(
     "text",
+    ["bank,n/a\nloan,3", "word;n\nbank;9\nloan;3\nTotal;12", "```txt\nbank\nloan\n```"],
+)
+def test_missing_counts_totals_and_code_fences(saved, text):
+    assert read_words(saved(text)) == ["bank", "loan"]
+
+
+@pytest.mark.parametrize(
+    "text",
     [
         "went\tgo\ngoes\tgo\nmice\tmouse",
         "go\twent\r\ngo\tgoes\r\nmouse\tmice",

@@ -157,6 +157,12 @@ def test_a_comparison_is_ranked_and_plotted(visit, saved, inventory):
     assert texts(page, ".shares tbody tr") == ["money60100%", "river90100%"]
 
 
+def test_groups_without_an_order_show_no_direction(visit, saved, inventory):
+    page = visit(saved(inventory, comparison=wsi.compare(inventory, "topic")))
+    [table] = texts(page, "main table")
+    assert "*" in table and not any(word in table for word in ("Gained", "Lost", "First group"))
+
+
 def test_an_evaluation_leads_from_scores_to_usages(visit, cli, planted):
     rows = pl.DataFrame(planted).filter(pl.col("text").str.contains("bank"))
     rows.select(word=pl.lit("bank"), context="text", sense="topic").write_csv("mine.csv")

@@ -20,9 +20,10 @@ _MOST = 0.8  # The share of lines that makes a layout the file's own, and no coi
 _TITLE_LINES = 10
 _LONGEST_PHRASE = 6
 
-_COMMENT = re.compile(r"^\W*#.*|^\s*(//|;\s|\[[^\"']).*|\s(#|//)\s.*|^\W*sep=.\W*$")
+_COMMENT = re.compile(r"^\W*#.*|^\s*(//|```|;\s|\[[^\"']).*|\s(#|//)\s.*|^\W*sep=.\W*$")
 _LIST_MARK = re.compile(r"^([-*•–]|\d+[.)])\s+(?=[^\W\d])")
 _NUMBER = re.compile(r"[(\[]?[-+]?\d[\d.,'\s]*(e[-+]?\d+)?%?[)\]:]?", re.IGNORECASE)
+_NO_COUNT = re.compile(r"nan|n/?a|inf(inity)?|null|#.*|.*\d.*")
 _TAG = re.compile(r"[nvajr]|noun|verb|adj(ective)?|adv(erb)?|[A-Z][A-Z\d$;:.|+-]*|.*\w=\w.*")
 _ARROW = re.compile(r"\s*(?:-+>|=>|→|=|:\s)\s*")
 
@@ -130,11 +131,13 @@ def _without_titles(rows: list[Row]) -> list[Row]:
 
 def _words_of_table(rows: list[Row], separator: str, path: str | Path) -> list[str]:
     rows = _without_titles(rows)
-    for number, row in enumerate(rows[:-1][:_TITLE_LINES]):
+    if len(rows) > 1 and rows[-1][0] in ("Total", "TOTAL") and _has_number(rows[-1]):
+        rows = rows[:-1]
+    for number, row in enumerate(rows[:_TITLE_LINES]):
         place = _find_name(row, _LIST_NAME)
         if place is None and (number == 0 or _find_name(row, _OTHER_NAME) is not None):
             place = _find_name(row, _WORD_NAME)
-        if _has_number(row):
+        if _has_number(row) or (len(rows) == 1 and _find_name(row, _OTHER_NAME) is None):
             break
         if place is not None and (number == 0 or sum(map(bool, row)) > 1):
             body = [other for other in rows[number + 1 :] if other != row]
@@ -143,7 +146,8 @@ def _words_of_table(rows: list[Row], separator: str, path: str | Path) -> list[s
     if any(numbered):
         # A header in any language shows by having no number where the rows have one.
         start = numbered.index(True)
-        if start and all(numbered[start:]) and sum(map(bool, rows[start - 1])) > 1:
+        names = [cell for cell in rows[start - 1] if cell and not _NO_COUNT.fullmatch(cell.lower())]
+        if start and all(numbered[start:]) and len(names) > 1:
             rows = rows[start:]
     elif len(rows) == 1 or (separator in ",;" and len({len(row) for row in rows}) > 1):
         return [cell for row in rows for cell in row]

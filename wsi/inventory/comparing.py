@@ -142,7 +142,9 @@ def compare(
     if inventory.is_sampled:
         notes.append("Counts are of the run's sample of each word; see --sample and --keep.")
     if grouping.is_ordered:
-        notes.append(f"Change is read from {order[0]} to {order[-1]}; --group gives another order.")
+        notes.append(
+            f"The first group is '{order[0]}' and the last '{order[-1]}'; --group reorders them."
+        )
     else:
         notes.append(
             "The groups have no known order, so change has no direction. "
