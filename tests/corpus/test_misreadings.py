@@ -213,6 +213,15 @@ def test_media_are_left_alone_and_labels_keep_their_names(data_set):
         assert metadata(Corpus.open(source)) == expected
 
 
+@pytest.mark.parametrize("file", ["a.wav", "a.png"])
+def test_a_folder_of_media_gives_its_transcripts(file, tmp_path, monkeypatch):
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "hub")
+    (folder := tmp_path / "set/train").mkdir(parents=True)
+    (folder / file).write_bytes(b"not media")
+    (folder / "metadata.csv").write_text(f"file_name,text,n\n{file},{SENTENCE},7\n")
+    assert metadata(Corpus.open(f"hf:{folder.parent}")) == [{"n": 7}]
+
+
 def test_a_slice_of_a_split(data_set, tmp_path):
     slices = {"[:3]": [0, 1, 2], "[1:3]": [1, 2], "[3:]": [3], "[:50%]": [0, 1], "[-1:]": [3]}
     for part, expected in slices.items():

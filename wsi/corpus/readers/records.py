@@ -156,12 +156,11 @@ def object_rows(source: Any) -> Records:
 
 def _data_set_rows(source: Any) -> Iterable[Any]:
     """The rows of a `datasets` data set without its media, and with its classes' names."""
-    if not hasattr(source, "remove_columns") or not getattr(source, "features", None):
+    if not hasattr(source, "select_columns") or not getattr(source, "features", None):
         return source
     types = source.features.to_dict()
     labels = features.class_labels(types)
     if media := features.media_columns(types):
-        if hasattr(source, "decode"):  # A stream would decode a column before removing it.
-            source = source.decode(False)
-        source = source.remove_columns(media)
+        # Removing them would not do: a stream decodes a column before it removes it.
+        source = source.select_columns([column for column in types if column not in media])
     return (features.with_label_names(row, labels) for row in source.with_format(None))
