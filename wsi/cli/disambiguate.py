@@ -1,5 +1,6 @@
 """wsi disambiguate"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -42,17 +43,22 @@ def disambiguate(
     as_json: options.Json = False,
 ) -> None:
     """Tag text with a reference system, which learns from labels, seed words or WordNet."""
+    from wsi.corpus.reanalysis import analysed
     from wsi.disambiguation.tagging import disambiguate_batches
 
     tagged.check(output)
-    targets = options.targets(words, words_file)
+    targets = options.targets(words, words_file, language=reader.language)
     seeds: dict[str, list[str]] = {}
     for sense, listed in options.pairs(seed_words, "--seed-word"):
         seeds.setdefault(sense, []).extend(word.strip() for word in listed.split(","))
     if seeds and len(targets) != 1:
         raise WsiError("Seed words are for one target. Name it with -w.")
+    corpus = reader.open_unparsed(sources)
+    if reader.spacy:
+        reading = replace(corpus.reading, spacy=reader.spacy)
+        corpus = analysed(corpus, reading, targets or None, reader.jobs)
     usages = disambiguate_batches(
-        reader.open(sources),
+        corpus,
         targets or None,
         method=method,
         settings=dict(options.pairs(settings, "--set")),

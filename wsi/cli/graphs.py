@@ -32,7 +32,7 @@ def neighbours(
     """Show the words that are used like a word, and the features that they share with it."""
     import wsi
 
-    targets = options.targets(words, words_file)
+    targets = options.targets(words, words_file, language=reader.language)
     if not targets:
         raise WsiError("Name a word with -w, as in: wsi neighbours -w court")
     corpus = reader.open(sources)

@@ -25,11 +25,17 @@ class Reader:
     )
     input_format: Annotated[
         str | None,
-        Option(help="text, html, jsonl, table, parquet, arrow, conllu, vertical or wikipedia."),
+        Option(help="The files' format, such as text, table or xml, if it is not found rightly."),
     ] = None
     encoding: options.Encoding = None
     metadata: Annotated[
         str | None, Option(metavar="TABLE", help="A table of metadata, with a row for each file.")
+    ] = None
+    forms: Annotated[
+        str | None, Option(metavar="FILE", help="A list of forms with their lemmas.")
+    ] = None
+    function_words: Annotated[
+        str | None, Option(metavar="FILE", help="A list of function words, in place of ours.")
     ] = None
     spacy: options.Spacy = None
     jobs: options.Jobs = None
@@ -38,7 +44,8 @@ class Reader:
     @property
     def keywords(self) -> dict[str, Any]:
         """For `Corpus.open`."""
-        same = ("language", "text_column", "encoding", "metadata", "spacy", "jobs")
+        same: tuple[str, ...] = ("language", "text_column", "encoding", "metadata", "spacy", "jobs")
+        same += ("forms", "function_words")
         return {name: getattr(self, name) for name in same} | {"format": self.input_format}
 
     def open(self, sources: Sequence[str] | None, **more: Any) -> "Corpus":
@@ -50,7 +57,14 @@ class Reader:
                 "No corpus was named, so this is the Wikipedia sample. For standard input, give -"
             )
         first, *rest = sources or [str(sample_path())]
-        return Corpus.open(first, *rest, **self.keywords, **more)
+        return Corpus.open(first, *rest, **self.keywords | more)
+
+    def open_unparsed(self, sources: Sequence[str] | None) -> "Corpus":
+        """For a caller that leaves only some passages to spaCy."""
+        from wsi.corpus.parsing import language_of
+
+        language = self.language or (language_of(self.spacy) if self.spacy else None)
+        return self.open(sources, spacy=None, language=language)
 
 
 def with_reader(command: Callable[..., None]) -> Callable[..., None]:

@@ -78,11 +78,11 @@ def induce(
     changes = options.method_settings(settings, model)
     get_method(method, changes)
     space = wsi.SpaceSettings(vectors=vectors, window=window, dimensions=dimensions)
-    targets = options.targets(words, words_file, add_form, exclude_form)
+    targets = options.targets(words, words_file, add_form, exclude_form, language=reader.language)
     if output:
         check_destination(output, discard_edits=discard_edits)
 
-    corpus = reader.open(sources)
+    corpus = reader.open_unparsed(sources)
     inventory = wsi.induce(
         corpus,
         targets or None,
@@ -93,6 +93,7 @@ def induce(
         settings=changes,
         senses=senses,
         granularity=granularity,
+        spacy=reader.spacy,
         background=background,
         space=space,
         sample=sample,
@@ -177,7 +178,7 @@ def tag(
     tagged.check(output, or_folder=not as_json)
     inventory = wsi.load(run)
     names = [inventory[word].word for word in words or ()]
-    corpus = inventory.open(*sources, **reader.keywords)
+    corpus = inventory.open(*sources, words=names, **reader.keywords)
     if output and output.suffix.lower() in ("", ".parquet") and not as_json:
         tagged.report(
             inventory.tag_to_parquet(corpus, output, words=names, jobs=reader.jobs), output

@@ -33,6 +33,7 @@ class Document:
     tokens: list[Token] | None = None
     continues: bool = False  # A further piece of the document before it.
     hit: tuple[int, int] | None = None  # In a concordance line, the characters of its one usage.
+    wrapped: int | None = None  # What `is_hard_wrapped` gave, if it is known.
 
     @property
     def weight(self) -> int:

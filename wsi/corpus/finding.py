@@ -10,7 +10,6 @@ import polars as pl
 
 from wsi.corpus import scanning
 from wsi.corpus.index import Corpus
-from wsi.corpus.language import fold
 from wsi.corpus.spellings import patterns
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import drawn
@@ -115,28 +114,40 @@ class Finder:
         count = _scan(*text, shard.start, shard.stop, *tables, *found)
         found = Found(*(column[:count] for column in found))
         if self._slot_types.size and any(target.exclude for target in self.targets):
-            phrases = np.flatnonzero(found.further)
+            phrases, fold = np.flatnonzero(found.further), self.corpus.language.fold
             written = self._written(Found(*(column[phrases] for column in found)))
             excluded = [
                 fold(form) in map(fold, self.targets[target].exclude)
                 for target, form in written.iter_rows()
             ]
             found = Found(*(np.delete(column, phrases[excluded]) for column in found))
-        return found
+        return self._without_neighbours_of_hits(found) if len(self.corpus.hits) else found
+
+    def _without_neighbours_of_hits(self, found: Found) -> Found:
+        """A concordance line is one usage of its hit. The same word beside it has its own line."""
+        hits, last = self.corpus.hits, found.first + found.further
+        line = np.maximum(np.searchsorted(hits[:, 0], found.first, "right") - 1, 0)
+        line_start, hit_start, hit_end, line_end = hits[line].T
+        in_line = (line_start <= found.first) & (found.first < line_end)
+        is_beside = in_line & ((last < hit_start) | (found.first >= hit_end))
+        words_of_hit = self.corpus.words_at(np.array([hit_start, hit_end - 1]))
+        words = self.corpus.words_at(np.array([found.first, last]))
+        is_same = (words[:, None] == words_of_hit).any(axis=(0, 1))
+        return Found(*(column[~(is_beside & is_same)] for column in found))
 
     def forms(self) -> list[dict[str, int]]:
-        """How often each target is written in each way. Only phrases take a pass over the text."""
+        """How often each target is written in each way. Phrases take a pass over the text."""
         forms = [Counter[str]() for _ in self.targets]
         types, targets, _, further = self._rows[:-1].T
-        has_phrase = np.zeros(len(self.targets), bool)
-        has_phrase[targets[further > 0]] = True
+        needs_pass = np.full(len(self.targets), len(self.corpus.hits) > 0)
+        needs_pass[targets[further > 0]] = True
         written = self.corpus.vocabulary.types["form"].gather(types)
         for target, form, count in zip(targets, written, self._counts.tolist(), strict=True):
-            if not has_phrase[target]:
+            if not needs_pass[target]:
                 forms[target][form] += count
-        for shard in self.corpus.shards() if has_phrase.any() else ():
+        for shard in self.corpus.shards() if needs_pass.any() else ():
             found = self.within(shard)
-            table = self._written(Found(*(column[has_phrase[found.targets]] for column in found)))
+            table = self._written(Found(*(column[needs_pass[found.targets]] for column in found)))
             for target, form, count in table.group_by("target", "form").len().iter_rows():
                 forms[target][form] += count
         return [dict(sorted(own.items(), key=lambda form: (-form[1], form[0]))) for own in forms]

@@ -4,14 +4,15 @@ import json
 import os
 import shutil
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from wsi.corpus import opening, parsing
+from wsi.corpus import opening, parsing, word_lists
 from wsi.corpus.indexing import ARRAYS
 from wsi.corpus.language import Language
 from wsi.corpus.metadata import Fields, fields_of
@@ -29,8 +30,10 @@ class Corpus:
     def __init__(self, folder: Path, *, owned: bool = True) -> None:
         manifest = read_manifest(folder, "index", opening.FORMAT)
         self.folder = folder
-        self.reading = Reading(**manifest["reading"])
-        self.language = Language(self.reading.language)
+        self.reading = Reading(
+            **manifest["reading"] | Reading.recorded_in(manifest["reading"]).record
+        )
+        self.language = self.reading.analyser
         self.name: str = manifest["name"]
         self.documents: int = manifest["documents"]
         self.tokens: int = manifest["tokens"]  # Words and numbers, without punctuation.
@@ -40,6 +43,8 @@ class Corpus:
             self.vocabulary = Vocabulary.load(folder)
             self.arrays = {name: _mapped(folder / f"{name}.bin", of) for name, of in ARRAYS.items()}
         self.passages = self.arrays["passages"].reshape(-1, 5)
+        self.hits = self.arrays["hits"].reshape(-1, 4)
+        self.is_raw: bool = manifest.get("is_raw", not self.vocabulary.is_tagged)
         self.is_temporary = folder.name == self.fingerprint  # Only in the scratch folder.
         if self.is_temporary and owned:
             weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
@@ -55,6 +60,8 @@ class Corpus:
         encoding: str | None = None,
         spacy: str | None = None,
         metadata: str | Path | None = None,
+        forms: str | Path | Mapping[str, str] | None = None,
+        function_words: str | Path | Iterable[str] | None = None,
         index: str | Path | None = None,
         jobs: int | None = None,
     ) -> "Corpus":
@@ -63,26 +70,55 @@ class Corpus:
         The source is one or more paths (file, folder, index, `-` for standard input, `hf:NAME`),
         or texts in memory: a list of strings, a data frame or a `datasets` data set. The index of
         files goes to the user's cache, unless `index` names a folder.
+
+        `forms` gives forms their lemmas, and `function_words` takes the place of our list. Each is
+        a file, or a dict and a list.
         """
-        paths = _as_paths(source, more)
-        if paths and len(paths) == 1 and kind_of(Path(paths[0])) == "index":
-            source = cls(Path(paths[0]))
-        if isinstance(source, Corpus):
-            source.require(language, spacy)
-            return source
-        code = Language(language or (parsing.language_of(spacy) if spacy else "en")).code
+        index_given = _as_index(source, more)
+        code = language or (index_given.language.code if index_given else None)
+        code = Language(code or (parsing.language_of(spacy) if spacy else "en")).code
         reading = Reading(
             language=code,
             text_column=text_column,
             format=format,
             encoding=encoding,
             spacy=spacy,
-            metadata=os.path.realpath(Path(metadata).expanduser()) if metadata else None,
+            metadata=os.fspath(metadata) if metadata else None,
+            forms=_forms(forms, code),
+            function_words=_function_words(function_words, code),
         )
+        if index_given:
+            index_given.require(language, spacy)
+            for name in ("forms", "function_words"):
+                if getattr(reading, name) not in ("", getattr(index_given.reading, name)):
+                    option = f"--{name.replace('_', '-')}"
+                    raise WsiError(
+                        f"{index_given.folder} was made without this list. "
+                        f"Index the text again with {option}."
+                    )
+            return index_given
+        return cls.read(source, *more, reading=reading, index=index, jobs=jobs)
+
+    @classmethod
+    def read(
+        cls,
+        source: Any,
+        *more: str | Path,
+        reading: Reading,
+        index: str | Path | None = None,
+        jobs: int | None = None,
+    ) -> "Corpus":
+        """`open`, with its settings in one object. An index is taken as it is."""
+        if index_given := _as_index(source, more):
+            return index_given
+        if reading.metadata:
+            reading = replace(
+                reading, metadata=os.path.realpath(Path(reading.metadata).expanduser())
+            )
         folder = None if index is None else Path(index)
-        if paths:
+        if paths := _as_paths(source, more):
             return cls(opening.index_paths(paths, reading, folder, jobs))
-        documents = records.from_objects(source, text_column)
+        documents = records.from_objects(source, reading.text_column)
         return cls(opening.build_index(documents, reading, "texts", folder=folder, jobs=jobs))
 
     @classmethod
@@ -92,7 +128,7 @@ class Corpus:
 
     def require(self, language: str | None, spacy: str | None = None) -> None:
         """Refuse settings other than those that the index was made with."""
-        if language and Language(language) != self.language:
+        if language and Language(language).code != self.language.code:
             raise WsiError(
                 f"The index {self.folder} is in {self.language.name}, not "
                 f"{Language(language).name}. Index the text again with --language {language}."
@@ -102,6 +138,7 @@ class Corpus:
 
     @property
     def is_parsed(self) -> bool:
+        """Whether it has dependencies, if only around the targets that it was parsed for."""
         return len(self.relation_names) > 1
 
     @cached_property
@@ -164,9 +201,30 @@ def _reopened(folder: Path, fingerprint: str) -> Corpus:
 
 
 def _mapped(file: Path, kind: Any) -> np.ndarray:
-    if not file.stat().st_size:  # An empty file cannot be mapped.
+    if not file.exists() or not file.stat().st_size:  # Format 1 has no hits; 0 bytes do not map.
         return np.frombuffer(b"", kind)
     return np.asarray(np.memmap(file, kind, mode="r"))
+
+
+def _as_index(source: Any, more: tuple[str | Path, ...]) -> Corpus | None:
+    paths = _as_paths(source, more)
+    if len(paths) == 1 and kind_of(Path(paths[0])) == "index":
+        return Corpus(Path(paths[0]))
+    return source if isinstance(source, Corpus) else None
+
+
+def _forms(forms: str | Path | Mapping[str, str] | None, language: str) -> str:
+    """As `Language.own_forms` holds them."""
+    if isinstance(forms, str | Path):
+        forms = word_lists.read_forms(forms, language=language)
+    pairs = sorted((forms or {}).items())
+    return "\n".join("\t".join(" ".join(word.split()) for word in pair) for pair in pairs)
+
+
+def _function_words(words: str | Path | Iterable[str] | None, language: str) -> str:
+    if isinstance(words, str | Path):
+        words = word_lists.read_words(words, language=language)
+    return "\n".join(sorted(set(words or ())))
 
 
 def _as_paths(source: Any, more: tuple[str | Path, ...]) -> list[str]:

@@ -10,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from wsi.corpus.language import Language
+from wsi.corpus.lemmatisation import lemmatised
 from wsi.corpus.numbering import Numbering
 from wsi.corpus.readers import Reading
 from wsi.corpus.tokenising import Batch
@@ -25,6 +26,7 @@ ARRAYS: dict[str, Any] = {
     "places": np.uint16,  # Each token's first byte, counted from its passage's.
     "heads": np.int16,  # With a parse: each token's distance to its head.
     "relations": np.uint16,  # With a parse: its relation to that head.
+    "hits": np.int64,  # Four tokens for each concordance line: see `tokenising._hits`.
     "passages": np.int64,  # Five numbers each: see `scanning.cut_passages`.
     "metadata": np.uint8,  # Each document's name and metadata in JSON.
     "documents": np.int64,  # Where in `metadata` each document starts.
@@ -35,14 +37,16 @@ _WINDOW, _WINDOWS = 1000, 50
 
 def has_arrays(folder: Path) -> bool:
     """Whether the folder holds an index's files, whatever has become of its manifest."""
-    return all(os.path.isfile(folder / f"{name}.bin") for name in ARRAYS)  # noqa: PTH113  (Never raises.)
+    files = (folder / f"{name}.bin" for name in ("text", "tokens", "places", "passages"))
+    return all(map(os.path.isfile, files))  # Unlike `Path.is_file`, it never raises.
 
 
 def write_index(
     batches: Iterable[Batch], folder: Path, reading: Reading, jobs: int | None
 ) -> dict[str, Any]:
     """Write the arrays and the vocabulary, and return what the manifest says of them."""
-    language = Language(reading.language)
+    language = reading.analyser
+    language.require_known()
     with ExitStack() as stack:
         files = {name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in ARRAYS}
         writer = _Writer(files)
@@ -50,11 +54,16 @@ def write_index(
             writer.append(batch)
             log.info("Indexing: %s", counted(writer.documents, "document"))
         writer.close()
-    types = writer.types
-    vocabulary = Vocabulary.build(types.content, types.offsets, writer.counts, language, jobs)
+    types = lemmatised(writer.types, writer.counts, folder, language, jobs)
+    vocabulary = Vocabulary.build(types, language)
     vocabulary.save(folder)
     words = int(vocabulary.counts[vocabulary.kinds != PUNCTUATION].sum())
-    return {"documents": writer.documents, "tokens": words, "relations": list(writer.relations)}
+    return {
+        "documents": writer.documents,
+        "tokens": words,
+        "relations": list(writer.relations),
+        "is_raw": writer.is_raw,
+    }
 
 
 def _in_language(batches: Iterator[Batch], language: Language) -> Iterator[Batch]:
@@ -62,7 +71,6 @@ def _in_language(batches: Iterator[Batch], language: Language) -> Iterator[Batch
     opening, size = bytearray(), _OPENING
     for batch in batches:
         if not opening and not len(batch.relation_names):
-            language.require_lemmas()
             size *= 10
         opening += batch.text[: size - len(opening)].data
         yield batch
@@ -80,6 +88,7 @@ class _Writer:
         self.counts = np.zeros(0, np.int64)  # Of each type, with room for more.
         self.relations = {"": 0}
         self.documents = self.tokens = 0
+        self.is_raw = True  # No document came with its own tokens.
         self.reach = np.zeros(2, np.int64)  # The characters and line ends of the last document.
 
     def append(self, batch: Batch) -> None:
@@ -91,7 +100,9 @@ class _Writer:
         for name in ("metadata", "text", "places"):
             self._write(name, getattr(batch, name))
         self._write("tokens", self._count_types(batch).take(batch.tokens))
+        self._write("hits", batch.hits + self.tokens)
         if names := batch.relation_names.tolist():
+            self.is_raw = False
             numbers = np.array([self.relations.setdefault(n, len(self.relations)) for n in names])
             for name, values in (("heads", batch.heads), ("relations", numbers[batch.relations])):
                 self.files[name].seek(2 * self.tokens)  # Raw tokens before these read as 0.

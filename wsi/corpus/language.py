@@ -1,25 +1,22 @@
 """What wsi knows of a language: its lemmas, its function words, and whether a text is in it."""
 
 import re
-import unicodedata
-from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, ClassVar
 
-from wsi.corpus import english
+from wsi.corpus.text import english, spelling
+from wsi.corpus.text.spelling import fold as fold
 from wsi.errors import WsiError
 
 if TYPE_CHECKING:
+    import numpy as np
     from simplemma import Lemmatizer
 
+    from wsi.corpus.text.tokens import Spans
+
 _ALIASES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
-_STOP_LISTS = {"nb": "no", "nn": "no", "hbs": "hr"}
 _LONGEST_WORD = 60
-
-
-def fold(word: str) -> str:
-    """The spelling under which words are compared: no case, and one way to write an accent."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word).casefold()
 
 
 def lemmatised_languages() -> list[str]:
@@ -31,9 +28,17 @@ def lemmatised_languages() -> list[str]:
 
 @dataclass(frozen=True)
 class Language:
-    """A language, by its ISO 639 code. `en-GB`, `DE`, `no` and `Italian` are understood too."""
+    """A language, by its ISO 639 code. `en-GB`, `DE`, `no` and `Italian` are understood too.
+
+    Attributes:
+        own_forms: The user's lemmas, as lines of a form, a tab and its lemma.
+        own_function_words: The user's function words, one on each line, in place of ours.
+    """
 
     code: str = "en"
+    own_forms: str = field(default="", repr=False)
+    own_function_words: str = field(default="", repr=False)
+    analysis: ClassVar[int] = 2  # Runs record this: see `FirstAnalysis`.
 
     def __post_init__(self) -> None:
         given = self.code.strip().lower()
@@ -50,8 +55,66 @@ class Language:
     def capitalises_nouns(self) -> bool:
         return self.code in ("de", "lb")
 
-    def lemma(self, form: str) -> str:
-        """The dictionary form. Case matters: German *Schloss* is a noun and *schloss* a verb."""
+    @property
+    def has_tagger(self) -> bool:
+        return self.code == "en"
+
+    def token_spans(self, data: "np.ndarray", bounds: "np.ndarray") -> "Spans":
+        """Tokenise the UTF-8 documents that lie between `bounds`."""
+        from wsi.corpus.text.tokens import token_spans
+
+        return token_spans(data, bounds, self.code, self.is_word)
+
+    def fold(self, word: str) -> str:
+        """The spelling under which this language's words are compared."""
+        return spelling.folded_spelling(word, self.code)
+
+    def is_word(self, form: str) -> bool:
+        """Whether the language's dictionary has the form."""
+        from simplemma import is_known
+
+        return self.has_lemmas and is_known(form, self.code)
+
+    def is_headword(self, word: str) -> bool:
+        """Whether the tagger knows a folded form as a word of its own, as *saw* and not *went*."""
+        if not self.has_tagger:
+            return False
+        from wsi.corpus.text.pos_tagger import english_tagger
+
+        entry = english_tagger().entries.get(word)
+        return entry is not None and entry.own_tags > 0
+
+    def lemma(self, form: str, tag: str | None = None) -> str:
+        """The dictionary form. Case matters: German *Schloss* is a noun and *schloss* a verb.
+
+        `tag` is what the language's tagger gave the form in its context.
+        """
+        if self.own_forms and (own := self._own_lemmas.get(self.fold(form))):
+            return own
+        plain = spelling.plain_spelling(form)
+        if self.has_tagger:
+            from wsi.corpus.text.english_lemmas import lemma
+
+            return lemma(plain, tag, self._dictionary_lemma)
+        if plain != form and self.is_word(form):  # Persian's dictionary has the joiners.
+            plain = form
+        if self.code in spelling.DOTLESS_I and re.search("[Iİ]", plain):
+            plain = spelling.lower_case(plain, self.code)
+        found, listed = self._dictionary_lemma(plain), self._function_words
+        # French "m" of "m'a" is no form of "mètre".
+        return plain if self.fold(plain) in listed and self.fold(found) not in listed else found
+
+    @cached_property
+    def _function_words(self) -> frozenset[str]:
+        return self.function_words()
+
+    @cached_property
+    def _own_lemmas(self) -> dict[str, str]:
+        pairs = [line.split("\t") for line in self.own_forms.split("\n")]
+        lemmas = {self.fold(lemma): lemma for _, lemma in pairs}
+        return lemmas | {self.fold(form): lemma for form, lemma in pairs}
+
+    def _dictionary_lemma(self, form: str) -> str:
         lemmatizer = _lemmatizer(self.code)
         if lemmatizer is None or not 0 < len(form) <= _LONGEST_WORD or not form[0].isalpha():
             return form
@@ -64,37 +127,41 @@ class Language:
 
     def function_words(self) -> frozenset[str]:
         """Folded function words; none for a language that has no list."""
+        from wsi.corpus.text.function_words import function_words
+
+        if self.own_function_words:
+            return frozenset(map(self.fold, self.own_function_words.split("\n")))
         if self.code == "en":
             return frozenset(english.FUNCTION_WORDS.split())
-        import stopwordsiso
+        return frozenset(map(self.fold, function_words(self.code)))
 
-        return frozenset(map(fold, stopwordsiso.stopwords(_STOP_LISTS.get(self.code, self.code))))
-
-    def require_lemmas(self) -> None:
-        if not self.has_lemmas:
+    def require_known(self) -> None:
+        """Refuse a name that is no language's, which is most likely mistyped."""
+        if not (self.has_lemmas or self.code in _names() or re.fullmatch("[a-z]{3}", self.code)):
             raise WsiError(
-                f"There are no lemmas for the language '{self.code}'. Give a spaCy model with "
-                f"--spacy, or choose from: {', '.join(lemmatised_languages())}."
+                f"There is no language '{self.code}'. Give its ISO 639 code or its English name. "
+                f"These have lemmas: {', '.join(lemmatised_languages())}."
             )
 
     def check(self, sample: str) -> None:
         """Refuse text that is plainly in another language. Jargon and mixed text pass."""
         words = re.findall(r"[^\W\d_]{2,}", sample)
         words = words[:: len(words) // 1000 + 1]
-        if sum(map(len, words)) < 100 or (known := self._share_known(words)) > 0.7:
+        if not self.has_lemmas or sum(map(len, words)) < 100:
+            return
+        if (known := self._share_known(words)) > 0.7:
             return
         import py3langid
 
         other = Language(py3langid.classify(" ".join(words))[0])
         if other.has_lemmas:
-            plain, remedy = other._share_known(words) > max(0.7, known + 0.2), ""
+            plain = other._share_known(words) > max(0.7, known + 0.2)
         else:
             foreign_script = sum(word.isascii() for word in words) < len(words) / 2
-            plain, remedy = known < 0.2 and foreign_script, " and a spaCy model (--spacy)"
-        if plain and other != self:
+            plain = known < 0.2 and foreign_script
+        if plain and other.code != self.code:
             raise WsiError(
-                f"The text looks like {other.name}, not {self.name}. "
-                f"Use --language {other.code}{remedy}."
+                f"The text looks like {other.name}, not {self.name}. Use --language {other.code}."
             )
 
     @property
@@ -102,9 +169,40 @@ class Language:
         return _names().get({"hbs": "sh"}.get(self.code, self.code), self.code)
 
     def _share_known(self, words: list[str]) -> float:
-        from simplemma import is_known
+        return sum(map(self.is_word, words)) / len(words)
 
-        return sum(is_known(word, self.code) for word in words) / len(words)
+
+class FirstAnalysis(Language):
+    """How runs of formats 1 and 2 saw text, and must see new text in order to tag as they did.
+
+    A token ends at every sign, and a form has one lemma wherever it stands.
+    """
+
+    analysis = 1
+
+    @property
+    def has_tagger(self) -> bool:
+        return False
+
+    def token_spans(self, data: "np.ndarray", bounds: "np.ndarray") -> "Spans":
+        from wsi.corpus.scanning import token_spans
+
+        return token_spans(data)
+
+    def fold(self, word: str) -> str:
+        return fold(word)
+
+    def lemma(self, form: str, tag: str | None = None) -> str:
+        return self._dictionary_lemma(form)
+
+    def function_words(self) -> frozenset[str]:
+        import stopwordsiso
+
+        if self.code == "en":
+            stems = "aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren wouldn"
+            return super().function_words() | set(stems.split())
+        code = {"nb": "no", "nn": "no", "hbs": "hr"}.get(self.code, self.code)
+        return frozenset(map(fold, stopwordsiso.stopwords(code)))
 
 
 @cache

@@ -10,7 +10,7 @@ Document = tuple[str, dict[str, Any]]  # Its name and its metadata.
 Fields = dict[str, set[str]]  # The kinds of value that each field has.
 
 COLUMNS = ("id", "word", "document", "line", "start", "end", "left", "target", "right")
-_RESERVED = {*COLUMNS, "sense", "probability", "sense_key", "possibly_new", "reason"}
+_RESERVED = {*COLUMNS, "pos", "sense", "probability", "sense_key", "possibly_new", "reason"}
 
 
 def fields_of(documents: Iterable[Document]) -> Fields:

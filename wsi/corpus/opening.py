@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -24,7 +24,7 @@ from wsi.work.code import code_digest
 from wsi.work.folders import MANIFEST, kind_of, read_manifest, replacing_folder, write_manifest
 from wsi.work.locking import locked, real, remove
 
-FORMAT = 1
+FORMAT = 2
 
 
 class EmptyCorpusError(WsiError):
@@ -43,6 +43,24 @@ def build_index(
     _refuse_metadata(reading)
     batches = (shards.streamed if reading.spacy else shards.on_threads)(documents, reading, jobs)
     return _write(batches, reading, name, folder, jobs)
+
+
+def derived_index(
+    parts: Iterable[Part], reading: Reading, source: Path, key: Any, jobs: int | None
+) -> Path:
+    """Index the text of the index `source` again. `key` is all else that the parts depend on."""
+    manifest = read_manifest(source, "index", FORMAT)
+    batches = shards.streamed(parts, replace(reading, spacy=None), jobs)  # The parts parse.
+    if source.parent == scratch_folder():
+        return _write(batches, reading, manifest["name"], None, jobs)
+    content = digest([FORMAT, manifest["fingerprint"], asdict(reading), key, version("wsi")])
+    folder = cache_folder() / "indexes" / content
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        if not _reuse(folder, content, []):
+            origin = {"content": content, "names": []}
+            _write(batches, reading, manifest["name"], folder, jobs, origin=origin)
+    return folder
 
 
 def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: int | None) -> Path:
@@ -147,7 +165,7 @@ def _reuse(folder: Path, content: str, names: list[str | None]) -> bool:
     """Whether the index is current and has these names. If so, its notices are repeated."""
     try:
         manifest = read_manifest(folder, "index", FORMAT)
-        origin, messages = manifest["origin"], manifest["notices"]
+        origin, messages = manifest.get("origin"), manifest.get("notices", [])
     except WsiError:  # A missing or damaged index is built again.
         return False
     if not origin or origin["content"] != content:

@@ -4,10 +4,13 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain, groupby
+from pathlib import Path
 from typing import Any
 
 from wsi.corpus.documents import Document, Token, in_pieces
 from wsi.errors import WsiError
+from wsi.work.cluster import require_shared
 
 _LONGEST_TEXT = 20_000  # A parser's memory grows with the text that it is given at once.
 
@@ -33,28 +36,49 @@ def language_of(model: str) -> str:
     return str(_pipeline(model).lang)
 
 
+def portable(model: str) -> str:
+    """The model's name for a worker, whose current folder is another."""
+    if model and (folder := Path(model).absolute()).joinpath("config.cfg").is_file():
+        require_shared(folder)
+        return str(folder)
+    return model
+
+
 def parsed(documents: Iterable[Document], model: str) -> Iterator[Document]:
     """The documents with spaCy's tokens, and their text unchanged."""
-    pieces = ((piece.text, piece) for document in documents for piece in short_pieces(document))
-    for analysis, piece in _pipeline(model).pipe(pieces, as_tuples=True, batch_size=16):
-        if piece.tokens is not None:
-            yield piece
-            continue
-        words = [word for word in analysis if not word.is_space]
-        number = {word.i: position for position, word in enumerate(words)}
-        next_starts = [word.idx for word in words[1:]] + [len(piece.text)]
-        tokens = [
-            Token(
-                word.text,
-                word.lemma_,
-                word.pos_,
-                number.get(word.head.i, position) - position,
-                word.dep_,
-                piece.text[word.idx + len(word) : next_starts[position]],
-            )
-            for position, word in enumerate(words)
-        ]
-        yield replace(piece, tokens=tokens)
+    return chain.from_iterable(parsed_each(documents, model))
+
+
+def parsed_each(documents: Iterable[Document], model: str) -> Iterator[list[Document]]:
+    """For each document, its pieces with spaCy's tokens."""
+    pieces = (
+        (piece.text if piece.tokens is None else "", (number, piece))
+        for number, document in enumerate(documents)
+        for piece in short_pieces(document)
+    )
+    analyses = _pipeline(model).pipe(pieces, as_tuples=True, batch_size=16)
+    for _, own in groupby(analyses, lambda pair: pair[1][0]):
+        yield [_with_tokens(piece, analysis) for analysis, (_, piece) in own]
+
+
+def _with_tokens(piece: Document, analysis: Any) -> Document:
+    if piece.tokens is not None:
+        return piece
+    words = [word for word in analysis if not word.is_space]
+    number = {word.i: position for position, word in enumerate(words)}
+    next_starts = [word.idx for word in words[1:]] + [len(piece.text)]
+    tokens = [
+        Token(
+            word.text,
+            word.lemma_,
+            word.pos_,
+            number.get(word.head.i, position) - position,
+            word.dep_,
+            piece.text[word.idx + len(word) : next_starts[position]],
+        )
+        for position, word in enumerate(words)
+    ]
+    return replace(piece, tokens=tokens)
 
 
 def short_pieces(document: Document) -> Iterator[Document]:
@@ -64,4 +88,11 @@ def short_pieces(document: Document) -> Iterator[Document]:
         return
     metadata = json.loads(json.dumps(document.metadata, default=str))  # Now it pickles.
     for piece in in_pieces(document.name, [document.text], metadata, size=_LONGEST_TEXT):
-        yield replace(piece, continues=piece.continues or document.continues)
+        continues = piece.continues or document.continues
+        hit = None if piece.continues else document.hit
+        yield replace(
+            piece,
+            continues=continues,
+            hit=hit,
+            wrapped=document.wrapped,
+        )

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from wsi.work.compiling import compiled
 
-_SPACE, _LETTER, _DIGIT, _SIGN = range(4)
+_SPACE, _LETTER, _DIGIT, _SIGN, _INVISIBLE = range(5)
 _LINE_FEED, _STOP, _COMMA, _UNDERSCORE = b"\n.,_"
 # A token's place in its passage is stored in 16 bits, so a huge line is cut: at a full stop if any.
 _LONG_PASSAGE, _LONGEST_PASSAGE = 16_000, 60_000
@@ -28,9 +28,25 @@ def _character_classes() -> np.ndarray:
     return classes
 
 
-def token_spans(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where tokens start and end. A token is a run of letters and digits, or one other sign."""
-    return _scan(data, _character_classes())
+@cache
+def _classes_with(invisible: str, single: tuple[range, ...]) -> np.ndarray:
+    classes = _character_classes().copy()
+    for codes in single:
+        block = classes[codes.start : codes.stop]
+        block[block == _LETTER] = _SIGN
+    classes[list(map(ord, invisible))] = _INVISIBLE
+    return classes
+
+
+def token_spans(
+    data: np.ndarray, invisible: str = "", single: tuple[range, ...] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """Find where tokens start and end. A token is a run of letters and digits, or one other sign.
+
+    The `invisible` characters neither start nor end a token. Letters whose code points are in
+    `single` are a token each.
+    """
+    return _scan(data, _classes_with(invisible, single))
 
 
 @compiled
@@ -45,6 +61,9 @@ def _scan(data: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray
             for more in range(1, size):
                 code = code << 6 | data[at + more] & 0x3F
         kind = int(classes[code])
+        if kind == _INVISIBLE:
+            at += size
+            continue
         in_word = before in (_LETTER, _DIGIT)
         if kind == _SIGN and in_word and at + 1 < len(data) and data[at + 1] < 0x80:
             after = classes[data[at + 1]]
@@ -63,7 +82,7 @@ def _scan(data: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 @compiled
 def cut_passages(
-    data: np.ndarray, starts: np.ndarray, bounds: np.ndarray, wrapped: np.ndarray
+    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, bounds: np.ndarray, wrapped: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Divide the documents between `bounds` into passages, which no context leaves.
 
@@ -82,7 +101,9 @@ def cut_passages(
             start, line_before = starts[token], line
             while at < start:
                 character += data[at] & 0xC0 != 0x80
-                line += data[at] == _LINE_FEED
+                if data[at] == _LINE_FEED:
+                    line += 1
+                    line_before += opening >= 0 and at < ends[token - 1]  # Inside a broken word.
                 at += 1
             length, beside_rule = start - opening, False
             if wrapped[document] and (line > line_before or opening < 0):

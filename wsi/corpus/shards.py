@@ -22,7 +22,6 @@ from wsi.corpus.readers import Reading, sources
 from wsi.corpus.readers.sources import File
 from wsi.corpus.tokenising import Batch, tokenised
 from wsi.work.cache import digest
-from wsi.work.cluster import require_shared
 from wsi.work.tasks import distribute, workers
 from wsi.work.threads import ordered_map
 from wsi.work.writing import replacing
@@ -112,10 +111,7 @@ def _plan(
 
 def _portable(reading: Reading) -> Reading:
     """The settings for a worker, whose current folder is another."""
-    if reading.spacy and (model := Path(reading.spacy).absolute() / "config.cfg").is_file():
-        require_shared(model.parent)
-        return replace(reading, spacy=str(model.parent))
-    return reading
+    return replace(reading, spacy=reading.spacy and parsing.portable(reading.spacy))
 
 
 def _shard_weight(reading: Reading) -> int:
@@ -132,7 +128,9 @@ def _groups(parts: Iterable[Part], reading: Reading) -> Iterator[list[Part]]:
 
 def _batches(reading: Reading, parts: list[Part]) -> Iterator[Batch]:
     documents = (document for part in parts for document in part.read())
-    return tokenised(parsing.parsed(documents, reading.spacy) if reading.spacy else documents)
+    return tokenised(
+        parsing.parsed(documents, reading.spacy) if reading.spacy else documents, reading.analyser
+    )
 
 
 def _all_batches(reading: Reading, parts: list[Part]) -> list[Batch]:

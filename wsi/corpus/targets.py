@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from wsi.corpus.index import Corpus
-from wsi.corpus.language import fold
 from wsi.corpus.vocabulary import CONTENT
 from wsi.errors import WsiError
 
@@ -54,7 +53,7 @@ def as_targets(words: str | Target | Iterable[str | Target]) -> list[Target]:
 
 def near_spellings(corpus: Corpus, target: Target, *, min_count: int) -> dict[str, int]:
     """Words of the corpus that the user may have meant, with their counts."""
-    word = fold(target.text)
+    word = corpus.language.fold(target.text)
     candidates = corpus.vocabulary.words.filter(
         pl.col("count") >= min_count,
         pl.col("word") != word,

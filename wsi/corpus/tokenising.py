@@ -9,8 +9,9 @@ import numpy as np
 
 from wsi.corpus import scanning
 from wsi.corpus.documents import Document, in_groups
+from wsi.corpus.language import Language
+from wsi.corpus.lemmatisation import SEPARATOR
 from wsi.corpus.numbering import Numbering
-from wsi.corpus.vocabulary import SEPARATOR
 from wsi.corpus.wrapping import is_hard_wrapped
 
 BATCH = 1 << 23  # The weight of documents that are tokenised at once, which bounds memory.
@@ -18,7 +19,7 @@ _json = json.JSONEncoder(default=str, ensure_ascii=False).encode
 
 
 class Batch(NamedTuple):
-    """The first eight are as in `indexing.ARRAYS`. Document 0 is the one before the batch."""
+    """The first nine are as in `indexing.ARRAYS`. Document 0 is the one before the batch."""
 
     text: np.ndarray
     tokens: np.ndarray
@@ -28,16 +29,17 @@ class Batch(NamedTuple):
     documents: np.ndarray
     heads: np.ndarray
     relations: np.ndarray
+    hits: np.ndarray
     relation_names: np.ndarray  # None for raw text.
-    types: np.ndarray  # The types' keys, one after the other: see `vocabulary.SEPARATOR`.
+    types: np.ndarray  # The types' keys, one after the other: see `lemmatisation.SEPARATOR`.
     type_offsets: np.ndarray
     counts: np.ndarray
     reach: np.ndarray  # How many characters and line ends of the last document are here.
 
 
-def tokenised(documents: Iterable[Document]) -> Iterator[Batch]:
+def tokenised(documents: Iterable[Document], language: Language) -> Iterator[Batch]:
     for _, alike in groupby(documents, lambda document: document.tokens is None):
-        yield from map(_batch, in_groups(alike, BATCH))
+        yield from (_batch(group, language) for group in in_groups(alike, BATCH))
 
 
 def _utf8(text: str) -> bytes:
@@ -50,24 +52,26 @@ def _joined(strings: list[bytes], gap: bytes = b"") -> tuple[np.ndarray, np.ndar
     return np.frombuffer(gap.join([*strings, b""]), np.uint8), offsets
 
 
-def _batch(documents: list[Document]) -> Batch:
+def _batch(documents: list[Document], language: Language) -> Batch:
     text, bounds = _joined([_utf8(document.text) for document in documents], b"\n")
     given = [token for document in documents for token in document.tokens or ()]
     if documents[0].tokens is None:
-        starts, ends = scanning.token_spans(text)
+        starts, ends = language.token_spans(text, bounds)
         numbering, names = Numbering(), {}
         tokens = numbering.add(text, starts, ends)
         types, type_offsets = numbering.content.copy(), numbering.offsets
     else:
-        starts, names = _given_starts(documents, bounds), {"": 0}
+        starts = ends = _given_starts(documents, bounds)
+        names = {"": 0}
         keys: dict[tuple[str, ...], int] = {}
         tokens = np.array([keys.setdefault(token[:3], len(keys)) for token in given], np.int32)
         types, type_offsets = _joined([SEPARATOR.join(map(_utf8, key)) for key in keys])
     relations = [names.setdefault(token.relation, len(names)) for token in given]
     heads = [token.head if abs(token.head) < 2**15 else 0 for token in given]
 
-    wrapped = np.array([is_hard_wrapped(document.text) for document in documents], np.int64)
-    passages, places = scanning.cut_passages(text, starts, bounds, wrapped)
+    judged = [is_hard_wrapped(d.text) if d.wrapped is None else d.wrapped for d in documents]
+    wrapped = np.array(judged, np.int64)
+    passages, places = scanning.cut_passages(text, starts, ends, bounds, wrapped)
     origins, reach = _origins(documents)
     passages[:, 3:] += origins[passages[:, 2], 1:]
     passages[:, 2] = origins[passages[:, 2], 0]
@@ -82,12 +86,28 @@ def _batch(documents: list[Document]) -> Batch:
         documents=entry_offsets[:-1],
         heads=np.array(heads, np.int16),
         relations=np.array(relations, np.uint16),
+        hits=_hits(documents, bounds, starts, ends),
         relation_names=np.array(list(names), np.str_),
         types=types,
         type_offsets=type_offsets,
         counts=np.bincount(tokens),
         reach=reach,
     )
+
+
+def _hits(
+    documents: list[Document], bounds: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """For each concordance line: its first token, its hit's first, and the tokens after both."""
+    rows = [
+        (start, *(start + len(_utf8(document.text[:at])) for at in document.hit), end)
+        for document, start, end in zip(documents, bounds, bounds[1:], strict=False)
+        if document.hit
+    ]
+    bytes_ = np.array(rows, starts.dtype).reshape(-1, 4)
+    hits = np.searchsorted(starts, bytes_)
+    hits[:, 1] = np.minimum(hits[:, 1], np.searchsorted(ends, bytes_[:, 1], "right"))
+    return hits[hits[:, 1] < hits[:, 2]]
 
 
 def _given_starts(documents: list[Document], bounds: np.ndarray) -> np.ndarray:

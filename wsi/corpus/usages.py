@@ -79,6 +79,13 @@ class Usages:
         return np.where(self.first == self.last, self.corpus.words_at(self.first), -1)
 
     @cached_property
+    def heads(self) -> np.ndarray:
+        """The token with a usage's part of speech: *break* of *break out*, *dog* of *hot dog*."""
+        tokens, pos = self.corpus.arrays["tokens"], self.corpus.vocabulary.pos_of_type
+        opening, closing = pos[tokens[self.first]], pos[tokens[self.last]]
+        return np.where((opening == "v") | (closing == "x"), self.first, self.last)
+
+    @cached_property
     def context(self) -> np.ndarray:
         """The window without the target's own word, which says nothing about its sense."""
         return np.where(self.window == self.own_word[:, None], -1, self.window)
@@ -155,7 +162,7 @@ class Usages:
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        """COLUMNS and the metadata. `start` and `end` count characters in the document."""
+        """COLUMNS, `pos` and the metadata. `start` and `end` count characters in the document."""
         table = self.table_of([self.word], np.zeros(len(self), np.int32))
         return table.with_columns(target="word") if self.disguised else table
 
@@ -183,11 +190,13 @@ class Usages:
                 **{side: pl.Series(scanning.strings(text, *span)) for side, span in spans.items()},
             }
         )
+        pos = self.corpus.vocabulary.types["pos"].gather(self.corpus.arrays["tokens"][self.heads])
+        own = own.with_columns(pos=pos.replace("", None))
         return own.hstack(documents.get_columns())
 
 
 def with_labels(table: pl.DataFrame, **labels: Any) -> pl.DataFrame:
-    """More columns, between those of every usage and the metadata."""
+    """More columns, between COLUMNS and the rest."""
     columns, new = table.get_columns(), [pl.Series(name, own) for name, own in labels.items()]
     return pl.DataFrame([*columns[: len(COLUMNS)], *new, *columns[len(COLUMNS) :]])
 

@@ -5,22 +5,18 @@ with its case folded: `bank`. Tokens point to types, and types to words.
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
-from itertools import pairwise
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from wsi.corpus.documents import word_class
-from wsi.corpus.language import Language, fold
-from wsi.work.tasks import distribute
+from wsi.corpus.language import FirstAnalysis, Language
+from wsi.corpus.lemmatisation import folded
+from wsi.corpus.text.tokens import IS_ADDRESS
 
-# A type's key is its form in UTF-8, or its form, lemma and tag with this byte between them.
-SEPARATOR = b"\xff"
 CONTENT, FUNCTION, NUMBER, PUNCTUATION = range(4)
 SENTENCE_ENDS = ".!?。！？।؟։"
-_TASK, _LONG_JOB = 20_000, 250_000  # In types, of which a core lemmatises some 200,000 a second.
 
 
 def places(words: pl.Series, among: pl.Series) -> np.ndarray:
@@ -30,7 +26,7 @@ def places(words: pl.Series, among: pl.Series) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    types: pl.DataFrame  # form, lemma, pos, count, word (a row of `words`)
+    types: pl.DataFrame  # form, folded_form, lemma, pos, count, word (a row of `words`)
     words: pl.DataFrame  # word, label (its usual spelling), count, kind; most frequent first
 
     @cached_property
@@ -38,12 +34,21 @@ class Vocabulary:
         return self.types["word"].to_numpy()
 
     @cached_property
+    def pos_of_type(self) -> np.ndarray:
+        """n, v, a, r, x for any other class, or nothing."""
+        classes = ["", *"nvarx"]
+        return np.array(classes)[self.types["pos"].cast(pl.Enum(classes)).to_physical().to_numpy()]
+
+    @cached_property
     def form_bytes(self) -> np.ndarray:
         return self.types["form"].str.len_bytes().to_numpy()
 
     @cached_property
-    def lower_forms(self) -> pl.Series:
-        return self.types["form"].str.to_lowercase()
+    def folded_forms(self) -> pl.Series:
+        """Each type's form as `Language.fold` writes it. Format 1 has no such column."""
+        if "folded_form" in self.types.columns:
+            return self.types["folded_form"]
+        return folded(self.types["form"], FirstAnalysis())
 
     @cached_property
     def kinds(self) -> np.ndarray:
@@ -75,35 +80,11 @@ class Vocabulary:
         return cls(*map(pl.read_parquet, tables))
 
     @classmethod
-    def build(
-        cls,
-        keys: np.ndarray,
-        offsets: np.ndarray,
-        counts: np.ndarray,
-        language: Language,
-        jobs: int | None,
-    ) -> "Vocabulary":
-        """Lemmatise each type once, and gather types into words. `offsets` divide the `keys`."""
-        edges = (offsets[at : at + _TASK + 1] for at in range(0, len(counts) or 1, _TASK))
-        shares = ((keys[some[0] : some[-1]].tobytes(), some - some[0]) for some in edges)
-        task = partial(_lemmatised, language)
-        is_long = len(counts) > _LONG_JOB
-        parts = distribute(task, shares, jobs, long=True) if is_long else map(task, shares)
-        return cls(*_with_words(pl.concat(list(parts)).with_columns(count=counts), language))
-
-
-def _lemmatised(language: Language, share: tuple[bytes, np.ndarray]) -> pl.DataFrame:
-    keys, offsets = share
-    forms, lemmas, classes = [], [], []
-    class_of = cache(lambda tag: word_class(tag.decode()))
-    for start, end in pairwise(offsets.tolist()):
-        form, _, rest = keys[start:end].partition(SEPARATOR)
-        lemma, _, tag = rest.partition(SEPARATOR)
-        forms.append(form.decode())
-        lemmas.append(lemma.decode() if lemma else language.lemma(forms[-1]))
-        classes.append(class_of(tag) if tag else "")
-    columns = {"form": forms, "lemma": lemmas, "pos": classes, "folded": list(map(fold, lemmas))}
-    return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+    def build(cls, types: pl.DataFrame, language: Language) -> "Vocabulary":
+        """Gather types into words. `types` has the columns form, lemma, pos and count."""
+        spellings = {"folded_form": "form", "folded": "lemma"}
+        types = types.with_columns(**{n: folded(types[c], language) for n, c in spellings.items()})
+        return cls(*_with_words(types, language))
 
 
 def _with_words(types: pl.DataFrame, language: Language) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -111,7 +92,7 @@ def _with_words(types: pl.DataFrame, language: Language) -> tuple[pl.DataFrame, 
     words = (
         types.with_columns(
             is_lemma=form.str.to_lowercase() == lemma.str.to_lowercase(),
-            is_closed=pl.col("pos") == "x",
+            is_closed=(pl.col("pos") == "x") | _is_closed_form(language),
         )
         .group_by(word="folded")
         .agg(
@@ -127,6 +108,14 @@ def _with_words(types: pl.DataFrame, language: Language) -> tuple[pl.DataFrame, 
     words = words.select("word", "label", "count", kind=_kind(language).cast(pl.Int8))
     rows = words.select(folded="word", word=pl.int_range(pl.len(), dtype=pl.Int32))
     return types.join(rows, "folded", maintain_order="left").drop("folded"), words
+
+
+def _is_closed_form(language: Language) -> pl.Expr:
+    """Lists of function words hold forms as well as lemmas. An address is no content word."""
+    if isinstance(language, FirstAnalysis):
+        return pl.lit(False)
+    form = pl.col("folded_form")
+    return form.is_in(list(language.function_words())) | form.str.contains(IS_ADDRESS)
 
 
 def _kind(language: Language) -> pl.Expr:

@@ -71,7 +71,7 @@ def disambiguate_batches(
     corpus = Corpus.open(Corpus.sample() if corpus is None else corpus, jobs=jobs)
     larger = open_background(background, corpus, jobs)
     targets = [] if words is None else as_targets(words)
-    reading = Reading(language=corpus.language.code, spacy=corpus.reading.spacy)
+    reading = Reading.recorded_in(corpus.reading.record)
     examples = read_examples(labels, [t.name for t in targets], reading) if labels else {}
     targets = targets or as_targets([*examples, *(seeds or ())])
     if not targets:

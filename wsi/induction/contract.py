@@ -74,6 +74,9 @@ class Fit:
 
 
 class Method(Protocol):
-    """A frozen dataclass of settings. It is given one usage or more, none of them a repeat."""
+    """A frozen dataclass of settings. It is given one usage or more, none of them a repeat.
+
+    With spaCy only the passages with the targets are parsed, unless it has `needs_whole_parse`.
+    """
 
     def fit(self, usages: Usages, task: Task) -> Fit: ...

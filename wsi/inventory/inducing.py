@@ -7,8 +7,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from wsi.corpus import parsing
 from wsi.corpus.index import Corpus
+from wsi.corpus.readers import Reading
+from wsi.corpus.reanalysis import analysed, open_analysed
 from wsi.corpus.targets import Target, as_targets, frequent_words, near_spellings
+from wsi.corpus.uncounted import uncounted_forms
 from wsi.errors import WsiError
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import SAMPLE, LazySpace, pinned
@@ -42,6 +46,7 @@ def induce(
     senses: int | None = None,
     granularity: str = "medium",
     language: str | None = None,
+    spacy: str | None = None,
     background: Any = None,
     space: SpaceSettings | None = None,
     sample: int = SAMPLE,
@@ -63,6 +68,7 @@ def induce(
         senses: The number of senses of every word. By default it is chosen for each.
         granularity: `coarse`, `medium` or `fine`.
         language: The corpus's language; English by default.
+        spacy: A spaCy model, which tags and parses the passages that hold the words.
         background: A larger corpus from which to learn the word space.
         space: How to make the word space.
         sample: A more frequent word is fitted on this many usages.
@@ -81,9 +87,15 @@ def induce(
         raise WsiError("--candidates is a number from 1, for --top without --all or named words.")
     if all_words and words is not None:
         raise WsiError("Name some words or give --all, not both.")
+    named = None if words is None else as_targets(words)
+    if spacy and not language and not isinstance(corpus, Corpus):
+        language = parsing.language_of(spacy)
     corpus = Corpus.open(
         Corpus.sample() if corpus is None else corpus, language=language, jobs=jobs
     )
+    if spacy:
+        needed = None if getattr(chosen, "needs_whole_parse", False) else named
+        corpus = analysed(corpus, replace(corpus.reading, spacy=spacy), needed, jobs)
     chosen, space = pinned(chosen, corpus.language), space or SpaceSettings()
     larger = open_background(background, corpus, jobs)
     vectors = LazySpace(larger, space, jobs)
@@ -98,8 +110,8 @@ def induce(
     keep = min(keep or (_KEPT_OF_ALL if all_words and not top else sample), sample)
     name = method.lower() if isinstance(method, str) else None
     recipe = Recipe(corpus, chosen, name, task, sample, keep)
-    if words is not None:
-        targets = as_targets(words)
+    if named is not None:
+        targets = named
     elif all_words:
         targets = frequent_words(corpus, min_count=min_count)
     else:
@@ -113,6 +125,8 @@ def induce(
     absent = [each for each in outcomes if isinstance(each, Skipped)]
     # A word that nobody named, and that proves too rare, is no news.
     skipped = _explained([each for each in absent if each.error or not all_words], corpus)
+    for note in uncounted_forms(corpus, named[:_WARNINGS] if named else []):
+        log.warning("%s", note)
     if not fitted:
         none = f"No content word has {counted(min_count, 'usage')}. Lower --min-count."
         raise WsiError(
@@ -126,8 +140,7 @@ def induce(
             log.warning("Only %d of the words have several senses.", found)
     recorded = {
         "corpus": corpus.name,
-        "language": corpus.language.code,
-        "spacy": corpus.reading.spacy,
+        **corpus.reading.record,
         "background": None if background is None else larger.name,
         "method": name or type(method).__name__,
         "method_settings": settings_of(chosen),
@@ -189,7 +202,8 @@ def _report(skipped: Sequence[Skipped]) -> None:
 
 
 def open_background(background: Any, corpus: Corpus, jobs: int | None) -> Corpus:
-    """The background corpus in the language of `corpus`, or else `corpus` itself."""
+    """The background corpus with the language and lists of `corpus`, or else `corpus` itself."""
     if background is None:
         return corpus
-    return Corpus.open(background, language=corpus.language.code, jobs=jobs)
+    reading = replace(Reading.recorded_in(corpus.reading.record), spacy=None)
+    return open_analysed(background, reading=reading, jobs=jobs)

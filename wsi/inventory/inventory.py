@@ -14,6 +14,7 @@ from wsi.corpus.language import Language, fold
 from wsi.corpus.metadata import COLUMNS
 from wsi.corpus.opening import EmptyCorpusError
 from wsi.corpus.readers import Reading
+from wsi.corpus.reanalysis import open_analysed
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.inventory.history import History
@@ -114,18 +115,25 @@ class Inventory(Mapping[str, Entry]):
     @staticmethod
     def metadata(usages: pl.DataFrame) -> list[str]:
         """The columns that came with the documents."""
-        return [name for name in usages.columns if name not in (*COLUMNS, "sense", "probability")]
+        ours = (*COLUMNS, "sense", "probability", "pos")
+        return [name for name in usages.columns if name not in ours]
 
     def contexts(self, usages: pl.DataFrame) -> dict[str, Usages]:
         """Rows of our table as usages again, without the corpus."""
-        reading = Reading(language=self.settings["language"], spacy=self.settings["spacy"])
-        return from_contexts(usages, reading)
+        return from_contexts(usages, self.reading)
+
+    @property
+    def reading(self) -> Reading:
+        """How the corpus was analysed, and so how new text must be."""
+        return Reading.recorded_in(self.settings)
 
     def as_json(self) -> dict[str, Any]:
+        lists = self.settings.keys() & {"forms", "function_words"}  # Only their sizes are shown.
         return {
             "words": [word.as_json() for word in self.words.values()],
             "skipped": [vars(skipped) for skipped in self.skipped],
-            "settings": self.settings,
+            "settings": self.settings
+            | {name: len(self.settings[name].splitlines()) for name in lists},
         } | ({"mapping": self.mapping} if self.mapping else {})
 
     def tag(self, text: Any, *, words: Names = None, jobs: int | None = None) -> pl.DataFrame:
@@ -139,7 +147,8 @@ class Inventory(Mapping[str, Entry]):
             return pl.concat(self.tag_batches(corpus, words=words, jobs=jobs))
         except EmptyCorpusError:
             empty = self.samples.read([]).select(*COLUMNS, "sense", "probability")
-            return empty.hstack(pl.DataFrame(schema=_KEY_COLUMNS)) if self.mapping else empty
+            more = (_KEY_COLUMNS if self.mapping else {}) | {"pos": pl.String()}
+            return empty.hstack(pl.DataFrame(schema=more))
 
     def tag_batches(
         self, corpus: Any, *, words: Names = None, jobs: int | None = None
@@ -177,7 +186,7 @@ class Inventory(Mapping[str, Entry]):
         from wsi.inventory.tagging import Tagging
 
         names = self._names(words) if words else list(self)
-        return Tagging(self, self.open(corpus, jobs=jobs), names)
+        return Tagging(self, self.open(corpus, words=words, jobs=jobs), names)
 
     def probabilities(self, usages: Usages, word: Word | None = None) -> np.ndarray:
         """Some usages of one of our words, by its senses. Dropped senses' part is missing."""
@@ -199,13 +208,21 @@ class Inventory(Mapping[str, Entry]):
                 attributes["sense"] = entry[attributes["sense"]].id
         return graph
 
-    def open(self, *sources: Any, **options: Any) -> Corpus:
-        """A corpus to tag, analysed like the one that the senses came from."""
-        ours, named = Language(self.settings["language"]), options.get("language")
+    def open(self, *sources: Any, words: Names = None, **options: Any) -> Corpus:
+        """A corpus to tag, analysed like the one that the senses came from.
+
+        It takes the options of `Corpus.open`. With spaCy, only the passages with our words are
+        parsed, or those with `words`.
+        """
+        ours, named = Language(self.settings["language"]), options.pop("language", None)
         if named and Language(named) != ours:
             raise WsiError(f"The senses are of {ours.name} words. Leave out --language {named}.")
-        analysis = {"language": self.settings["language"], "spacy": self.settings["spacy"]}
-        return Corpus.open(*sources, **analysis | {k: v for k, v in options.items() if v})
+        if [options.pop(name, None) for name in ("forms", "function_words")] != [None, None]:
+            raise WsiError("A run has its own lists. Leave out --forms and --function-words.")
+        where = {name: options.pop(name, None) for name in ("index", "jobs")}
+        reading = replace(self.reading, **{name: value for name, value in options.items() if value})
+        targets = [self.outline[name][0] for name in (self._names(words) if words else self)]
+        return open_analysed(*sources, reading=reading, targets=targets, **where)
 
     def word_space(self) -> WordSpace:
         assert self.space, "an encoder that asks for the space now asked for it when it was fitted"

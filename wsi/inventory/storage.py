@@ -34,7 +34,7 @@ from wsi.work.folders import (
 from wsi.work.parquet import StoredTable, write_tables
 from wsi.work.threads import ordered_map
 
-FORMAT = 2
+FORMAT = 3
 _WORDS, _USAGES, _SPACE = "words.parquet", "usages.parquet", "space.npz"
 _MAPPING, _EDITS = "wordnet.json", "edits.json"
 _UNEDITED = "unedited-"  # Starts the names of the files that hold edited words as they were.

@@ -1,6 +1,12 @@
-"""Readers turn files and Python objects into documents. `sources` picks the right one."""
+"""Readers turn files and Python objects into documents. `formats` picks the right one."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from wsi.corpus.language import FirstAnalysis, Language
+
+_ANALYSIS = ("language", "spacy", "analysis", "forms", "function_words")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,3 +19,23 @@ class Reading:
     encoding: str | None = None
     spacy: str | None = None
     metadata: str | None = None  # The path of a table with a row for each file.
+    # These three are as in `Language`. The lists are held whole, since a run needs no other file.
+    analysis: int = Language.analysis
+    forms: str = field(default="", repr=False)
+    function_words: str = field(default="", repr=False)
+
+    @classmethod
+    def recorded_in(cls, settings: Mapping[str, Any]) -> "Reading":
+        """The analysis that a run or an index recorded. The first one had no number."""
+        recorded = {"analysis": FirstAnalysis.analysis, **settings}
+        return cls(**{name: recorded[name] for name in _ANALYSIS if name in recorded})
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What a run must know in order to analyse new text in the same way."""
+        return {name: getattr(self, name) for name in _ANALYSIS}
+
+    @property
+    def analyser(self) -> Language:
+        kind = FirstAnalysis if self.analysis == FirstAnalysis.analysis else Language
+        return kind(self.language, self.forms, self.function_words)

@@ -49,6 +49,10 @@ class _OnLocalGraph(OnCooccurrences):
         if self.graph not in GRAPHS:
             raise unknown("graph", self.graph, GRAPHS)
 
+    @property
+    def needs_whole_parse(self) -> bool:
+        return self.graph != "cooccurrence"
+
     def fit(self, usages: Usages, task: Task) -> Fit:
         if self.graph == "neighbours":
             return self._on_neighbours(usages, task)

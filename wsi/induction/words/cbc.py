@@ -51,6 +51,8 @@ class ClusteringByCommittee:
         if not 0 < self.theta1 < 1:
             raise WsiError(f"The setting theta1 lies above 0 and below 1, not {self.theta1}.")
 
+    needs_whole_parse = True  # For the thesaurus.
+
     def fit(self, usages: Usages, task: Task) -> Fit:
         profile = Profile.of(usages, task, "cosine", self.enough)
         thesaurus = profile.thesaurus

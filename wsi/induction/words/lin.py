@@ -46,6 +46,8 @@ class SimilarityTree:
         if self.similarity not in MEASURES:
             raise unknown("similarity", self.similarity, MEASURES)
 
+    needs_whole_parse = True  # For the thesaurus.
+
     def fit(self, usages: Usages, task: Task) -> Fit:
         profile = Profile.of(usages, task, self.similarity, self.enough)
         thesaurus, (rows, to_target) = profile.thesaurus, profile.neighbours(self.neighbours)

@@ -1,0 +1,258 @@
+"""A compiled part-of-speech tagger for English.
+
+It goes from left to right, and decides only where its lexicon allows a form several tags. The
+decision is a logistic regression over hashed features of five tokens and of the tags before.
+`scripts/fit_pos_tagger.py` makes the lexicon and the weights.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wsi.work.compiling import compiled, inlined
+
+# The Penn Treebank's tags, with some joined (JJR and RBR hold the superlatives), by word class.
+TAGS_OF_CLASS = {
+    "n": ("NN", "NNS", "NNP", "NNPS"),
+    "v": ("VB", "VBZ", "VBD", "VBN", "VBG", "MD"),
+    "a": ("JJ", "JJR"),
+    "r": ("RB", "RBR"),
+    "x": ("DT", "PRP", "WP", "IN", "TO", "RP", "CC", "CD", "UH", "SYM"),
+}
+TAGS = tuple(tag for tags in TAGS_OF_CLASS.values() for tag in tags)
+CLASS_OF_TAG = {tag: pos for pos, tags in TAGS_OF_CLASS.items() for tag in tags}
+FEATURES, HASH_BITS, WIDTH = 26, 17, 32  # Rows of weights are padded to suit the processor.
+
+# The columns of a type's description.
+_WORD, _CLASS, _USUAL, _SHAPE, _SUFFIX, _SHORT_SUFFIX, ALLOWED = range(7)
+_FIRST_VERB, _LAST_VERB, _ADVERB, _CONJUNCTION = map(TAGS.index, ("VB", "MD", "RB", "CC"))
+_NO_TAG = len(TAGS)
+_SHAPES = {
+    "lower": r"^\p{Ll}[\p{Ll}']*$",
+    "title": r"^\p{Lu}[\p{Ll}']*$",
+    "upper": r"^\p{Lu}[\p{Lu}']*$",
+    "number": r"^\d",
+    "mixed": r"^\p{Lu}",
+    "other": r"[\p{L}\d]",
+    "stop": r"^[.!?]$",
+    "sign": "",
+}
+_STOP = list(_SHAPES).index("stop") + 1
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def bits(*tags: str) -> int:
+    """A set of tags as one number."""
+    return sum(1 << TAGS.index(tag) for tag in tags)
+
+
+class Entry(NamedTuple):
+    """What the lexicon knows of a form, in lower case."""
+
+    rank: int  # By frequency.
+    base_tags: int  # As `bits`: with which of these tags it may be inflected, however rarely.
+    usual: int  # The place in `TAGS` of its commonest tag.
+    inflection: str  # Its commonest tag as an inflected form, if it has one.
+    own_tags: int  # With these it is a word of its own, whatever else it is a form of.
+    is_capitalised: bool
+
+
+@dataclass(frozen=True, eq=False)
+class PosTagger:
+    lexicon: pl.DataFrame  # A row for each form: as `Entry`, with its `ambiguity_class`.
+    weights: np.ndarray  # Hashed features by tags.
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        rows = self.lexicon.with_row_index("rank").select("form", *Entry._fields).iter_rows()
+        return {row[0]: Entry._make(row[1:]) for row in rows}
+
+    def describe(self, forms: pl.Series) -> np.ndarray:
+        """What the tagger looks at in each form. A last row stands for the edge of a passage."""
+        form, lower = pl.col("written"), pl.col("form")
+        table = pl.DataFrame({"written": forms}).with_columns(
+            form=form.str.to_lowercase(),
+            shape=pl.coalesce(
+                pl.when(form.str.contains(pattern)).then(number)
+                for number, pattern in enumerate(_SHAPES.values(), 1)
+            ),
+        )
+        known = self.lexicon.with_row_index("word", 1)
+        table = table.join(known, "form", how="left", maintain_order="left")
+        return np.ascontiguousarray(
+            np.vstack(
+                [
+                    table.select(
+                        pl.col("word", "ambiguity_class").fill_null(0),
+                        pl.col("usual").fill_null(_NO_TAG),
+                        "shape",
+                        _as_number(lower, 3).alias("suffix"),
+                        _as_number(lower, 2).alias("short suffix"),
+                        _allowed_tags().alias("allowed"),
+                    )
+                    .cast(pl.Int32)
+                    .to_numpy(),
+                    np.array([-1, -1, _NO_TAG + 1, 0, 0, 0, 0], np.int32),
+                ]
+            )
+        )
+
+    def tag(self, tokens: np.ndarray, passages: np.ndarray, types: np.ndarray) -> np.ndarray:
+        """Give each token its place in `TAGS`.
+
+        Args:
+            tokens: Rows of `types`.
+            passages: Where in `tokens` each passage starts, and where the last one ends.
+            types: What `describe` gave.
+        """
+        tags = np.empty(len(tokens), np.uint8)
+        _tag(tokens, passages, types, self.weights, tags)
+        return tags
+
+
+@cache
+def english_tagger() -> PosTagger:
+    folder = files(__package__) / "english_tagger"
+    with (folder / "weights.npz").open("rb") as file, np.load(file) as stored:
+        weights = np.zeros((1 << HASH_BITS, WIDTH), np.int8)
+        weights[:, : len(TAGS)] = stored["weights"].T
+    return PosTagger(pl.read_parquet((folder / "lexicon.parquet").read_bytes()), weights)
+
+
+def _as_number(word: pl.Expr, letters: int) -> pl.Expr:
+    """The last letters, by a code that no library's version can change."""
+    ascii_ = word.str.tail(letters).str.replace_all("[^a-z]", "0")
+    return ascii_.str.to_integer(base=36, strict=False).fill_null(0)
+
+
+def _allowed_tags() -> pl.Expr:
+    """A known form's tags, or else those that its ending admits. Capitals may mean a name."""
+    form = pl.col("form")
+
+    def having(*shapes: str) -> pl.Expr:
+        return pl.col("shape").is_in([list(_SHAPES).index(shape) + 1 for shape in shapes])
+
+    guessed = (
+        pl.when(having("stop", "sign"))
+        .then(bits("SYM"))
+        .when(having("number"))
+        .then(bits("CD"))
+        .when(having("other"))
+        .then(bits("NN"))
+        .when(form.str.ends_with("s"))
+        .then(bits("NN", "NNS", "VBZ", "JJ"))
+        .when(form.str.ends_with("ed"))
+        .then(bits("NN", "VBD", "VBN", "JJ"))
+        .when(form.str.ends_with("ing"))
+        .then(bits("NN", "VBG", "JJ"))
+        .when(form.str.contains("(er|est)$"))
+        .then(bits("NN", "VB", "JJ", "JJR"))
+        .otherwise(bits("NN", "VB", "JJ", "RB"))
+    )
+    name = pl.when(form.str.ends_with("s")).then(bits("NNP", "NNPS")).otherwise(bits("NNP"))
+    as_name = pl.when(having("title", "upper", "mixed")).then(name).otherwise(0)
+    return pl.col("tags").fill_null(guessed) | as_name
+
+
+@inlined
+def _row(template: int, first: int, second: int, third: int) -> np.uint64:
+    key = (((np.int64(template) * 1_000_003 + first) * 1_000_003) + second) * 1_000_003 + third
+    return (np.uint64(key) * _MIXER) >> np.uint64(64 - HASH_BITS)
+
+
+@inlined
+def features(
+    tokens: np.ndarray,
+    at: int,
+    start: int,
+    end: int,
+    types: np.ndarray,
+    tags: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """Fill `rows` with the rows of weights for the token `at`, of the passage `start` to `end`."""
+    edge, own = len(types) - 1, tokens[at]
+    left = tokens[at - 1] if at > start else edge
+    far_left = tokens[at - 2] if at > start + 1 else edge
+    right = tokens[at + 1] if at + 1 < end else edge
+    far_right = tokens[at + 2] if at + 2 < end else edge
+    last = int(tags[at - 1]) if at > start else _NO_TAG
+    second_last = int(tags[at - 2]) if at > start + 1 else _NO_TAG
+    verb, verb_word, governor, conjunct = _NO_TAG, 0, _NO_TAG, _NO_TAG
+    for back in range(at - 1, max(at - 12, start - 1), -1):
+        tag = int(tags[back])
+        if governor == _NO_TAG and tag != _ADVERB:
+            governor = tag
+            if tag == _CONJUNCTION and back > start:
+                conjunct = int(tags[back - 1])
+        if _FIRST_VERB <= tag <= _LAST_VERB:
+            verb, verb_word = tag, types[tokens[back], _WORD]
+            break
+        if types[tokens[back], _SHAPE] == _STOP:
+            break
+    word, class_, shape = types[own, _WORD], types[own, _CLASS], types[own, _SHAPE]
+    usual, ending = types[own, _USUAL], types[own, _SHORT_SUFFIX]
+    before, after = types[left, _WORD], types[right, _WORD]
+    next_tag, second_next = types[right, _USUAL], types[far_right, _USUAL]
+    rows[0] = _row(0, word, shape, 0)
+    rows[1] = _row(1, types[own, _SUFFIX], word == 0, 0)
+    rows[2] = _row(2, ending, shape, word == 0)
+    rows[3] = _row(3, class_, shape, last)
+    rows[4] = _row(4, last, second_last, 0)
+    rows[5] = _row(5, word, last, 0)
+    rows[6] = _row(6, before, 0, 0)
+    rows[7] = _row(7, after, 0, 0)
+    rows[8] = _row(8, types[far_left, _WORD], last, 0)
+    rows[9] = _row(9, types[far_right, _WORD], 0, 0)
+    rows[10] = _row(10, types[right, _CLASS], types[right, _SHAPE], 0)
+    rows[11] = _row(11, usual, next_tag, second_next)
+    rows[12] = _row(12, usual, last, next_tag)
+    rows[13] = _row(13, before, usual, 0)
+    rows[14] = _row(14, after, usual, 0)
+    rows[15] = _row(15, word, next_tag, 0)
+    rows[16] = _row(16, shape, types[left, _SHAPE] * 16 + types[right, _SHAPE], usual)
+    rows[17] = _row(17, verb, governor, usual)
+    rows[18] = _row(18, verb_word, governor, 0)
+    rows[19] = _row(19, conjunct, usual, verb)
+    rows[20] = _row(20, before, word, 0)
+    rows[21] = _row(21, word, after, 0)
+    rows[22] = _row(22, last, types[right, _CLASS], 0)
+    rows[23] = _row(23, last, second_last, usual)
+    rows[24] = _row(24, types[right, _CLASS], second_next, 0)
+    rows[25] = _row(25, last, after, 0)
+
+
+@inlined
+def best_tag(scores: np.ndarray, allowed: int) -> int:
+    best = -1
+    for tag in range(_NO_TAG):
+        if allowed >> tag & 1 and (best < 0 or scores[tag] > scores[best]):
+            best = tag
+    return best
+
+
+@compiled
+def _tag(
+    tokens: np.ndarray,
+    passages: np.ndarray,
+    types: np.ndarray,
+    weights: np.ndarray,
+    tags: np.ndarray,
+) -> None:
+    rows, scores = np.empty(FEATURES, np.uint64), np.empty(WIDTH, np.int16)
+    for passage in range(len(passages) - 1):
+        start, end = passages[passage], passages[passage + 1]
+        for at in range(start, end):
+            allowed = types[tokens[at], ALLOWED]
+            if allowed & (allowed - 1):
+                features(tokens, at, start, end, types, tags, rows)
+                for tag in range(WIDTH):
+                    total = np.int16(0)
+                    for feature in range(FEATURES):
+                        total += weights[rows[feature], tag]
+                    scores[tag] = total
+            tags[at] = best_tag(scores, allowed)
