@@ -24,12 +24,20 @@ _SENTENCE_GAP = re.compile(
 
 
 def describe(
-    usages: Usages, fit: Fit, repeats: np.ndarray, *, table: pl.DataFrame | None = None
+    usages: Usages,
+    fit: Fit,
+    repeats: np.ndarray,
+    *,
+    table: pl.DataFrame | None = None,
+    among: np.ndarray | bool = True,
 ) -> list[Sense]:
-    """Give `table` for usages that were read back from it, and so have lost their documents."""
+    """Give `table` for usages that were read back from it, and so have lost their documents.
+
+    Usages that are not `among` the senses' own serve only as a contrast.
+    """
     documents = usages.documents if table is None else table["document"].rank("dense").to_numpy()
     vocabulary, bags = usages.corpus.vocabulary, Bags.of(usages, _NEAR)
-    labels = np.where(repeats, -1, fit.labels)
+    labels = np.where(~repeats & among, fit.labels, -1)
     chance = vocabulary.counts[bags.words] / len(usages.corpus.arrays["tokens"])
     readability, everywhere = _readability(usages), bags.sum(~repeats)
     keywords, chosen, spellings = [], [], vocabulary.words["label"]
@@ -43,7 +51,7 @@ def describe(
         keywords.append([spellings[word] for word in bags.words[best].tolist()])
         chosen.append(_varied(bags, members, keyness, confidence**2 * readability, documents))
     rows = np.array([row for own in chosen for row in own], int)
-    examples = map(_example, usages[rows].quoted() if table is None else table[rows].to_dicts())
+    examples = map(example_of, usages[rows].quoted() if table is None else table[rows].to_dicts())
     return [
         Sense(
             id=f"{usages.word.replace(' ', '_')}.{sense + 1}",
@@ -126,7 +134,7 @@ def _varied(
     return chosen
 
 
-def _example(usage: Mapping[str, Any]) -> Example:
+def example_of(usage: Mapping[str, Any]) -> Example:
     """The usage's sentence, shortened if it is long."""
     target = usage["target"]
     text = re.sub(r"\s+", " ", usage["left"]) + target

@@ -5,19 +5,24 @@
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from string import ascii_lowercase
 
 import polars as pl
 
 from wsi.corpus.language import fold
 from wsi.errors import WsiError, unknown
-from wsi.inventory.history import Edit, History, Step
+from wsi.inventory.history import Edit, History, Reversal, Step
 from wsi.inventory.inventory import Inventory
-from wsi.inventory.revising import take
+from wsi.inventory.original import Original
+from wsi.inventory.reversals import State, reversal_of, reverse
+from wsi.inventory.revising import mapped_like, take
+from wsi.inventory.samples import Samples
 from wsi.inventory.word import Word
 from wsi.text import plain
+from wsi.work.cache import digest
 
 _LISTED = 30
 
@@ -59,7 +64,11 @@ def drop(inventory: Inventory, sense: str) -> Inventory:
 
 
 def move(
-    inventory: Inventory, senses: Mapping[str, str], *, new_senses: bool = False, sheet: str = ""
+    inventory: Inventory,
+    senses: Mapping[str, str],
+    *,
+    new_senses: bool = False,
+    sheet: str | Path = "",
 ) -> Inventory:
     """Give usages, by their ids, other senses. If all have them already, nothing is logged.
 
@@ -75,38 +84,49 @@ def move(
         new = resolve(inventory, word, name, new_senses=new_senses)
         if new != old:
             moves.setdefault(word, {})[usage] = spellings.setdefault(fold(new), new)
+    origin = (Path(sheet).name, sheet_id(Path(sheet))) if sheet else ("", "")
     edit = [
-        Step(word, "move", into=sorted(set(own.values())), moves=own, sheet=sheet)
+        Step(word, "move", [], sorted(set(own.values())), own, *origin)
         for word, own in moves.items()
     ]
     return _edited(inventory, edit) if edit else inventory
 
 
+def sheet_id(sheet: Path) -> str:
+    return digest(str(sheet.resolve()))
+
+
 def undo(inventory: Inventory) -> Inventory:
-    """Take back the last edit: its words start again as induced, and go through the others."""
+    """Take back the last edit."""
     history = inventory.history
     if not history.edits:
         raise WsiError("There is no edit to undo.")
     *edits, last = history.edits
-    before = History(edits)
-    changed = {}
-    for name in (step.word for step in last):
-        changed[name] = history.originals[name]
-        for step in before.steps:
-            if step.word == name:
-                changed[name] = take(step, *changed[name], inventory)
-        word, table = changed[name]
-        changed[name] = (_mapped_like(inventory.words[name], word), table)
-    still = {step.word: history.originals[step.word] for step in before.steps}
-    return _with(inventory, changed, History(edits, still, [*history.undone, last]))
+    earlier, changed, reversals = History(edits).steps, {}, dict(history.reversals)
+    for step in last:
+        name, original = step.word, Original.of(inventory, step.word)
+        word = inventory.words[name]
+        if reversals.get(name):
+            *reversals[name], reversal = reversals[name]
+            changed[name] = reverse(step, reversal, (word, inventory.samples[name]), original)
+        else:  # An older format kept no reversals. One replay makes them for all further undos.
+            steps = [each for each in earlier if each.word == name]
+            start = original.word, original.table
+            (restored, table), reversals[name] = _taken(steps, start, original)
+            changed[name] = _mapped_like(word, restored), table
+    still = {step.word: history.originals[step.word] for step in earlier}
+    return _with(inventory, changed, History(edits, still, [*history.undone, last], reversals))
+
+
+def words_of(inventory: Inventory, usages: Iterable[str]) -> list[str]:
+    """The words that these ids belong to. An id starts with its word."""
+    stems = {fold(plain(usage).rsplit(".", 2)[0]) for usage in usages}
+    return [word for word in inventory if fold(plain(word).replace(" ", "_")) in stems]
 
 
 def placed(inventory: Inventory, usages: Iterable[str]) -> dict[str, tuple[str, str]]:
     """The word and sense by the id, for all usages of the words that these ids belong to."""
-    # An id starts with its word.
-    stems = {fold(plain(usage).rsplit(".", 2)[0]) for usage in usages}
-    words = [word for word in inventory if fold(plain(word).replace(" ", "_")) in stems]
-    rows = inventory.samples.read(words).select("id", "word", "sense").rows()
+    rows = inventory.samples.read(words_of(inventory, usages)).select("id", "word", "sense").rows()
     return {usage: (word, sense) for usage, word, sense in rows}
 
 
@@ -125,6 +145,7 @@ def resolve(inventory: Inventory, word: str, name: str, *, new_senses: bool = Fa
 
 
 def _id(word: str, name: str) -> str:
+    """The id that a name stands for, whether or not the word has such a sense."""
     prefix, name = word.replace(" ", "_") + ".", " ".join(plain(name).split())
     if fold(name[: len(prefix)]) == fold(prefix):
         name = name[len(prefix) :]
@@ -154,17 +175,44 @@ def _find(inventory: Inventory, sense: str) -> tuple[str, str]:
 
 
 def _edited(inventory: Inventory, edit: Edit) -> Inventory:
-    tables, history = inventory.by_word(), inventory.history
-    before = {step.word: (inventory.words[step.word], tables[step.word]) for step in edit}
-    changed = {step.word: take(step, *before[step.word], inventory) for step in edit}
-    originals = {**before, **history.originals}
-    return _with(inventory, changed, History([*history.edits, edit], originals, history.undone))
+    history, changed = inventory.history, {}
+    originals, reversals = dict(history.originals), dict(history.reversals)
+    for step in edit:
+        name = step.word
+        before = inventory.words[name], inventory.samples[name]
+        original = Original(*originals.setdefault(name, before), inventory)
+        changed[name], own = _taken([step], before, original)
+        reversals[name] = [*reversals.get(name, ()), *own]
+    history = History([*history.edits, edit], originals, history.undone, reversals)
+    return _with(inventory, changed, history)
 
 
-def _with(
-    inventory: Inventory, changed: Mapping[str, tuple[Word, pl.DataFrame]], history: History
-) -> Inventory:
-    tables = inventory.samples.replacing({name: table for name, (_, table) in changed.items()})
+def _taken(steps: list[Step], state: State, original: Original) -> tuple[State, list[Reversal]]:
+    reversals = []
+    for step in steps:
+        before, state = state, take(step, *state, original)
+        reversals.append(reversal_of(step, before, state, original))
+    return state, reversals
+
+
+@dataclass(frozen=True)
+class _EditedTables:
+    """Reads usages through one layer of edited tables, however many edits there were."""
+
+    unedited: Samples
+    tables: Mapping[str, pl.DataFrame]
+
+    def __call__(self, words: Sequence[str]) -> pl.DataFrame:
+        return self.unedited.replacing(self.tables).read(words)
+
+
+def _with(inventory: Inventory, changed: Mapping[str, State], history: History) -> Inventory:
+    samples, new = inventory.samples, {name: table for name, (_, table) in changed.items()}
+    if isinstance(samples.read, _EditedTables):
+        read = replace(samples.read, tables={**samples.read.tables, **new})
+    else:
+        read = _EditedTables(samples.only([]), new)
+    tables = replace(samples.replacing(new), read=read)
     words = {**inventory.words, **{name: word for name, (word, _) in changed.items()}}
     return replace(inventory, words=words, samples=tables, history=history)
 
@@ -174,11 +222,6 @@ def _mapped_like(current: Word, restored: Word) -> Word:
     if current.entry.unattested is None:
         return restored
     mapped = {sense.id: sense for sense in current.entry}
-    senses = [
-        replace(sense, wordnet=m.wordnet, possibly_new=m.possibly_new, labelled=m.labelled)
-        if (m := mapped.get(sense.id))
-        else sense
-        for sense in restored.entry
-    ]
+    senses = [mapped_like(sense, mapped.get(sense.id, sense)) for sense in restored.entry]
     entry = replace(restored.entry, senses=senses, unattested=current.entry.unattested)
     return replace(restored, entry=entry)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -25,7 +25,8 @@ class Step:
     senses: list[str] = field(default_factory=list)
     into: list[str] = field(default_factory=list)
     moves: dict[str, str] = field(default_factory=dict)  # Each usage's new sense, by its id.
-    sheet: str = ""  # The name of the file that the moves came from.
+    sheet: str = ""  # The name of the file that the moves came from,
+    sheet_id: str = ""  # and a hash of its path, which tells it from others of that name.
 
     def __str__(self) -> str:
         senses, into = " and ".join(self.senses), " and ".join(self.into)
@@ -40,6 +41,7 @@ class Step:
 
 
 Edit = list[Step]  # What one command did, and one undo takes back.
+Reversal = dict[str, Any]  # What a step overwrote.
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class History:
     edits: Sequence[Edit] = ()
     originals: "Mapping[str, tuple[Word, pl.DataFrame]]" = field(default_factory=dict)
     undone: Sequence[Edit] = ()  # Not saved. It tells an undo from a new run, when saving.
+    # For each word's latest steps. Those made in formats 1 and 2 have none.
+    reversals: Mapping[str, Sequence[Reversal]] = field(default_factory=dict)
 
     @property
     def steps(self) -> list[Step]:

@@ -55,22 +55,21 @@ class Insight:
         found = cls(
             codes, repeats, places.astype(np.int32), names, vocabulary.counts[words].tolist(), []
         )
-        return found.relabelled(labels)
+        stability = geometry.stability(found.vectors[~repeats], labels[~repeats], labels.max() + 1)
+        return replace(found, stability=stability.round(3).tolist())
 
     @property
     def vectors(self) -> np.ndarray:
         return unit(self.codes.astype(np.float32))
 
-    def relabelled(self, labels: np.ndarray) -> "Insight":
-        """For new labels. Usages with the label -1 are gone."""
-        kept, fresh = labels >= 0, (labels >= 0) & ~self.repeats
-        found = geometry.stability(self.vectors[fresh], labels[fresh], labels.max() + 1)
+    def keeping(self, kept: np.ndarray, stability: list[float]) -> "Insight":
+        """A copy for the usages and the senses that edits have left."""
         return replace(
             self,
             codes=self.codes[kept],
             repeats=self.repeats[kept],
             neighbours=self.neighbours[kept],
-            stability=found.round(3).tolist(),
+            stability=stability,
         )
 
     def collocates(self, members: np.ndarray, side: int, scale: float) -> list[Collocate]:

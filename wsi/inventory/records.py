@@ -18,7 +18,7 @@ from wsi.induction.tagger import Tagger
 from wsi.inventory.history import Revision
 from wsi.inventory.insight import Insight
 from wsi.inventory.senses import Entry
-from wsi.inventory.word import Word
+from wsi.inventory.word import Baseline, Word
 from wsi.work.parquet import StoredTable
 
 Arrays = dict[str, np.ndarray]
@@ -95,6 +95,7 @@ def to_row(word: Word, rows: int) -> Record:
             ]
             for n, step in enumerate(word.revisions)
         ],
+        "baselines": {id_: own.as_json() for id_, own in word.baselines.items()},
         "insight": word.insight and _apart(word.insight, "insight.", arrays),
     }
     layout = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
@@ -136,6 +137,7 @@ def from_record(target: Target, record: Record, prefix: str, arrays: Arrays) -> 
             ]
             for n, step in enumerate(record.get("revisions", ()))
         ],
+        baselines={i: Baseline.from_json(own) for i, own in record.get("baselines", {}).items()},
     )
 
 

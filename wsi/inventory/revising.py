@@ -7,25 +7,23 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wsi.corpus.repeats import is_repeat
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.contexts import ContextMethod
-from wsi.induction.contract import Fit, Task
+from wsi.induction.contract import Task
 from wsi.induction.evidence import Evidence
 from wsi.induction.fitting import fit_word
 from wsi.induction.tagger import Tagger, gaussians, one_hot
-from wsi.inventory.describing import describe
+from wsi.inventory import cards
 from wsi.inventory.history import Revision, Step
-from wsi.inventory.inventory import Inventory
+from wsi.inventory.original import DROPPED, Original
 from wsi.inventory.senses import Sense
-from wsi.inventory.word import Word
+from wsi.inventory.word import Baseline, Word
 from wsi.vectors.encoders import Encoder
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.votes import Votes
 
 _ENOUGH_TO_LEARN = 3  # Fewer usages moved between two senses are exceptions, not a pattern.
-_DROPPED = ""
 
 
 @dataclass
@@ -34,14 +32,16 @@ class _Draft:
 
     word: Word
     table: pl.DataFrame
-    inventory: Inventory
+    original: Original
     senses: np.ndarray  # Each usage's, by id,
     confidence: np.ndarray  # and its probability.
     revisions: list[Revision] = field(default_factory=list)
 
     @cached_property
     def usages(self) -> Usages:
-        return self.inventory.contexts(self.table)[self.word.entry.word]
+        if len(self.table) == len(self.original.table):
+            return self.original.usages
+        return self.original.inventory.contexts(self.table)[self.word.entry.word]
 
     @property
     def encoder(self) -> Encoder:
@@ -49,38 +49,43 @@ class _Draft:
         own = self.word.tagger.encoder
         return FirstOrder(select="frequency") if isinstance(own, Votes) else own
 
+    def edited_table(self) -> pl.DataFrame:
+        senses = pl.Series(self.senses.tolist())
+        table = self.table.with_columns(sense=senses, probability=self.confidence)
+        return table.filter(senses != DROPPED)
+
 
 def take(
-    step: Step, word: Word, table: pl.DataFrame, inventory: Inventory
+    step: Step, word: Word, table: pl.DataFrame, original: Original
 ) -> tuple[Word, pl.DataFrame]:
     """The word and its usages after the step."""
     senses = np.array(table["sense"].to_list(), object)
-    draft = _Draft(word, table, inventory, senses, table["probability"].to_numpy().copy())
+    draft = _Draft(word, table, original, senses, table["probability"].to_numpy().copy())
     {"split": _split, "move": _move}.get(step.action, _redirect)(draft, step)
-    kept = draft.senses != _DROPPED
     word = replace(
-        _renamed(word, step) if step.action == "rename" else _redescribed(draft),
+        _renamed(word, step) if step.action == "rename" else _redescribed(draft, step),
         induced=word.induced or word.ids,
         revisions=[*word.revisions, draft.revisions],
     )
     if step.action == "merge":  # Doubt between the merged senses is no doubt any more.
-        joint = word.probabilities(draft.usages, inventory.word_space)
+        joint = word.probabilities(draft.usages, original.inventory.word_space)
         merged = joint[:, word.ids.index(step.into[0])] * (draft.senses == step.into[0])
         draft.confidence = np.clip(merged, draft.confidence, 1)
-    table = table.with_columns(sense=pl.Series(draft.senses.tolist()), probability=draft.confidence)
-    return word, table.filter(kept)
+    return word, draft.edited_table()
 
 
 def _redirect(draft: _Draft, step: Step) -> None:
     """Renaming, merging and dropping all send whole senses somewhere."""
-    draft.senses[np.isin(draft.senses, step.senses)] = step.into[0] if step.into else _DROPPED
+    draft.senses[np.isin(draft.senses, step.senses)] = step.into[0] if step.into else DROPPED
     draft.revisions += [Revision(sense, step.into) for sense in step.senses]
 
 
 def _split(draft: _Draft, step: Step) -> None:
     [sense], usages = step.senses, draft.usages
     members = np.flatnonzero(draft.senses == sense)
-    task = Task(space=draft.inventory.word_space, background=usages.corpus, senses=len(step.into))
+    task = Task(
+        space=draft.original.inventory.word_space, background=usages.corpus, senses=len(step.into)
+    )
     fit, _ = fit_word(ContextMethod(draft.encoder), usages[members], task)
     if fit.probabilities.shape[1] < len(step.into):
         raise WsiError(
@@ -111,66 +116,74 @@ def _move(draft: _Draft, step: Step) -> None:
         tagger = None
         if len(into) > 1:
             rows = np.flatnonzero((before == source) & np.isin(draft.senses, into))
-            usages, space = draft.usages[rows], draft.inventory.word_space
+            usages, space = draft.usages[rows], draft.original.inventory.word_space
             encoder = draft.encoder.fit(usages, space)
             membership = one_hot(draft.senses[rows])
             tagger = Tagger(encoder, *gaussians(encoder.encode(usages, space), membership))
-        draft.revisions.append(Revision(source, into, tagger))
+        if into != [source]:
+            draft.revisions.append(Revision(source, into, tagger))
 
 
 def _renamed(word: Word, step: Step) -> Word:
     senses = [replace(s, id=step.into[0]) if s.id in step.senses else s for s in word.entry]
-    return replace(word, entry=replace(word.entry, senses=senses))
+    baselines = {id_: own for id_, own in word.baselines.items() if id_ != step.into[0]}
+    baselines.pop(step.senses[0], None)
+    if baseline := word.baselines.get(step.senses[0]):
+        baselines[step.into[0]] = baseline
+    return replace(word, entry=replace(word.entry, senses=senses), baselines=baselines)
 
 
-def _redescribed(draft: _Draft) -> Word:
-    """Senses in falling order of share. Those whose usages changed are described again."""
-    word, kept = draft.word, draft.senses != _DROPPED
-    known = word.insight.repeats if word.insight else is_repeat(draft.usages)
-    repeats = known & np.isin(draft.senses, draft.senses[~known])  # Or a sense had no share.
-    shares = _shares(draft, ~repeats)
-    ids = list(shares)
-    membership = np.equal.outer(draft.senses, np.array(ids, object))
-    fit = Fit((membership * (draft.confidence[:, None] + 1e-9))[kept], word.tagger)
-    fresh = describe(draft.usages[kept], fit, repeats[kept], table=draft.table.filter(kept))
+def _redescribed(draft: _Draft, step: Step) -> Word:
+    """Senses in falling order of share. Only those whose usages changed get another card."""
+    word, original = draft.word, draft.original
+    before, _ = original.assignments(draft.table)
+    after, confidence = original.assignments(draft.edited_table())
+    shares, counting = cards.shares(original, after)
     old = {sense.id: sense for sense in word.entry}
+    stability = dict(zip(old, word.insight.stability, strict=True)) if word.insight else {}
+    baselines = dict(word.baselines)
+    touched = {*before[before != after], *after[before != after]} - {DROPPED}
+    for id_ in touched & old.keys():
+        baselines.setdefault(id_, Baseline(old[id_], stability.get(id_, 0), before == id_))
+        if id_ not in shares:  # It may get its usages back, and then needs its WordNet match.
+            baselines[id_] = replace(
+                baselines[id_], card=mapped_like(baselines[id_].card, old[id_])
+            )
+    if step.action == "merge":  # The largest part says most about the whole.
+        largest = max([*step.into, *step.senses], key=lambda id_: old[id_].share)
+        if largest != step.into[0]:
+            baselines[step.into[0]], old[step.into[0]] = baselines[largest], old[largest]
+    for id_ in step.senses:
+        del baselines[id_]
+    for id_ in touched & shares.keys():
+        members, baseline = after == id_, baselines.get(id_)
+        is_back = baseline and step.action == "move" and (baseline.members & members).any()
+        if id_ not in old and not is_back:
+            baselines[id_] = cards.new_baseline(original, members, confidence)
+        card, stability[id_] = cards.card_for(baselines[id_], original, members)
+        old[id_] = mapped_like(card, old.get(id_, card))
 
-    def updated(id_: str, new: Sense, members: np.ndarray) -> Sense:
-        if id_ not in old:
-            return replace(new, id=id_, share=shares[id_])
-        if np.array_equal(members, draft.table["sense"] == id_):
-            return replace(old[id_], share=shares[id_])
-        return replace(old[id_], share=shares[id_], keywords=new.keywords, examples=new.examples)
-
+    ids, kept = list(shares), after != DROPPED
     entry = replace(
         word.entry,
-        senses=list(map(updated, ids, fresh, membership.T)),
-        repeats=word.entry.repeats - int(known.sum() - repeats[kept].sum()),
-        dropped=word.entry.dropped + int((~kept).sum()),
+        senses=[replace(old[id_], id=id_, share=share) for id_, share in shares.items()],
+        repeats=original.word.entry.repeats - int((original.repeats & (counting | ~kept)).sum()),
+        dropped=int((~kept).sum()),
     )
-    labels = np.where(kept, membership.argmax(axis=1), -1)
-    insight = word.insight and replace(word.insight, repeats=repeats).relabelled(labels)
-    evidence = word.evidence and _evidence(word.evidence, word.ids, ids, draft.revisions)
-    return replace(word, entry=entry, insight=insight, evidence=evidence)
+    insight = original.word.insight and replace(original.word.insight, repeats=~counting).keeping(
+        kept, [stability[id_] for id_ in ids]
+    )
+    evidence = word.evidence
+    if evidence and ids != word.ids:
+        evidence = _evidence(evidence, word.ids, ids, draft.revisions)
+    return replace(word, entry=entry, insight=insight, evidence=evidence, baselines=baselines)
 
 
-def _shares(draft: _Draft, counting: np.ndarray) -> dict[str, float]:
-    """Each sense's new share, the largest first, from the usages that count.
-
-    A run may hold only a part of what it was fitted on, with extra usages of rare senses. So a
-    usage stands for an equal part of the sense that it had.
-    """
-    entry = draft.word.entry
-    before = draft.table["sense"].filter(counting).to_list()
-    held = Counter(before)
-    is_whole = len(draft.table) + entry.dropped >= entry.sampled
-    worth = {s.id: 1 if is_whole else s.share / max(held[s.id], 1) for s in entry}
-    weights: dict[str, float] = {}
-    for old, new in zip(before, draft.senses[counting].tolist(), strict=True):
-        if new != _DROPPED:
-            weights[new] = weights.get(new, 0) + worth[old]
-    total = sum(weights.values())
-    return {sense: weights[sense] / total for sense in sorted(weights, key=lambda s: -weights[s])}
+def mapped_like(sense: Sense, other: Sense) -> Sense:
+    """The sense with the other's match in WordNet."""
+    return replace(
+        sense, wordnet=other.wordnet, possibly_new=other.possibly_new, labelled=other.labelled
+    )
 
 
 def _evidence(
@@ -182,5 +195,5 @@ def _evidence(
     for node, attributes in evidence.nodes.items():
         if "sense" in attributes:
             sense = old[attributes["sense"]]
-            members.get(sense if sense in new else heirs.get(sense, _DROPPED), []).append(node)
+            members.get(sense if sense in new else heirs.get(sense, DROPPED), []).append(node)
     return evidence.keeping([]).with_senses(list(members.values()))

@@ -1,6 +1,9 @@
 """Usages as a sheet for a spreadsheet program, and the corrections that come back in it."""
 
+import logging
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -11,9 +14,13 @@ from wsi.corpus.tables import column_name, parse_rows
 from wsi.errors import WsiError
 from wsi.inventory import editing
 from wsi.inventory.inventory import Inventory
-from wsi.text import plain
+from wsi.inventory.sheet_origins import Row, foreign_row, run_mark, senses_held
+from wsi.text import counted, plain
+
+log = logging.getLogger("wsi")
 
 _AS_EXPORTED = "exported_sense"  # Tells the user's corrections from edits made since the export.
+_MARK = "exported_from"
 _FORMULA = re.compile(r"^\s*[=+\-@＝＋－＠]")
 _CONTROLS = map(chr, [*range(0xA0), *range(0x2028, 0x2070)])
 _PLAIN = {sign: plain(sign) for sign in _CONTROLS if plain(sign) != sign}
@@ -29,18 +36,27 @@ def no_formula(cell: str) -> str:
     return "'" + cell if _FORMULA.match(cell) else cell
 
 
-def sheet_text(usages: pl.DataFrame, separator: str, *, header: bool = True) -> str:
-    """A line for each usage, with the columns to read and to correct first."""
+def sheet_text(
+    usages: pl.DataFrame, separator: str, *, header: bool = True, run: Inventory | None = None
+) -> str:
+    """A line for each usage, with the columns to read and to correct first.
+
+    A sheet of whole words of a `run` is marked as that run's.
+    """
     first = ["id", "word", "sense", "probability", "left", "target", "right"]
     names = list(dict.fromkeys([*first, *usages.columns]))
     headers: dict[str, str] = {}  # To a reader of sheets, `Sense` and `sense` are one column.
     for name in names:
         name = no_formula(plain(name))
-        while column_name(name) in (*headers, _AS_EXPORTED):
+        while column_name(name) in (*headers, _AS_EXPORTED, _MARK):
             name = f"document_{name}"
         headers[column_name(name)] = name
     named = zip([*headers.values(), _AS_EXPORTED], [*names, "sense"], strict=True)
     sheet = pl.DataFrame({title: usages[name] for title, name in named}).rechunk()
+    if run is not None:
+        words = usages.partition_by("word", as_dict=True)
+        marks = {word: run_mark(run, word, table) for (word,), table in words.items()}
+        sheet = sheet.with_columns(usages["word"].replace(marks).alias(_MARK))
     sheet = sheet.with_columns(
         plain_cells(pl.col(pl.String)).str.replace(_FORMULA.pattern, "'$0"),
         pl.col("probability").round(3),
@@ -60,38 +76,138 @@ def correct(
     The sheet needs `id` and `sense`. Rows and other columns may be sorted, added or left out.
     """
     sheet = Path(sheet)
-    with open_text(sheet, encoding=encoding, language=inventory.settings["language"]) as text:
+    rows = _read(sheet, encoding, inventory.settings["language"])
+    words = editing.words_of(inventory, (row.usage for row in rows))
+    known = editing.placed(inventory, (row.usage for row in rows))
+    held = senses_held(inventory, words)
+    spelled = {fold(plain(usage)): usage for usage in held}
+    rows = [
+        row if row.usage in held else replace(row, usage=spelled.get(fold(row.usage), row.usage))
+        for row in rows
+    ]
+    rows = [row for row in rows if row.sense or row.usage in held]  # Not a remark or a total.
+    if foreign := foreign_row(inventory, words, rows, held):
+        raise WsiError(
+            f"{sheet}, line {foreign[0].line}: the sheet is from another run: {foreign[1]}. "
+            "Import it into the run that it came from, or export this run and correct that."
+        )
+    corrections, overtaken = _corrections(inventory, sheet, rows, known, held)
+    wanted: dict[str, tuple[str, int]] = {}
+    for row in corrections:
+        try:
+            sense = _sense(inventory, known, row, new_senses)
+        except WsiError as error:
+            raise WsiError(f"{sheet}, line {row.line}: {error}") from None
+        other, place = wanted.setdefault(row.usage, (sense, row.line))
+        if fold(other) != fold(sense):
+            raise WsiError(
+                f"{sheet}, line {row.line}: {row.usage} is {sense} here, but {other} on line "
+                f"{place}. Keep one of the rows."
+            )
+    senses = {usage: sense for usage, (sense, _) in wanted.items()}
+    corrected = editing.move(inventory, senses, new_senses=new_senses, sheet=sheet)
+    if kept := [row.usage for row in overtaken if row.usage not in senses]:
+        log.warning(
+            "Kept the corrections of %s that %s lacks: %s. `wsi edit RUN move` changes them.",
+            *(counted(len(kept), "usage"), sheet, _listed(kept)),
+        )
+    moves, this = _last_moves(inventory), editing.sheet_id(sheet)
+    changed = (usage for usage, sense in senses.items() if sense != known[usage][1])
+    if disputed := [usage for usage in changed if moves.get(usage, this) != this]:
+        log.warning("%s overrules earlier corrections of %s.", sheet, _listed(disputed))
+    return corrected
+
+
+def _listed(usages: Sequence[str]) -> str:
+    return ", ".join(usages[:5]) + (" and others" if usages[5:] else "")
+
+
+def _read(sheet: Path, encoding: str | None, language: str) -> list[Row]:
+    with open_text(sheet, encoding=encoding, language=language) as text:
         rows = list(parse_rows(text, sheet, expect=("id", "sense")))
     if not rows or not {"id", "sense"} <= set(rows[0][1]):
         raise WsiError(f"{sheet} needs rows under the columns id and sense. `wsi export` has them.")
-    known = editing.placed(inventory, (_text(row.get("id", "")) for _, row in rows))
-    spelled = {fold(plain(usage)): usage for usage in known}
-    earlier = {
-        u for step in inventory.history.steps if step.sheet == sheet.name for u in step.moves
-    }
-    earlier &= known.keys()
-    wanted: dict[str, tuple[str, int]] = {}
-    for line, row in rows:
-        usage, name, exported = (_text(row.get(c, "")) for c in ("id", "sense", _AS_EXPORTED))
-        usage = usage if usage in known else spelled.get(fold(usage), usage)
-        if not name and usage not in known:
-            continue  # A remark or a total.
-        # A row left as it was can still take back a correction read from this sheet before.
-        takes_back = usage in earlier and name in inventory.words[known[usage][0]].ids
-        if exported and fold(name) == fold(exported) and not takes_back:
-            continue
-        try:
-            sense = _sense(inventory, known, usage, name, new_senses)
-        except WsiError as error:
-            raise WsiError(f"{sheet}, line {line}: {error}") from None
-        other, place = wanted.setdefault(usage, (sense, line))
-        if fold(other) != fold(sense):
-            raise WsiError(
-                f"{sheet}, line {line}: {usage} is {sense} here, but {other} on line {place}. "
-                "Keep one of the rows."
-            )
-    senses = {usage: sense for usage, (sense, _) in wanted.items()}
-    return editing.move(inventory, senses, new_senses=new_senses, sheet=sheet.name)
+    columns, has_context = ("id", "sense", _AS_EXPORTED, _MARK), {"left", "right"} <= {*rows[0][1]}
+    return [
+        Row(
+            line,
+            usage,
+            sense,
+            exported_sense,
+            mark,
+            context=cells["left"] + cells["right"] if has_context else "",
+        )
+        for line, cells in rows
+        for usage, sense, exported_sense, mark in [[_text(cells.get(c, "")) for c in columns]]
+    ]
+
+
+def _last_moves(inventory: Inventory) -> dict[str, str]:
+    """For each moved usage, the id of the sheet that moved it last; empty if none did."""
+    return {usage: step.sheet_id for step in inventory.history.steps for usage in step.moves}
+
+
+def _corrections(
+    inventory: Inventory,
+    sheet: Path,
+    rows: Sequence[Row],
+    known: Mapping[str, tuple[str, str]],
+    held: Mapping[str, set[str]],
+) -> tuple[list[Row], list[Row]]:
+    """The rows to apply, and those that differ from the run only since it was corrected later."""
+    this, moves = editing.sheet_id(sheet), _last_moves(inventory)
+    steps = [step for step in inventory.history.steps if step.sheet_id == this]
+    imported = {usage: fold(sense) for step in steps for usage, sense in step.moves.items()}
+
+    def named(row: Row) -> str:
+        prefix = fold(row.usage.rsplit(".", 2)[0]) + "."
+        return prefix + fold(" ".join(_name(row).split())).removeprefix(prefix)
+
+    def is_current(row: Row) -> bool:
+        return row.usage in known and named(row) == fold(known[row.usage][1])
+
+    def exists(row: Row) -> bool:
+        ids = inventory.words[known[row.usage][0]].ids if row.usage in known else []
+        return named(row) in map(fold, ids)
+
+    def was_so(row: Row) -> bool:
+        """Only a move takes a usage from a sense that still exists."""
+        is_possible = is_current(row) or row.usage in moves or not exists(row)
+        return is_possible and named(row) in held.get(row.usage, ())
+
+    # A copy of an export lists uncorrected usages too. A list of corrections means every row.
+    is_copy = any(row.usage not in moves and was_so(row) for row in rows)
+
+    def is_as_exported(row: Row) -> bool:
+        if row.exported_sense:
+            return fold(row.exported_sense) in (fold(row.sense), named(row))
+        return is_copy and was_so(row)
+
+    new, repeated = [], []
+    reverted: list[Row] = []
+    passed: list[Row] = []
+    for row in rows:
+        # A list without exported senses may well repeat a correction in order to make it again.
+        if imported.get(row.usage) == named(row) and (row.exported_sense or is_copy):
+            repeated.append(row)
+        elif not is_as_exported(row):
+            new.append(row)
+        elif moves.get(row.usage) == this and exists(row):
+            reverted.append(row)
+        elif row.usage in moves or not row.exported_sense:
+            passed.append(row)
+    # Somebody else's copy may have been saved in this one's place. It has other corrections, and
+    # lacks most of these.
+    standing = sum(named(row) != fold(row.exported_sense) for row in repeated)
+    if all(map(is_current, new)) or standing > len(reverted):
+        new += reverted
+    else:
+        passed += reverted
+    # A repeated row that the run agrees with is applied, so that a contrary row is noticed.
+    new += filter(is_current, repeated)
+    passed += [row for row in repeated if moves[row.usage] != this]
+    overtaken = [row for row in passed if row.usage in known and not is_current(row)]
+    return sorted(new, key=lambda row: row.line), overtaken
 
 
 def _text(cell: str) -> str:
@@ -99,16 +215,16 @@ def _text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
-def _sense(
-    inventory: Inventory, known: dict[str, tuple[str, str]], usage: str, name: str, new: bool
-) -> str:
-    if usage not in known:
-        raise WsiError(f"the run has no usage '{usage}'. Restore the id, or delete the row.")
-    if not name:
+def _name(row: Row) -> str:
+    number = re.fullmatch(r"(\d+)[.,]0+", row.sense)  # A spreadsheet may turn 2 into 2.0.
+    return number[1] if number else row.sense
+
+
+def _sense(inventory: Inventory, known: Mapping[str, tuple[str, str]], row: Row, new: bool) -> str:
+    if row.usage not in known:
+        raise WsiError(f"the run has no usage '{row.usage}'. Restore the id, or delete the row.")
+    if not row.sense:
         raise WsiError(
-            f"{usage} has no sense. Give it one, or delete the row to leave it as it is."
+            f"{row.usage} has no sense. Give it one, or delete the row to leave it as it is."
         )
-    number = re.fullmatch(r"(\d+)[.,]0+", name)  # A spreadsheet may turn 2 into 2.0.
-    return editing.resolve(
-        inventory, known[usage][0], number[1] if number else name, new_senses=new
-    )
+    return editing.resolve(inventory, known[row.usage][0], _name(row), new_senses=new)

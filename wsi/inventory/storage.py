@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -36,7 +37,7 @@ from wsi.work.threads import ordered_map
 
 FORMAT = 3
 _WORDS, _USAGES, _SPACE = "words.parquet", "usages.parquet", "space.npz"
-_MAPPING, _EDITS = "wordnet.json", "edits.json"
+_MAPPING, _EDITS, _UNDO = "wordnet.json", "edits.json", "undo.json"
 _UNEDITED = "unedited-"  # Starts the names of the files that hold edited words as they were.
 _WORDS_A_GROUP = 128
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, BadZipFile, pl.exceptions.PolarsError)
@@ -52,8 +53,9 @@ def save(inventory: Inventory, folder: Path, *, discard_edits: bool = False) -> 
         if inventory.space:
             np.savez(draft / _SPACE, allow_pickle=False, **inventory.space.arrays())
         if history.edits:
-            log = [list(map(asdict, edit)) for edit in history.edits]
+            log = [list(map(vars, edit)) for edit in history.edits]
             (draft / _EDITS).write_text(json.dumps(log, ensure_ascii=False, indent=1), "utf-8")
+            (draft / _UNDO).write_text(json.dumps(history.reversals), "utf-8")
             words = {name: word for name, (word, _) in history.originals.items()}
             tables = {name: table for name, (_, table) in history.originals.items()}
             samples = inventory.samples.replacing(tables).only(words)
@@ -70,9 +72,10 @@ def check_destination(
     check_replaceable(folder, "run")
     if discard_edits or kind_of(folder) != "run" or not (folder / _EDITS).exists():
         return
-    known = [*history.edits, *history.undone] if history else []
+    known = Counter(map(repr, [*history.edits, *history.undone] if history else []))
     try:
-        lost = counted(n, "edit") if (n := sum(e not in known for e in _read_edits(folder))) else ""
+        missing = (Counter(map(repr, _read_edits(folder))) - known).total()
+        lost = counted(missing, "edit") if missing else ""
     except _DAMAGE:
         lost = "edits"
     if lost:
@@ -143,7 +146,9 @@ def _read(folder: Path, manifest: Mapping[str, Any]) -> Inventory:
     if _EDITS in manifest["files"]:
         old = _read_words(folder, manifest, _UNEDITED)
         originals = {name: (old.words[name], table) for name, table in old.samples.items()}
-        inventory = replace(inventory, history=History(_read_edits(folder), originals))
+        reversals = json.loads((folder / _UNDO).read_bytes()) if _UNDO in manifest["files"] else {}
+        history = History(_read_edits(folder), originals, reversals=reversals)
+        inventory = replace(inventory, history=history)
     return inventory
 
 

@@ -1,7 +1,7 @@
 """All that an inventory knows of one word."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,34 @@ from wsi.induction.evidence import Evidence
 from wsi.induction.tagger import Tagger
 from wsi.inventory.history import Revision, revised
 from wsi.inventory.insight import Collocate, Insight, ambiguity
-from wsi.inventory.senses import Entry
+from wsi.inventory.senses import Candidate, Entry, Example, Sense
 from wsi.vectors.encoders import Space
+
+
+def sense_from_json(fields: Mapping[str, Any]) -> Sense:
+    lists = {
+        "examples": [Example(**example) for example in fields["examples"]],
+        "wordnet": [Candidate(**candidate) for candidate in fields["wordnet"]],
+    }
+    return Sense(**{**fields, **lists})
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """A sense as it was before edits changed its usages."""
+
+    card: Sense
+    stability: float
+    members: np.ndarray  # Whether each of the usages as induced was in it.
+
+    def as_json(self) -> dict[str, Any]:
+        members = (self.members.astype(np.uint8) + ord("0")).tobytes().decode()
+        return {"card": asdict(self.card), "stability": self.stability, "members": members}
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Baseline":
+        members = np.frombuffer(fields["members"].encode(), np.uint8) == ord("1")
+        return cls(sense_from_json(fields["card"]), fields["stability"], members)
 
 
 @dataclass(frozen=True)
@@ -27,6 +53,7 @@ class Word:
     # After edits:
     induced: Sequence[str] = ()  # The senses that `tagger` gives,
     revisions: Sequence[Sequence[Revision]] = ()  # and what each step did to them.
+    baselines: Mapping[str, Baseline] = field(default_factory=dict)  # By the sense's id.
 
     @property
     def ids(self) -> list[str]:
@@ -64,7 +91,7 @@ class Word:
         if not self.revisions:
             return found
         columns = dict(zip(self.induced, found.T, strict=True))
-        for step in self.revisions:
+        for step in filter(None, self.revisions):
             columns = revised(columns, step, usages, space)
         return np.column_stack([columns.get(sense, np.zeros(len(found))) for sense in self.ids])
 

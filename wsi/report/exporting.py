@@ -16,6 +16,7 @@ from wsi.errors import WsiError, unknown
 from wsi.inventory.inventory import Inventory, Names
 from wsi.inventory.sheets import sheet_text
 from wsi.report.dictionary import dictionary
+from wsi.report.public_copies import public, public_table
 from wsi.vectors.second_order import SecondOrder
 from wsi.vectors.space import WordSpace, unit
 from wsi.work.parquet import write_tables
@@ -26,11 +27,8 @@ if TYPE_CHECKING:
 
 Tables = Iterable[pl.DataFrame]  # One or more, with the same columns.
 
-_USAGE_TEXTS: dict[str, Callable[[Tables], Iterator[str]]] = {
-    "csv": lambda tables: _sheet(tables, ","),
-    "tsv": lambda tables: _sheet(tables, "\t"),
-    "jsonl": lambda tables: ("".join(f"{row}\n" for row in json_rows(table)) for table in tables),
-}
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
+_USAGE_TEXTS = (*_SEPARATORS, "jsonl")
 _USAGE_FILES: dict[str, Callable[[Tables, Path], object]] = {
     "parquet": write_tables,
     "dataset": lambda tables, path: to_dataset(pl.concat(tables)).save_to_disk(path),
@@ -59,13 +57,13 @@ def export(
     inventory = inventory.only(words)
     if format in SENSE_TEXTS:
         return _write_text(as_text(inventory, format), path, "utf-8")
-    return write_usages(inventory.samples.batches(), path, format)
+    return write_usages(map(public_table, inventory.samples.batches()), path, format, run=inventory)
 
 
-def write_usages(tables: Tables, path: Path, format: str) -> Path:
+def write_usages(tables: Tables, path: Path, format: str, *, run: Inventory | None = None) -> Path:
     if format in _USAGE_TEXTS:  # Excel takes a sheet for UTF-8 only if it starts with the mark.
         encoding = "utf-8" if format == "jsonl" else "utf-8-sig"
-        return _write_text(_USAGE_TEXTS[format](tables), path, encoding)
+        return _write_text(_usage_text(tables, format, run), path, encoding)
     with replacing(path) as draft:
         _USAGE_FILES[format](tables, draft)
     return path
@@ -76,16 +74,20 @@ def as_text(inventory: Inventory, format: str) -> Iterable[str]:
     if format in _USAGE_FILES:
         raise WsiError(f"The format {format} is not printed. Name a new file with -o.")
     if format in _USAGE_TEXTS:
-        return _USAGE_TEXTS[format](inventory.samples.batches())
-    return [SENSE_TEXTS[format](inventory)]
+        return _usage_text(map(public_table, inventory.samples.batches()), format, inventory)
+    return [SENSE_TEXTS[format](public(inventory))]
 
 
 def json_rows(table: pl.DataFrame) -> Iterator[str]:
     return map(json.dumps, table.fill_nan(None).iter_rows(named=True))
 
 
-def _sheet(tables: Tables, separator: str) -> Iterator[str]:
-    return (sheet_text(table, separator, header=not n) for n, table in enumerate(tables))
+def _usage_text(tables: Tables, format: str, run: Inventory | None) -> Iterator[str]:
+    for number, table in enumerate(tables):
+        if format in _SEPARATORS:
+            yield sheet_text(table, _SEPARATORS[format], header=not number, run=run)
+        else:
+            yield "".join(f"{row}\n" for row in json_rows(table))
 
 
 def _write_text(pieces: Iterable[str], path: Path, encoding: str) -> Path:
@@ -109,7 +111,7 @@ def format_of(path: Path | None, format: str | None) -> str:
 def to_dataset(usages: pl.DataFrame) -> "datasets.Dataset":
     import datasets
 
-    return datasets.Dataset.from_polars(usages)
+    return datasets.Dataset.from_polars(public_table(usages))
 
 
 def _key(tables: Tables) -> Key:
