@@ -6,7 +6,6 @@ Each row changes one thing in the first. Without a benchmark, it runs on pseudow
 """
 
 import argparse
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import wsi
 from wsi.evaluation.pseudowords import as_benchmark
 from wsi.induction.clusterers import EM, Agglomerative, KMeans
 from wsi.report.scores import Table, as_markdown, percent, print_table
-from wsi.text import plain
+from wsi.report.streams import pipeline
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
 
@@ -69,7 +68,5 @@ if __name__ == "__main__":
     parser.add_argument("--corpus", help="the background corpus; for pseudowords, their source")
     parser.add_argument("--senses", type=int, help="tell every method the number of senses")
     arguments = parser.parse_args()
-    try:
+    with pipeline():
         main(arguments.benchmark, arguments.corpus, arguments.senses)
-    except (wsi.WsiError, OSError) as error:
-        sys.exit(f"Error: {plain(str(error))}")

@@ -7,15 +7,14 @@ pseudowords made from the corpus, and the knowledge-based ones on a few usages o
 """
 
 import argparse
-import sys
 from pathlib import Path
 
 import wsi
 from wsi.evaluation.pseudowords import as_benchmark
 from wsi.report.scores import as_markdown, print_table
 from wsi.report.senses import print_concordance
+from wsi.report.streams import pipeline
 from wsi.report.studies import study_tables
-from wsi.text import plain
 
 OUTPUT = Path("outputs/compare_approaches")
 WITH_TEXT_ALONE = ["default"]
@@ -54,7 +53,5 @@ if __name__ == "__main__":
     parser.add_argument("--corpus", help="a background corpus")
     parser.add_argument("--wordnet", type=Path, help="WordNet's folder")
     arguments = parser.parse_args()
-    try:
+    with pipeline():
         main(arguments.benchmark, arguments.corpus, arguments.wordnet)
-    except (wsi.WsiError, OSError) as error:
-        sys.exit(f"Error: {plain(str(error))}")

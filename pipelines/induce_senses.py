@@ -5,11 +5,11 @@ python pipelines/induce_senses.py [CORPUS] [-w WORD]... [--language en]
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 import wsi
-from wsi.text import plain
+from wsi.report.run_pages import renew_pages
+from wsi.report.streams import pipeline
 
 OUTPUT = Path("outputs/induce_senses")
 
@@ -29,6 +29,7 @@ def main(source: str | None, words: list[str] | None, language: str | None) -> N
 
     print("\n4. The run is saved. It needs no corpus from here on.")
     run = inventory.save(OUTPUT / "run")
+    renew_pages(inventory, run)
     (OUTPUT / "senses.json").write_text(json.dumps(inventory.as_json(), indent=1), "utf-8")
     print(run)
 
@@ -44,7 +45,5 @@ if __name__ == "__main__":
     parser.add_argument("-w", "--word", action="append", help="default: frequent words")
     parser.add_argument("-l", "--language", help="default: en")
     arguments = parser.parse_args()
-    try:
+    with pipeline():
         main(arguments.corpus, arguments.word, arguments.language)
-    except (wsi.WsiError, OSError) as error:
-        sys.exit(f"Error: {plain(str(error))}")

@@ -10,7 +10,8 @@ from pathlib import Path
 import polars as pl
 
 import wsi
-from wsi.text import plain
+from wsi.report.run_pages import renew_pages
+from wsi.report.streams import pipeline
 from wsi.work.writing import replacing
 
 SAMPLE_WORDS = ["apollo", "state", "field", "power", "star", "plant"]
@@ -44,12 +45,11 @@ def main() -> None:
     run = mapped.save(given.output)
     with replacing(run / "candidates.parquet") as draft:
         candidates(mapped).write_parquet(draft)
+    renew_pages(mapped, run)
     print(mapped)
     print(f"Saved the mapped run and candidates.parquet in {run}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    try:
+    with pipeline():
         main()
-    except (wsi.WsiError, OSError) as error:
-        sys.exit(f"Error: {plain(str(error))}")

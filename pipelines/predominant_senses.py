@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 import wsi
+from wsi.report.streams import pipeline
 from wsi.text import plain
 from wsi.wordnet.ranking import ambiguous_words
 from wsi.work.folders import replacing_folder, write_manifest
@@ -57,7 +58,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with pipeline():
         main()
-    except (wsi.WsiError, OSError) as error:
-        sys.exit(f"Error: {plain(str(error))}")

@@ -17,7 +17,9 @@ import wsi
 from wsi.corpus.finding import find
 from wsi.corpus.usages import Usages
 from wsi.report.graphs import graph_text
+from wsi.report.run_pages import renew_pages
 from wsi.report.scores import print_table
+from wsi.report.streams import pipeline
 from wsi.report.studies import study_tables
 from wsi.text import plain
 from wsi.vectors.first_order import FirstOrder
@@ -105,6 +107,10 @@ def main(sources, words, output):
     if sources and not words:
         raise wsi.WsiError("Name the words to study in your corpus, as in: -w bank -w plant")
     words = list(dict.fromkeys(words or SAMPLE_WORDS))
+    saved_runs = [output / name for name in (*METHODS, "mapped")]
+    for run in filter(Path.exists, saved_runs):
+        if wsi.load(run).history.edits:
+            raise wsi.WsiError(f"The run {run} holds edits that would be lost. Give another -o.")
     with replacing_folder(output, "tour") as folder:
         corpus = wsi.Corpus.open(*sources) if sources else wsi.Corpus.sample()
         print(f"1. Contexts in {plain(corpus.name)}, {corpus.tokens:,} tokens")
@@ -120,6 +126,9 @@ def main(sources, words, output):
         print("\n6. WordNet")
         wordnet(corpus, runs[METHODS[0]], folder)
         write_manifest(folder, "tour", 1, {"words": [usages.word for usages in found]})
+    for run in saved_runs:
+        if any(run.glob("*.html")):
+            renew_pages(wsi.load(run), run)
     print(f"\nThe results are in {output}")
 
 
@@ -129,7 +138,5 @@ if __name__ == "__main__":
     parser.add_argument("-w", "--word", action="append", dest="words", help="repeatable")
     parser.add_argument("-o", "--output", type=Path, default=Path("outputs/run_all"))
     sys.stdout.reconfigure(encoding="utf-8")
-    try:
+    with pipeline():
         main(**vars(parser.parse_args()))
-    except (wsi.WsiError, OSError) as error:
-        sys.exit(f"Error: {plain(str(error))}")

@@ -6,14 +6,13 @@ Without the task's files, its protocol runs on pseudowords made from the corpus.
 """
 
 import argparse
-import sys
 from pathlib import Path
 
 import wsi
 from wsi.evaluation.pseudowords import as_benchmark
 from wsi.evaluation.scoring import score_keys
 from wsi.report.scores import as_markdown, print_table, summary_table
-from wsi.text import plain
+from wsi.report.streams import pipeline
 
 OUTPUT = Path("outputs/semeval2007")
 METHODS = ["default", "em", "agglomerative", "kmeans"]
@@ -47,7 +46,5 @@ if __name__ == "__main__":
     parser.add_argument("--corpus", help="a background corpus")
     parser.add_argument("--systems", type=Path, help="participants' keys; default: TASK/systems")
     arguments = parser.parse_args()
-    try:
+    with pipeline():
         main(arguments.task, arguments.corpus, arguments.systems)
-    except (wsi.WsiError, OSError) as error:
-        sys.exit(f"Error: {plain(str(error))}")

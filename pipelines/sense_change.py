@@ -7,13 +7,13 @@ The sample has no dates, so without a corpus its articles are compared with each
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 import wsi
 from wsi.report.changes import comparison_tables
+from wsi.report.run_pages import renew_pages, save_page
 from wsi.report.scores import as_markdown, print_table
-from wsi.text import plain
+from wsi.report.streams import pipeline
 
 OUTPUT = Path("outputs/sense_change")
 
@@ -29,6 +29,7 @@ def main(options: argparse.Namespace) -> None:
     print("\n2. Senses are induced for the words named, or for the most clearly ambiguous ones.")
     inventory = wsi.induce(corpus, options.word, top=None if options.word else options.top)
     print(", ".join(inventory), "in", inventory.save(OUTPUT / "run"))
+    renew_pages(inventory, OUTPUT / "run")
 
     print(f"\n3. The shares of each word's senses are compared by {options.by}.")
     comparison = wsi.compare(
@@ -45,7 +46,8 @@ def main(options: argparse.Namespace) -> None:
     (OUTPUT / "change.json").write_text(json.dumps(comparison.as_json(), indent=1), "utf-8")
 
     print("\n4. The explorer plots the shares, and shows the usages behind them.")
-    print(wsi.explore(inventory, comparison=comparison).save(OUTPUT / "change.html"))
+    page = wsi.explore(inventory, comparison=comparison, fields=options.fields)
+    save_page(page, OUTPUT / "change.html", "The plots are in")
 
 
 if __name__ == "__main__":
@@ -58,8 +60,7 @@ if __name__ == "__main__":
     parser.add_argument("--cut", action="append", help="start a period at this number or date")
     parser.add_argument("--date-order", help="dmy or mdy, for dates like 01/02/2020")
     parser.add_argument("--step", type=int, help="periods of this length")
+    parser.add_argument("--fields", action="append", help="the metadata that the page holds")
     parser.add_argument("-l", "--language", help="default: en")
-    try:
+    with pipeline():
         main(parser.parse_args())
-    except (wsi.WsiError, OSError) as error:
-        sys.exit(f"Error: {plain(str(error))}")

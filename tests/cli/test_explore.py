@@ -55,7 +55,9 @@ def test_induce_writes_the_page_and_keeps_edits(cli, planted):
     assert status and "--discard-edits" in error and "bank.shore" in cli("show", "run")[1]
     assert cli("compare", "run", "--by", "topic")[0] == 0 and Path("run/comparison.html").exists()
     assert cli(*induce, "--discard-edits")[0] == 0
-    assert "bank.shore" not in page.read_text("utf-8") and not Path("run/comparison.html").exists()
+    assert "bank.shore" not in page.read_text("utf-8") + Path("run/comparison.html").read_text(
+        "utf-8"
+    )
     page.unlink()
     assert cli("report", "run")[0] == 0 and page.exists()
 

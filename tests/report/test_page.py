@@ -148,6 +148,19 @@ def test_edits_and_glosses_are_shown(visit, saved, inventory):
     assert texts(page, ".gloss") == ["WordNet: bank: land beside water", "possibly new "]
 
 
+def test_a_weak_match_is_marked_on_its_card(visit, saved, inventory):
+    word = inventory.words["bank"]
+    senses = [
+        replace(sense, wordnet=[Candidate("bank%1", score, ["bank"], "a slope")])
+        for sense, score in zip(word.entry, (0.09, 0.8), strict=True)
+    ]
+    words = {**inventory.words, "bank": replace(word, entry=replace(word.entry, senses=senses))}
+    assert texts(visit(saved(replace(inventory, words=words)), "bank"), ".gloss") == [
+        "uncertain Best guess in WordNet (9%): bank: a slope",
+        "WordNet (80%): bank: a slope",
+    ]
+
+
 def test_a_comparison_is_ranked_and_plotted(visit, saved, inventory):
     page = visit(
         saved(inventory, comparison=wsi.compare(inventory, "topic", groups=["money", "river"]))
@@ -197,7 +210,7 @@ def test_markup_stays_text(visit, saved, planted):
     found = editing.rename(
         replace(found, settings=found.settings | {"corpus": markup}), "bank.1", markup
     )
-    page = visit(saved(found, comparison=wsi.compare(found, markup)), "<img src")
+    page = visit(saved(found, comparison=wsi.compare(found, markup), fields=[markup]), "<img src")
     page.locator("#words").get_by_text("bank").click()
     page.locator(".line").first.click()
     assert texts(page, "article h3")[0] == f"bank.{markup}" and markup in page.title()

@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from wsi.cli import options
-from wsi.cli.explore import write_page
 from wsi.errors import WsiError, unknown
 from wsi.report.terminal import print_json
 from wsi.text import plain
@@ -35,6 +34,7 @@ def edit(
         bool, Option("--new-senses", help="For move and import: an unknown name starts a sense.")
     ] = False,
     encoding: options.Encoding = None,
+    fields: options.Fields = None,
     as_json: options.Json = False,
 ) -> None:
     """Correct a run's senses. Tagging, reports and exports follow.
@@ -51,6 +51,7 @@ def edit(
     """
     import wsi
     from wsi.inventory import editing, sheets
+    from wsi.report.run_pages import renew_pages
     from wsi.report.senses import print_entries
 
     action, given = action.lower(), arguments or []
@@ -74,6 +75,8 @@ def edit(
     }[action]()
     if after is not before:
         after.save(run)
+    if after is not before or fields:
+        renew_pages(after, run, fields)
 
     history = (before if action == "undo" else after).history
     words = [] if after is before else [after[step.word] for step in history.edits[-1]]
@@ -87,7 +90,6 @@ def edit(
         print_entries(words)
     if words:
         log.warning("%s%s.", "Undone: " if action == "undo" else "", history.lines()[-1])
-        write_page(after, run)
     elif action != "log":
         log.warning("Nothing changed: the usages have these senses already.")
 

@@ -1,6 +1,5 @@
 """How a command ends when it fails or is stopped: with one line and the usual status."""
 
-import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import NoReturn
 
 from wsi.cli.signals import interruptible
 from wsi.errors import WsiError
+from wsi.report.streams import discard
 from wsi.text import plain
 from wsi.work.cache import cleared_error
 from wsi.work.writing import write_error
@@ -58,5 +58,5 @@ def _end(message: str | None, status: int) -> NoReturn:
         try:
             print(text, end="", file=stream, flush=True)
         except OSError:  # Python would try again as it exits, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            discard(stream)
     sys.exit(status)

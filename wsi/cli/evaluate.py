@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from wsi.cli import options
 from wsi.cli.score import Format, HowToPrint, PerWord, print_tables
+from wsi.errors import WsiError
 from wsi.report.terminal import print_json
 
 log = logging.getLogger("wsi")
@@ -55,9 +56,9 @@ def evaluate(
     """Induce senses on a benchmark or on pseudowords, and score them beside the baselines."""
     import wsi
     from wsi.report.scorecard import scorecard
-    from wsi.report.scores import word_table
     from wsi.report.studies import study_json, study_tables
     from wsi.work.folders import REPORT, check_replaceable
+    from wsi.work.locking import locked
 
     if output:
         check_replaceable(output, "evaluation")
@@ -79,17 +80,21 @@ def evaluate(
             seeds=seeds,
             jobs=jobs,
         )
-    if benchmark and not output:
-        output = options.new_folder(benchmark.resolve().name)
-    if output:  # Before printing, which ends the process if a pipe is closed.
-        folder = study.save(output)
-        log.warning("Saved the scores%s in %s", " and keys" if benchmark else "", folder)
-        log.warning("Explore them in a browser: %s", scorecard(study).save(folder / REPORT))
+    if benchmark or output:  # Before printing, which ends the process if a pipe is closed.
+        name = benchmark.resolve().name if benchmark else ""
+        with options.destination(output, name, "evaluation") as folder, locked(folder):
+            study.save(folder)
+            log.warning("Saved the scores%s in %s", " and keys" if benchmark else "", folder)
+            try:
+                log.warning("Explore them in a browser: %s", scorecard(study).save(folder / REPORT))
+            except WsiError as error:
+                log.warning("No page was written. %s", error)
     if per_word and not benchmark:
         log.warning("Pseudowords are not scored word by word. Name a benchmark for --per-word.")
-    by_word = study.evaluations[:1] if per_word else []
     if as_json or format_ is Format.JSON:
-        words = {"per_word": by_word[0].systems[0].by_word()} if by_word else {}
-        print_json(study_json(study) | words)
+        document = study_json(study)
+        if per_word and benchmark:
+            document["per_word"] = study.evaluations[0].systems[0].by_word()
+        print_json(document)
     else:
-        print_tables([*study_tables(study), *map(word_table, by_word)], format_)
+        print_tables(study_tables(study, per_word=per_word), format_)

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, echo
 
@@ -11,25 +11,11 @@ from wsi.cli.score import Format, HowToPrint, print_tables
 from wsi.errors import WsiError
 from wsi.report.terminal import print_json
 
-if TYPE_CHECKING:
-    from wsi.inventory.inventory import Inventory
-
 log = logging.getLogger("wsi")
 
 PageFile = Annotated[
     Path | None, Option("--output", "-o", help="The page's file. Default: in the run's folder.")
 ]
-
-
-def write_page(inventory: "Inventory", run: Path) -> None:
-    """Bring the page in a run's folder up to date. The run is saved already, whatever happens."""
-    from wsi.report.explorer import explore
-    from wsi.work.folders import REPORT
-
-    try:
-        log.warning("Explore it in a browser: %s", explore(inventory).save(run / REPORT))
-    except WsiError as error:
-        log.warning("No page was written. %s", error)
 
 
 def report(
@@ -47,29 +33,45 @@ def report(
             help="The N most ambiguous words; 0 for all. Default: all, or 300 of over 2,000.",
         ),
     ] = None,
+    fields: options.Fields = None,
     as_json: options.Json = False,
 ) -> None:
     """Write the explorer: one HTML file that works offline and can be mailed."""
     import wsi
     from wsi.report.explorer import explore
-    from wsi.work.folders import REPORT, kind_of
+    from wsi.report.run_pages import renew_page, save_page
+    from wsi.work.folders import COMPARISON, REPORT, kind_of
+    from wsi.work.locking import locked
+    from wsi.work.page_headers import is_placeholder
 
-    if kind_of(run) == "evaluation":
-        from wsi.report.scorecard import saved_scorecard
+    path = _page_file(output, run, REPORT)
+    has_options = bool(words or fields) or usages is not None or top is not None
+    with locked(run):  # An edit in between would leave the page out of date.
+        if kind_of(run) == "evaluation":
+            from wsi.report.scorecard import saved_scorecard
 
-        if words or usages is not None or top is not None:
-            raise WsiError(f"{run} is an evaluation. --word, --usages and --top are for runs.")
-        page = saved_scorecard(run)
-    else:
-        page = explore(wsi.load(run).only(words), usages=usages, top=top)
-    path = page.save(_page_file(output, run, REPORT))
-    print_json({"report": str(path)}) if as_json else log.warning("Wrote %s", path)
+            if has_options:
+                raise WsiError(
+                    f"{run} is an evaluation. --word, --usages, --top and --fields are for runs."
+                )
+            log.warning("Wrote %s", saved_scorecard(run).save(path))
+        else:
+            inventory = wsi.load(run)
+            if is_placeholder(path) and not (output or has_options):
+                renew_page(inventory, path)
+            else:
+                page = explore(inventory, words=words, usages=usages, top=top, fields=fields)
+                save_page(page, path, "Wrote")
+            if is_placeholder(run / COMPARISON) and not output:
+                renew_page(inventory, run / COMPARISON)
+    if as_json:
+        print_json({"report": str(path)})
 
 
 def compare(
     run: options.Run,
     by: Annotated[
-        str, Option(metavar="FIELD", help="A metadata field, folder or document. Required.")
+        str, Option(metavar="FIELD", help="A metadata field, folder, document or pos. Required.")
     ] = "",
     groups: Annotated[
         list[str] | None, Option("--group", "-g", help="Only this value. Repeatable, in order.")
@@ -90,6 +92,7 @@ def compare(
     min_count: Annotated[int, Option(min=1, help="The usages of a word that a group needs.")] = 5,
     limit: Annotated[int, Option(min=0, help="Words to print; 0 for all.")] = 40,
     output: PageFile = None,
+    fields: options.Fields = None,
     seed: options.Seed = 0,
     format_: HowToPrint = Format.TERMINAL,
     as_json: options.Json = False,
@@ -99,26 +102,31 @@ def compare(
     from wsi.inventory import comparing
     from wsi.report.changes import comparison_tables
     from wsi.report.explorer import explore
+    from wsi.report.run_pages import save_page
     from wsi.work.folders import COMPARISON
+    from wsi.work.locking import locked
 
-    inventory = wsi.load(run)
-    found = comparing.compare(
-        inventory,
-        by,
-        groups=groups or (),
-        cuts=cuts or (),
-        step=step,
-        date_order=date_order,
-        unit=unit,
-        min_count=min_count,
-        seed=seed,
-    )
-    if as_json or format_ is Format.JSON:
-        print_json(found.as_json())
-    else:
-        print_tables(comparison_tables(found, limit=limit or None), format_)
-    page = explore(inventory, comparison=found)
-    log.warning("The plots are in %s", page.save(_page_file(output, run, COMPARISON)))
+    with locked(run):  # An edit in between would leave the page out of date.
+        inventory = wsi.load(run)
+        found = comparing.compare(
+            inventory,
+            by,
+            groups=groups or (),
+            cuts=cuts or (),
+            step=step,
+            date_order=date_order,
+            unit=unit,
+            min_count=min_count,
+            seed=seed,
+        )
+        page = explore(inventory, comparison=found, fields=fields)
+        try:
+            save_page(page, _page_file(output, run, COMPARISON), "The plots are in")
+        finally:  # The ranking is worth having even where no page can be written.
+            if as_json or format_ is Format.JSON:
+                print_json(found.as_json())
+            else:
+                print_tables(comparison_tables(found, limit=limit or None), format_)
 
 
 def _page_file(output: Path | None, run: Path, name: str) -> Path:

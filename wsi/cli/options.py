@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import re
-from itertools import count
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -51,6 +51,15 @@ Jobs = Annotated[int | None, Option("--jobs", "-j", help="How many cores to use.
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
 ]
+Fields = Annotated[
+    list[str] | None,
+    Option(
+        "--fields",
+        metavar="NAME,...",
+        help="The metadata that the page holds, or none, or all. "
+        "Default: fields that group many documents, such as year and genre.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -90,7 +99,9 @@ def targets(
     return [Target(name, add=forms(name, added), exclude=forms(name, excluded)) for name in names]
 
 
-def new_folder(name: str) -> Path:
-    """A folder in outputs/ that does not exist yet, so that no earlier result is lost."""
+def destination(output: Path | None, name: str, kind: str) -> AbstractContextManager[Path]:
+    """The folder that was named, or else a new one in outputs/ that no other command can take."""
+    from wsi.work.folders import numbered_folder
+
     stem = re.sub(r"\W+", "-", name.split(".")[0])[:40].strip("-") or "run"
-    return next(path for n in count(1) if not (path := Path("outputs", f"{stem}-{n}")).exists())
+    return nullcontext(output) if output else numbered_folder(Path("outputs", stem), kind)

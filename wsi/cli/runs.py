@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wsi.cli import options, tagged
-from wsi.cli.explore import write_page
 from wsi.cli.options import Run
 from wsi.cli.reader import Reader, with_reader
 from wsi.errors import unknown
@@ -64,6 +63,7 @@ def induce(
     ] = None,
     min_count: Annotated[int, Option(min=1, help="Skip words with fewer usages.")] = 5,
     seed: options.Seed = 0,
+    fields: options.Fields = None,
     *,
     reader: Reader,
     as_json: options.Json = False,
@@ -72,7 +72,9 @@ def induce(
     import wsi
     from wsi.induction.methods import get_method
     from wsi.inventory.storage import check_destination
+    from wsi.report.run_pages import renew_pages
     from wsi.report.senses import print_entries, print_overview
+    from wsi.work.locking import locked
 
     # Mistakes are caught before the long work.
     changes = options.method_settings(settings, model)
@@ -102,7 +104,10 @@ def induce(
         seed=seed,
         jobs=reader.jobs,
     )
-    run = inventory.save(output or options.new_folder(corpus.name), discard_edits=discard_edits)
+    with options.destination(output, corpus.name, "run") as run, locked(run):
+        inventory.save(run, discard_edits=discard_edits)
+        log.warning("Saved the run in %s", run)
+        renew_pages(inventory, run, fields)
     if as_json:
         print_json({"run": str(run), **inventory.as_json()})
     elif all_words and not top and len(inventory) > _SHOWN:
@@ -114,8 +119,6 @@ def induce(
         )
     else:
         print_entries(inventory.values())
-    log.warning("Saved the run in %s", run)
-    write_page(inventory, run)
 
 
 def show(
@@ -184,6 +187,9 @@ def tag(
             inventory.tag_to_parquet(corpus, output, words=names, jobs=reader.jobs), output
         )
     else:
-        tagged.deliver(
-            inventory.tag_batches(corpus, words=names, jobs=reader.jobs), output, as_json
-        )
+        printed = (names or inventory) if inventory.mapping and not (output or as_json) else ()
+        uncertain = {
+            sense.id for name in printed for sense in inventory[name] if sense.is_uncertain
+        }
+        usages = inventory.tag_batches(corpus, words=names, jobs=reader.jobs)
+        tagged.deliver(usages, output, as_json, uncertain)

@@ -1,7 +1,8 @@
 """What `wsi tag` and `wsi disambiguate` do with their table of usages."""
 
 import logging
-from collections.abc import Iterable
+import sys
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ from typer import Option
 
 from wsi.errors import WsiError
 from wsi.report.progress import clear_progress
+from wsi.report.streams import tolerant
 from wsi.text import counted
 from wsi.work.writing import require_new
 
@@ -32,9 +34,12 @@ def check(output: Path | None, *, or_folder: bool = False) -> None:
 
 
 def deliver(
-    usages: "pl.DataFrame | Iterable[pl.DataFrame]", output: Path | None, as_json: bool
+    usages: "pl.DataFrame | Iterable[pl.DataFrame]",
+    output: Path | None,
+    as_json: bool,
+    uncertain: Collection[str] = (),
 ) -> None:
-    """Write or print one table, or a stream of them."""
+    """Write or print one table, or a stream of them. `uncertain` is as for `print_concordance`."""
     import polars as pl
 
     from wsi.report.exporting import json_rows, write_usages
@@ -46,14 +51,14 @@ def deliver(
         nonlocal count
         if as_json and len(table):
             clear_progress()
-            print(
-                ",\n" if count else '{"usages": [\n', ",\n".join(json_rows(table)), sep="", end=""
-            )
+            stream.write((",\n" if count else '{"usages": [\n') + ",\n".join(json_rows(table)))
         elif not output:
-            print_concordance(table.iter_rows(named=True))
+            print_concordance(table.iter_rows(named=True), uncertain)
         count += len(table)
         return table
 
+    # With a file to write, the stream of tables must go on after a reader has closed the pipe.
+    stream = tolerant(sys.stdout) if output else sys.stdout
     tables = map(printed, [usages] if isinstance(usages, pl.DataFrame) else usages)
     if output:
         write_usages(tables, output, output.suffix[1:].lower())

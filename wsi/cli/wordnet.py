@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Option
 
 from wsi.cli import options
-from wsi.cli.explore import write_page
 from wsi.cli.reader import Reader, with_reader
 from wsi.cli.score import Format, print_tables
 from wsi.errors import WsiError
@@ -33,11 +32,13 @@ def map_(
         str | None, Option(metavar="CORPUS", help="A corpus for the word space, not the run's.")
     ] = None,
     prior: Prior = False,
+    fields: options.Fields = None,
     as_json: options.Json = False,
 ) -> None:
     """Map a run's senses onto WordNet, and keep the mapping in the run."""
     from wsi.evaluation.dictionary import agreement
     from wsi.inventory.storage import load, save_mapping
+    from wsi.report.run_pages import renew_pages
     from wsi.report.senses import print_entries, print_overview
     from wsi.report.wordnet import print_agreement
     from wsi.wordnet.lexicon import Lexicon
@@ -51,14 +52,14 @@ def map_(
         inventory, wordnet=lexicon, labels=labels, background=background, prior=prior
     )
     save_mapping(mapped, run)
+    log.warning("Saved the mapping onto WordNet %s in %s", lexicon.version, run)
+    renew_pages(mapped, run, fields)
     found = agreement(mapped, wordnet=lexicon)
     if as_json:
         print_json(mapped.as_json() | {"agreement": asdict(found)})
     else:
         (print_overview if len(mapped) > MANY_WORDS else print_entries)(mapped.values())
         print_agreement(found)
-    log.warning("Saved the mapping onto WordNet %s in %s", lexicon.version, run)
-    write_page(mapped, run)
 
 
 @with_reader

@@ -26,12 +26,17 @@ def on_pseudowords(methods: Mapping[str, Method], tasks: Sequence[Task], signatu
     def row(name: str, method: Method) -> Row:
         answers = [_labels(method, *pair) for pair in zip(series, tasks, strict=True)]
         found = list(map(outcomes, series, answers))
+        # Seeds draw different pairs, so no words can be resampled for their mean.
+        intervals = {
+            measure: _interval_of_mean(values, seed) if len(tasks) == 1 else None
+            for measure, values in found[0].items()
+        }
         return Row.of(
             name,
             name not in methods,
             [float(np.mean([len(np.unique(labels)) for labels in each])) for each in answers],
             [{m: float(np.mean(values)) for m, values in each.items()} for each in found],
-            {m: _interval_of_mean(values, seed) for m, values in found[0].items()},
+            intervals,
         )
 
     rows = [row(*named) for named in {**methods, "one cluster": get_method("one-cluster")}.items()]

@@ -73,6 +73,12 @@ class Result:
         return float(_ALL[name].value(self.statistics[name].sum(axis=0)))
 
 
+def measure_title(measure: str, *, cross_validated: bool) -> str:
+    """A column's title. Supervised recall is marked if it is not on an official split."""
+    is_marked = cross_validated and measure == "supervised_recall"
+    return MEASURES[measure].title + (" (CV)" if is_marked else "")
+
+
 @dataclass(frozen=True, repr=False)
 class Evaluation:
     """What `score` returns. `scores` are those of the first system."""
@@ -100,6 +106,11 @@ class Evaluation:
     @property
     def results(self) -> list[Result]:
         return [*self.systems, *self.baselines]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """The column title of each measure to show."""
+        return {m: measure_title(m, cross_validated=self.cross_validated) for m in self.measures}
 
     @property
     def parts_of_speech(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Uncertainty over the choice of words, from statistics of shape (words, ratios, 2)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -22,7 +23,14 @@ class Difference:
 
 def interval(measure: Measure, statistics: np.ndarray, *, seed: int) -> Interval | None:
     """The 95% percentile bootstrap interval. One word has none."""
-    return _middle(_resampled(measure, statistics, seed)) if len(statistics) > 1 else None
+    return interval_of_mean(measure, [statistics], seed=seed)
+
+
+def interval_of_mean(measure: Measure, runs: Sequence[np.ndarray], *, seed: int) -> Interval | None:
+    """The interval of the mean score of several runs on the same words, resampled together."""
+    if len(runs[0]) < 2:
+        return None
+    return _middle(np.mean([_resampled(measure, run, seed) for run in runs], axis=0))
 
 
 def difference(measure: Measure, a: np.ndarray, b: np.ndarray, *, seed: int) -> Difference:

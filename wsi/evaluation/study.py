@@ -10,9 +10,11 @@ import numpy as np
 from wsi.corpus.benchmarks import Benchmark
 from wsi.corpus.keys import write_key
 from wsi.evaluation.measures import MEASURES
-from wsi.evaluation.results import Evaluation
-from wsi.evaluation.significance import Interval
+from wsi.evaluation.results import Evaluation, Result
+from wsi.evaluation.significance import Interval, interval_of_mean
 from wsi.work.folders import replacing_folder, write_manifest
+
+FORMAT = 2  # In format 1, the intervals are those of the first seed.
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Row:
     baseline: bool
     senses_per_word: float
     scores: dict[str, float]
-    intervals: dict[str, Interval | None]  # Over words, for the first seed.
+    intervals: dict[str, Interval | None]  # Of `scores`, over words.
     deviations: dict[str, float]
     given: str = "nothing"  # Or "labels", "a few labels", "a dictionary".
 
@@ -70,19 +72,25 @@ class Study:
                 results[0].audit is None,
                 [result.senses_per_word for result in results],
                 [result.scores for result in results],
-                {measure: results[0].interval(measure) for measure in results[0].scores},
+                {measure: _interval(results, measure) for measure in results[0].scores},
                 given.get(results[0].name, "nothing"),
             )
             for results in zip(*(evaluation.results for evaluation in evaluations), strict=True)
         ]
         first = evaluations[0]
-        titles = {measure: MEASURES[measure].title for measure in first.measures}
         signature = f"{first.signature}|{signature}"
-        return cls(first.benchmark, rows, titles, signature, evaluations, benchmark)
+        return cls(first.benchmark, rows, first.titles, signature, evaluations, benchmark)
 
     @property
     def scores(self) -> dict[str, float]:
         return self.results[0].scores
+
+    @property
+    def given(self) -> dict[str, str]:
+        """What each row was given besides the text. Empty if all systems induce their senses."""
+        if all(row.given == "nothing" or row.baseline for row in self.results):
+            return {}
+        return {row.method: row.given for row in self.results}
 
     def save(self, folder: str | Path) -> Path:
         """Write the scores, and on a benchmark each method's key for the first seed."""
@@ -91,5 +99,10 @@ class Study:
                 write_key(system.key, draft / f"{quote(system.name, safe='')}.key")
             rows = [asdict(row) for row in self.results]
             content = {"benchmark": self.title, "signature": self.signature, "results": rows}
-            write_manifest(draft, "evaluation", 1, content)
+            write_manifest(draft, "evaluation", FORMAT, content | {"measures": self.measures})
         return Path(folder)
+
+
+def _interval(results: Sequence[Result], measure: str) -> Interval | None:
+    runs = [result.statistics[measure] for result in results if measure in result.scores]
+    return interval_of_mean(MEASURES[measure], runs, seed=results[0].seed)

@@ -9,6 +9,7 @@ import polars as pl
 
 from wsi.errors import WsiError, unknown
 from wsi.inventory.divergence import distance, permutation_test
+from wsi.inventory.document_names import public_name
 from wsi.inventory.groups import Cut, group_values
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.samples import stacked
@@ -49,6 +50,7 @@ class Comparison:
     skipped: list[str]
     notes: list[str]
     ordered: bool = False  # Without an order of the groups, no sense is gained or lost.
+    options: dict[str, Any] = field(default_factory=dict)  # The arguments that give it again.
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -57,7 +59,7 @@ class Comparison:
         )
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "options"}
 
 
 def compare(
@@ -75,7 +77,7 @@ def compare(
     """Rank the words by how much the shares of their senses differ between groups.
 
     Args:
-        by: A metadata field, `folder` or `document`.
+        by: A metadata field, `folder`, `document`, or `pos` for the part of speech.
         groups: Only these values, in this order. By default all: numbers, dates and labels such
             as old and new in their own order, and others in none.
         cuts: Make periods that start at these numbers, years or dates: `[1990, "2021-04"]`.
@@ -104,6 +106,16 @@ def compare(
         problem = f"There is nothing to compare: '{by}' makes {counted(len(order), 'group')}."
         raise WsiError(" ".join([problem, *grouping.notes]))
 
+    options = {
+        "by": by,
+        "groups": list(map(public_name, order)) if groups else [],
+        "cuts": list(map(str, cuts)),
+        "step": step and int(step),
+        "date_order": date_order,
+        "unit": unit,
+        "min_count": int(min_count),
+        "seed": int(seed),
+    }
     values = values.replace_strict(grouping.of_value, default=None, return_dtype=pl.String)
     table = usages.select("id", "word", "document", "line", "sense").with_columns(
         group=values.replace_strict(order, range(len(order)), default=None, return_dtype=pl.Int64)
@@ -152,12 +164,14 @@ def compare(
         )
     ranked = _judged(changes, grouping.is_ordered)
     ranked.sort(key=lambda change: (-round(change.distance, 9), change.p_value))
-    return Comparison(by, order, unit, ranked, skipped, notes, grouping.is_ordered)
+    return Comparison(by, order, unit, ranked, skipped, notes, grouping.is_ordered, options)
 
 
 def _values(usages: pl.DataFrame, by: str) -> tuple[str, pl.Series]:
     """The field's name as the run spells it, and its values as text."""
     fields = {name: usages[name] for name in ["document", *Inventory.metadata(usages)]}
+    if "pos" in usages.columns:
+        fields["pos"] = usages["pos"]
     fields.setdefault("folder", usages["document"].str.extract(r"^(.*)[/\\]"))
     known = [name for name, values in fields.items() if values.null_count() < len(values)]
     for wanted in (by, f"document_{by}"):

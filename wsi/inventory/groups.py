@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
@@ -20,6 +21,7 @@ from wsi.inventory.dates import (
     month_numbers,
     possible_formats,
 )
+from wsi.inventory.document_names import public_name
 
 Cut = int | str | date
 
@@ -52,7 +54,10 @@ class Groups:
     def only(self, wanted: Sequence[str], by: str) -> "Groups":
         """These groups, whose order is then the one given. A group answers to any of its values."""
         exact = self.of_value | {name: name for name in self.names}
-        known = {_spelling(value): name for value, name in exact.items()} | exact
+        # A page shortens absolute paths, which still name a group unless two become the same.
+        short = Counter(map(public_name, self.names))
+        known = {public_name(name): name for name in self.names if short[public_name(name)] == 1}
+        known |= {_spelling(value): name for value, name in exact.items()} | exact
         names = []
         for text in wanted:
             is_one = text in known or _spelling(text) in known

@@ -8,6 +8,7 @@ from typing import Any
 from wsi.text import counted, plain
 
 _MAPPED = ("wordnet", "possibly_new", "labelled")
+_CLEAR_MATCH = 0.5  # The share of the evidence that the best candidate must exceed.
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,21 @@ class Sense:
     labelled: int = 0  # The labelled usages behind the candidates; with none, glosses decided.
 
     @property
+    def is_uncertain(self) -> bool:
+        """Whether the other WordNet candidates together have as much evidence as the best."""
+        return bool(self.wordnet) and self.wordnet[0].score <= _CLEAR_MATCH
+
+    @property
+    def verdict_sign(self) -> str:
+        return "?" if self.is_uncertain else "="
+
+    @property
     def verdict(self) -> str:
         """What the mapping says, in a line."""
         best = str(self.wordnet[0]) if self.wordnet else ""
         if self.possibly_new:
             return f"possibly new; nearest is {best}" if best else "not in WordNet"
-        return best
+        return f"uncertain; best guess is {best}" if self.is_uncertain else best
 
 
 @dataclass(frozen=True)
@@ -102,7 +112,8 @@ class Entry:
         rows = []
         for sense in self:
             rows.append(f"  {sense.id:{width}}  {sense.share:4.0%}  {', '.join(sense.keywords)}")
-            rows += [f"  {'':{width}}     =  {sense.verdict}"] if sense.verdict else []
+            if sense.verdict:
+                rows.append(f"  {'':{width}}     {sense.verdict_sign}  {sense.verdict}")
         return "\n".join(map(plain, [f"{self.word}: {self.summary}", *rows]))
 
     def _repr_html_(self) -> str:

@@ -1,7 +1,9 @@
 """What the page shows of a run."""
 
+import re
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +11,19 @@ import polars as pl
 
 from wsi.errors import WsiError
 from wsi.inventory import geometry
-from wsi.inventory.comparing import Comparison
+from wsi.inventory.comparing import Change, Comparison
+from wsi.inventory.document_names import public_name
 from wsi.inventory.insight import Collocate
-from wsi.inventory.inventory import Inventory
-from wsi.inventory.senses import Sense
+from wsi.inventory.inventory import Inventory, Names
+from wsi.inventory.senses import Example, Sense
 from wsi.inventory.word import Word
 from wsi.report import evidence, lines
+from wsi.report.fields import available_fields, choose_fields, has_parts_of_speech
 from wsi.report.page import Page, embedded
 from wsi.text import counted, plain
 
-_FORMS, _FIELDS = 6, 20
+_FORMS = 6
+_QUOTED_VALUE = re.compile(r"(?<= ').+?(?='[ ;.])")  # In a comparison's notes.
 _MANY_LINES = 10_000
 _MANY_WORDS, _CHOSEN_WORDS = 2000, 300
 
@@ -27,25 +32,36 @@ def explore(
     inventory: Inventory,
     *,
     comparison: Comparison | None = None,
+    words: Names = None,
     usages: int | None = None,
     top: int | None = None,
+    fields: str | Sequence[str] | None = None,
 ) -> Page:
     """The explorer: `explore(inventory).save("senses.html")`, or the last line of a cell.
 
     Args:
         comparison: What `compare` found, to rank and plot.
+        words: Only these words.
         usages: Lines for each word; 0 for all. By default, as many as can be mailed.
         top: Only this many words, the most ambiguous or the most changed; 0 for all. By default
             all, or 300 of more than 2,000.
+        fields: The metadata fields to hold: names, `[]` or `"all"`. By default those that group
+            many documents, such as year and genre, and none that identifies people.
     """
     for number, what in ((usages, "usages of a word"), (top, "words")):
         if number is not None and number < 0:
             raise WsiError(f"A page cannot hold {number} {what}. Give 0 for all, or more.")
+    inventory = inventory.only(words)
+    options: dict[str, Any] = {
+        "words": list(inventory) if words else None,
+        "usages": usages,
+        "top": top,
+    }
     total = len(inventory)
     if top is None:
         top = _CHOSEN_WORDS if total > _MANY_WORDS else 0
     if 0 < top < total:
-        changed = comparison and [change.word for change in comparison.words[:top]]
+        changed = comparison and [c.word for c in comparison.words if c.word in inventory][:top]
         inventory = inventory.only(changed or inventory.most_ambiguous(top))
     tables = dict(inventory.samples.items())
     sizes = [len(table) for table in tables.values()]
@@ -56,12 +72,16 @@ def explore(
 
     choices = [_Choice(word, tables[name], most) for name, word in inventory.words.items()]
     shown = pl.concat((tables[c.word.entry.word][c.rows] for c in choices), rechunk=True)
-    texts, fields = _texts(shown), _fields(shown)
-    words, start = [], 0
+    held = pl.concat(tables.values())
+    chosen = choose_fields(held, fields, inventory.settings["language"])
+    options["fields"] = None if fields is None else chosen
+    ours = ["pos"] if has_parts_of_speech(held) else []
+    texts, filters = _texts(shown), _filters(shown, [*chosen, *ours])
+    blocks, start = [], 0
     for choice in choices:
         own = slice(start, start := start + len(choice.rows))
-        data = choice.data(texts[own], fields[own])
-        words.append(embedded(data | {"edits": edits[choice.word.entry.word]}))
+        data = choice.data(texts[own], filters[own])
+        blocks.append(embedded(data | {"edits": edits[choice.word.entry.word]}))
 
     settings, log = inventory.settings, inventory.history.edits
     about = [f"Method: {settings['method']}", *([counted(len(log), "edit")] if log else [])]
@@ -69,11 +89,19 @@ def explore(
         order = "changed" if comparison else "ambiguous"
         about.append(f"The {len(inventory):,} most {order} of {total:,} words")
     index = {
-        "title": plain(f"Senses in {settings['corpus']}"),
+        "title": plain(f"Senses in {public_name(settings['corpus'])}"),
         "about": " · ".join(about),
         "words": [_listed(word) for word in inventory.words.values()],
     }
-    return Page.of(_with_comparison(index, comparison) if comparison else index, words)
+    if comparison:
+        index, options["comparison"] = _with_comparison(index, comparison), comparison.options
+        chosen = [*chosen, comparison.by]  # Its values name the groups.
+    metadata = [name for name in available_fields(held) if name not in ours]
+    return replace(
+        Page.of(index, blocks, options),
+        fields=[name for name in metadata if name in chosen],
+        omitted_fields=[name for name in metadata if name not in (*chosen, "title")],
+    )
 
 
 def _listed(word: Word) -> dict[str, Any]:
@@ -87,18 +115,29 @@ def _listed(word: Word) -> dict[str, Any]:
 
 
 def _with_comparison(index: dict[str, Any], comparison: Comparison) -> dict[str, Any]:
-    # Counts go as pairs, since JavaScript would sort an object's numeric keys.
+    def counts(change: Change) -> list[tuple[str, list[int]]]:
+        # As pairs, since JavaScript would sort an object's numeric keys.
+        return [(public_name(group), row) for group, row in change.counts.items()]
+
     changes = {
-        change.word: {"rank": rank, "change": vars(change) | {"counts": [*change.counts.items()]}}
+        change.word: {"rank": rank, "change": vars(change) | {"counts": counts(change)}}
         for rank, change in enumerate(comparison.words)
     }
     return index | {
         "title": plain(f"{index['title']} by {comparison.by}"),
         "by": comparison.by,
         "ordered": comparison.ordered,
-        "notes": comparison.notes,
+        "notes": [
+            _QUOTED_VALUE.sub(lambda found: public_name(found[0]), note)
+            for note in comparison.notes
+        ],
         "words": [word | changes.get(word["word"], {}) for word in index["words"]],
     }
+
+
+def _example(example: Example) -> dict[str, str]:
+    shown = replace(example, source=public_name(example.source))
+    return {part: plain(text) for part, text in asdict(shown).items()}
 
 
 def _texts(shown: pl.DataFrame) -> pl.DataFrame:
@@ -115,9 +154,8 @@ def _texts(shown: pl.DataFrame) -> pl.DataFrame:
     return texts.collect()
 
 
-def _fields(shown: pl.DataFrame) -> pl.DataFrame:
-    names = sorted(Inventory.metadata(shown)[:_FIELDS], key=lambda name: name == "document_id")
-    names.append("document")
+def _filters(shown: pl.DataFrame, fields: list[str]) -> pl.DataFrame:
+    names = dict.fromkeys([*fields, "document"])
     return shown.select(lines.as_text(pl.selectors.by_name(name).as_expr()) for name in names)
 
 
@@ -158,9 +196,11 @@ class _Choice:
             "share": sense.share,
             "usages": forms.total(),
             "keywords": list(map(plain, sense.keywords)),
-            "examples": [{k: plain(v) for k, v in asdict(e).items()} for e in sense.examples],
+            "examples": [_example(example) for example in sense.examples],
             "forms": forms.most_common(_FORMS),
             "gloss": sense.wordnet[0].meaning if sense.wordnet else "",
+            "match": sense.wordnet[0].score if sense.wordnet else None,
+            "uncertain": sense.is_uncertain,
             "possiblyNew": sense.possibly_new,
         }
         if insight := self.word.insight:

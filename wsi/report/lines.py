@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from wsi.inventory.document_names import public_names
 from wsi.inventory.sheets import plain_cells
 
 _LINES_A_PAGE, _FEWEST_A_WORD = 30_000, 50
@@ -43,8 +44,8 @@ def contexts(*, short: bool) -> list[pl.Expr]:
 
 
 def as_text(column: pl.Expr) -> pl.Expr:
-    """A value of the metadata, short enough to be chosen from a list."""
-    return _flat(column.cast(pl.String).str.head(_LONGEST_VALUE)).str.strip_chars()
+    """A value of the metadata, short enough to be chosen from a list. Paths are shortened."""
+    return _flat(public_names(column.cast(pl.String)).str.head(_LONGEST_VALUE)).str.strip_chars()
 
 
 def _flat(text: pl.Expr) -> pl.Expr:

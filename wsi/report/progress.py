@@ -4,8 +4,9 @@ import logging
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 
+from wsi.report.streams import tolerant
 from wsi.text import plain
 
 _PATIENCE = 5  # Seconds between lines where there is no terminal to redraw.
@@ -50,7 +51,8 @@ def reporting() -> Iterator[None]:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        yield
+        with redirect_stderr(tolerant(sys.stderr)):
+            yield
     finally:
         handler.clear()
         log.removeHandler(handler)

@@ -1,7 +1,8 @@
 """What the page shows of an evaluation."""
 
+import json
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +12,18 @@ import polars as pl
 from wsi.evaluation import pseudowords
 from wsi.evaluation.clustering import heaviest
 from wsi.evaluation.measures import MEASURES
-from wsi.evaluation.results import Evaluation
-from wsi.evaluation.study import Row, Study
+from wsi.evaluation.results import Evaluation, measure_title
+from wsi.evaluation.study import FORMAT, Row, Study
 from wsi.report import lines
-from wsi.report.page import Page, embedded
-from wsi.work.folders import REPORT, is_page, read_manifest
+from wsi.report.page import Page, data_of, embedded
+from wsi.report.scores import CROSS_VALIDATED
+from wsi.report.studies import OVER_SEEDS
+from wsi.work.folders import REPORT, read_manifest
 
 
 def scorecard(study: Study) -> Page:
     """The scores of a study and, on a benchmark, each word's clusters and usages."""
-    index: dict[str, Any] = {
-        "title": study.title,
-        "about": "An evaluation",
-        "measures": study.measures,
-        "results": [asdict(row) for row in study.results],
-        "notes": [study.signature],
-        "words": [],
-    }
-    words = []
+    listed, words = [], []
     if benchmark := study.benchmark:
         evaluation = study.evaluations[0]
         scores = {result.name: result.by_word() for result in evaluation.results}
@@ -37,7 +32,7 @@ def scorecard(study: Study) -> Page:
         for word, gold in evaluation.gold.words.items():
             own = [(name, by_word[word]) for name, by_word in scores.items()]
             senses = Counter(str(heaviest(answer)) for answer in gold.values()).most_common()
-            index["words"].append(
+            listed.append(
                 {
                     "word": word,
                     "usages": len(gold),
@@ -49,18 +44,45 @@ def scorecard(study: Study) -> Page:
             table = tables.get((word,), benchmark.instances.clear())
             data = _word(evaluation, word, [sense for sense, _ in senses], table, most)
             words.append(embedded(data | {"scores": own}))
-    return Page.of(index, words)
+    return Page.of(_overview(study) | {"words": listed}, words)
 
 
 def saved_scorecard(folder: Path) -> Page:
-    """The page that `wsi evaluate` left in its folder, or else one of the scores alone."""
-    if is_page(folder / REPORT):
-        return Page((folder / REPORT).read_text("utf-8"))
-    saved = read_manifest(folder, "evaluation", 1)
+    """The page of a saved evaluation. Only the page in its folder has the words and usages."""
+    saved = read_manifest(folder, "evaluation", FORMAT)
+    index, *words = data_of(folder / REPORT) or ["{}"]
+    earlier = json.loads(index)
     rows = [Row(**row) for row in saved["results"]]
-    titles = pseudowords.MEASURES | {name: measure.title for name, measure in MEASURES.items()}
-    measures = {name: titles[name] for name in rows[0].scores}
-    return scorecard(Study(saved["benchmark"], rows, measures, saved["signature"]))
+    if saved["format"] == 1:
+        rows = [replace(row, intervals={}) if row.deviations else row for row in rows]
+        cross_validated = "splits:cross-validated" in saved["signature"]
+        titles = {name: measure_title(name, cross_validated=cross_validated) for name in MEASURES}
+        titles |= pseudowords.MEASURES
+        saved["measures"] = {name: titles[name] for name in earlier.get("measures", rows[0].scores)}
+    study = Study(saved["benchmark"], rows, saved["measures"], saved["signature"])
+    return Page.of(_overview(study) | {"words": earlier.get("words", [])}, words)
+
+
+def _overview(study: Study) -> dict[str, Any]:
+    has_seeds = bool(study.results[0].deviations)
+    notes = {
+        "Scores are percentages.": True,
+        OVER_SEEDS: has_seeds,
+        "Ranges are 95% bootstrap intervals over words.": any(study.results[0].intervals.values()),
+        "Only the systems in bold induce senses. Others are given labels or a dictionary, "
+        "or are baselines.": bool(study.given),
+        CROSS_VALIDATED: any(title.endswith("(CV)") for title in study.measures.values()),
+        study.signature: True,
+    }
+    return {
+        "title": study.title,
+        "about": "An evaluation",
+        "measures": study.measures,
+        "results": [asdict(row) for row in study.results],
+        "given": list(study.given.values()),
+        "wordScope": ", first seed" if has_seeds else "",
+        "notes": [note for note, applies in notes.items() if applies],
+    }
 
 
 def _word(

@@ -1,15 +1,15 @@
 """An evaluation as tables for the terminal, Markdown or LaTeX, or as JSON."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from wsi.evaluation.measures import MEASURES
 from wsi.evaluation.results import Evaluation, Result
 from wsi.evaluation.significance import Interval
 from wsi.report.terminal import console
 from wsi.text import counted, markdown_text, plain
 
+CROSS_VALIDATED = "CV: cross-validated in five folds, not on an official split."
 _GAP = 2
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -47,7 +47,7 @@ def summary_table(evaluation: Evaluation) -> Table:
         f"{counted(len(gold), 'instance')}, "
         f"{evaluation.gold_senses_per_word:.2f} gold senses a word"
     )
-    header = ["System", "Senses", "Major", *_titles(evaluation)]
+    header = ["System", "Senses", "Major", *evaluation.titles.values()]
     return Table(title, header, rows, [*_notes(evaluation), evaluation.signature])
 
 
@@ -55,7 +55,7 @@ def comparison_table(evaluation: Evaluation, name: str, other: str) -> Table:
     differences = evaluation.compare(name, other)
     rows = [
         [title, percent(found.value), percent_range(found.interval), f"{found.p_value:.3f}"]
-        for title, measure in zip(_titles(evaluation), evaluation.measures, strict=True)
+        for measure, title in evaluation.titles.items()
         if (found := differences.get(measure))
     ]
     return Table(f"{name} less {other}", ["Measure", "Difference", "95% interval", "p"], rows)
@@ -69,7 +69,7 @@ def word_table(evaluation: Evaluation) -> Table:
         + [percent(scores.get(measure)) for measure in evaluation.measures]
         for word, scores in system.by_word().items()
     ]
-    header = ["Word", "Instances", "Senses", *_titles(evaluation)]
+    header = ["Word", "Instances", "Senses", *evaluation.titles.values()]
     return Table(f"{system.name} by word", header, rows)
 
 
@@ -176,16 +176,11 @@ def as_latex(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _titles(evaluation: Evaluation) -> list[str]:
-    marks: Mapping[str, str] = {"supervised_recall": " (CV)"} if evaluation.cross_validated else {}
-    return [MEASURES[measure].title + marks.get(measure, "") for measure in evaluation.measures]
-
-
 def _notes(evaluation: Evaluation) -> Iterator[str]:
     shown = set(evaluation.measures)
     yield "Scores are percentages. Major senses have two usages and a 5% share."
     if evaluation.cross_validated and "supervised_recall" in shown:
-        yield "CV: cross-validated in five folds, not on an official split."
+        yield CROSS_VALIDATED
     for system in evaluation.systems:
         assert system.audit
         found = system.audit

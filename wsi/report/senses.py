@@ -1,6 +1,6 @@
 """Senses and concordances in the terminal."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -37,8 +37,8 @@ def _entry_lines(entry: Entry, columns: int) -> Iterator[Line]:
         keywords = (plain(", ".join(sense.keywords)), "cyan")
         yield from indented(2, (plain(sense.id), "bold"), f"  {sense.share:.0%}  ", keywords)
         if sense.verdict:
-            colour = "yellow" if sense.possibly_new else "green"
-            yield from indented(4, (f"= {plain(sense.verdict)}", colour))
+            colour = "yellow" if sense.possibly_new or sense.is_uncertain else "green"
+            yield from indented(4, (f"{sense.verdict_sign} {plain(sense.verdict)}", colour))
         for other in sense.wordnet[1:_CANDIDATES_SHOWN]:
             if other.score >= _LEAST_SCORE_SHOWN:
                 yield from indented(4, (plain(f"or {other}"), "dim"))
@@ -61,16 +61,23 @@ def print_overview(entries: Iterable[Entry]) -> None:
         print(repr(entry))
 
 
-def print_concordance(usages: Iterable[Mapping[str, Any]]) -> None:
-    """A line for each usage, aligned on the target."""
+def print_concordance(usages: Iterable[Mapping[str, Any]], uncertain: Collection[str] = ()) -> None:
+    """A line for each usage, aligned on the target.
+
+    The WordNet key gets a question mark if the sense is possibly new, or among the `uncertain`.
+    """
     terminal, rest = console(), iter(usages)
     while some := list(islice(rest, _LINES_AT_ONCE)):
-        print_lines(terminal, _concordance(some, terminal.width, cut=terminal.is_terminal))
+        print_lines(
+            terminal, _concordance(some, uncertain, terminal.width, cut=terminal.is_terminal)
+        )
 
 
-def _concordance(usages: list[Mapping[str, Any]], columns: int, *, cut: bool) -> Iterator[Line]:
+def _concordance(
+    usages: list[Mapping[str, Any]], uncertain: Collection[str], columns: int, *, cut: bool
+) -> Iterator[Line]:
     senses = _aligned([usage["sense"] or "(none)" for usage in usages], _SENSE)
-    keys = _aligned(list(map(_wordnet_key, usages)), 0)
+    keys = _aligned([_wordnet_key(usage, uncertain) for usage in usages], 0)
     side = max((columns - width(senses[0] + keys[0]) - _BESIDE_CONTEXTS) // 2, _LEAST_SIDE)
     for usage, sense, key in zip(usages, senses, keys, strict=True):
         left, target = _squeezed(usage["left"])[-side:], f"[{_squeezed(usage['target'])}]"
@@ -89,10 +96,11 @@ def _concordance(usages: list[Mapping[str, Any]], columns: int, *, cut: bool) ->
             yield from wrapped(columns, 4, (plain(str(usage["reason"])), "dim"))
 
 
-def _wordnet_key(usage: Mapping[str, Any]) -> str:
+def _wordnet_key(usage: Mapping[str, Any], uncertain: Collection[str]) -> str:
     if "possibly_new" not in usage or "sense_key" not in usage:
         return ""
-    return f"{usage['sense_key'] or ''}{'?' if usage['possibly_new'] else ''} "
+    is_doubtful = usage["possibly_new"] or usage["sense"] in uncertain
+    return f"{usage['sense_key'] or ''}{'?' if is_doubtful else ''} "
 
 
 def _aligned(cells: list[str], least: int) -> list[str]:

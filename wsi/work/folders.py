@@ -3,14 +3,15 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from wsi.errors import WsiError
 from wsi.work import checksums, manifests
 from wsi.work.cache import is_entry
-from wsi.work.locking import real
+from wsi.work.locking import holding, real
 from wsi.work.manifests import COMPARISON as COMPARISON
 from wsi.work.manifests import MANIFEST as MANIFEST
 from wsi.work.manifests import PAGE_OPENING as PAGE_OPENING
@@ -136,6 +137,34 @@ def check_replaceable(folder: Path, kind: str) -> None:
         if needed.is_dir() and not os.access(needed, os.W_OK):
             remedy = "Set WSI_CACHE to another folder" if is_entry(folder) else "Use another folder"
             raise WsiError(f"Cannot write {folder}: {needed} is read-only. {remedy}.")
+
+
+@contextmanager
+def numbered_folder(stem: Path, kind: str) -> Iterator[Path]:
+    """Claim the first free one of STEM-1, STEM-2 and so on. It is removed again if left empty."""
+    for number in count(1):
+        folder = stem.with_name(f"{stem.name}-{number}")
+        if os.path.lexists(folder):
+            continue
+        if os.path.lexists(stem.parent) and not stem.parent.is_dir():
+            raise WsiError(f"Cannot write {folder}: {stem.parent} is no folder. Name one with -o.")
+        with ExitStack() as stack:
+            try:
+                stem.parent.mkdir(parents=True, exist_ok=True)
+                # The lock keeps the name while `swap` has moved the empty folder aside.
+                stack.enter_context(holding(real(folder), wait=False))
+                folder.mkdir()
+            except (TimeoutError, FileExistsError):
+                continue
+            except OSError as error:
+                check_replaceable(folder, kind)
+                raise WsiError(f"Cannot write {folder}: {error.strerror}.") from None
+            try:
+                yield folder
+            finally:
+                with suppress(OSError):
+                    folder.rmdir()
+            return
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from pathlib import Path
 from wsi.errors import WsiError
 from wsi.work import manifests
 from wsi.work.locking import locked, new_draft, real, remove, workplace
+from wsi.work.page_headers import leave_placeholders
 
 
 def swap(draft: Path, folder: Path) -> None:
@@ -21,6 +22,9 @@ def swap(draft: Path, folder: Path) -> None:
     if not place.exists():
         draft.rename(place)
         return
+    listed = manifests.listed_files(manifests.parse(place))
+    for inner in {Path(), *(Path(name).parent for name in listed)}:  # A folder may hold runs.
+        leave_placeholders(place / inner, draft / inner)
     for entry in _to_carry(place, draft):
         if os.path.lexists(draft / entry.relative_to(place)):
             raise WsiError(f"{entry} is not wsi's file, and would be overwritten. Move it away.")

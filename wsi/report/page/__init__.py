@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -12,7 +13,8 @@ from typing import Any
 
 from wsi.errors import WsiError
 from wsi.text import plain
-from wsi.work.folders import PAGE_OPENING, is_page
+from wsi.work.folders import is_page
+from wsi.work.page_headers import header
 from wsi.work.writing import replacing
 
 _SCRIPTS = ("elements", "concordance", "plots", "graph", "senses", "scores", "main")
@@ -23,10 +25,17 @@ class Page:
     """Save it, or let a notebook show it."""
 
     html: str
+    fields: Sequence[str] = ()  # The metadata fields that it holds,
+    omitted_fields: Sequence[str] = ()  # and those that it does not.
 
     @classmethod
-    def of(cls, index: dict[str, Any], words: Sequence[str]) -> "Page":
-        """From what the list of words needs, and each word's own data as `embedded` gives it."""
+    def of(
+        cls, index: dict[str, Any], words: Sequence[str], options: dict[str, Any] | None = None
+    ) -> "Page":
+        """From what the list of words needs, and each word's own data as `embedded` gives it.
+
+        The page keeps the `options` that it was made with, for when it is renewed.
+        """
         parts = [files(__name__).joinpath(f"{name}.js").read_text("utf-8") for name in _SCRIPTS]
         script = "\n".join(['"use strict";', *parts])
         # The policy lets this one script run, and nothing be fetched.
@@ -34,8 +43,7 @@ class Page:
         policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
         blocks = {"index": embedded(index)} | {f"word-{n}": word for n, word in enumerate(words)}
         lines = [
-            PAGE_OPENING,
-            '<meta charset="utf-8">',
+            header(options or {}),
             f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>{escape(plain(index['title']))}</title>",
@@ -62,6 +70,12 @@ class Page:
             '<iframe title="Word senses" sandbox="allow-scripts" '
             f'style="width: 100%; height: 50rem; border: 0" srcdoc="{escape(self.html)}"></iframe>'
         )
+
+
+def data_of(path: Path) -> list[str]:
+    """The JSON of a saved page: its index, then each word. Nothing if the file is no page."""
+    html = path.read_text("utf-8", errors="replace") if is_page(path) else ""
+    return re.findall(r'<script type="application/json" id="[\w-]+">([^<]*)</script>', html)
 
 
 def embedded(value: Any) -> str:

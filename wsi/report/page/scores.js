@@ -2,12 +2,12 @@
 
 const score = (fraction) => (fraction == null ? "n/a" : (100 * fraction).toFixed(1));
 
-function withInterval(value, interval, baseline) {
+function withInterval(value, deviation, interval, baseline) {
   const [low, high] = interval ?? [value, value];
   const at = (fraction) => 3 + 90 * Math.max(fraction, 0);
   const ink = baseline ? GREY : COLOURS[0];
   return [
-    score(value),
+    score(value) + (deviation == null ? "" : ` ±${score(deviation)}`),
     interval && h("span", { class: "note" }, `${score(low)} to ${score(high)}`),
     value != null &&
       svg(
@@ -20,16 +20,21 @@ function withInterval(value, interval, baseline) {
   ];
 }
 
+// What a system was given besides the text: a column only if some system does not induce.
+const givenTitle = (index) => (index.given.length ? ["Given"] : []);
+const givenCell = (index, row) => index.given.slice(row, row + 1);
+
 function scoresOverview(index, choose) {
   const [measures, titles] = [Object.keys(index.measures), Object.values(index.measures)];
-  const systems = index.results.map((row) => [
+  const systems = index.results.map((row, place) => [
     [
-      h(row.baseline ? "span" : "b", {}, isolated(row.method)),
+      h(row.baseline || row.given !== "nothing" ? "span" : "b", {}, isolated(row.method)),
       row.baseline && h("span", { class: "note" }, " baseline"),
     ],
+    ...givenCell(index, place),
     row.senses_per_word.toFixed(2),
     ...measures.map((measure) =>
-      withInterval(row.scores[measure], row.intervals[measure], row.baseline),
+      withInterval(row.scores[measure], row.deviations[measure], row.intervals[measure], row.baseline),
     ),
   ]);
   const words = index.words.map((entry) => [
@@ -42,12 +47,12 @@ function scoresOverview(index, choose) {
   return [
     section(
       "Methods and baselines",
-      table(["System", "Senses", ...titles], systems),
-      note("Percentages, with 95% bootstrap intervals over words. ", index.notes.join(" ")),
+      table(["System", ...givenTitle(index), "Senses", ...titles], systems),
+      index.notes.map((text) => note(text)),
     ),
     words.length > 0 &&
       section(
-        `${index.results[0].method} by word`,
+        `${index.results[0].method} by word${index.wordScope}`,
         table(["Word", "Instances", "Gold senses", "Clusters", ...titles], words),
       ),
   ];
@@ -83,8 +88,9 @@ function confusion(word, system, total) {
 }
 
 function scoredWord(word, entry, index) {
-  const rows = word.scores.map(([name, scores]) => [
+  const rows = word.scores.map(([name, scores], place) => [
     isolated(name),
+    ...givenCell(index, place),
     scores.senses,
     ...Object.keys(index.measures).map((measure) => score(scores[measure])),
   ]);
@@ -98,7 +104,10 @@ function scoredWord(word, entry, index) {
   );
   draw();
   return [
-    section("Scores", table(["System", "Clusters", ...Object.values(index.measures)], rows)),
+    section(
+      `Scores${index.wordScope}`,
+      table(["System", ...givenTitle(index), "Clusters", ...Object.values(index.measures)], rows),
+    ),
     word.systems.length > 1 && h("div", { class: "controls" }, labelled("Method", method)),
     holder,
   ];

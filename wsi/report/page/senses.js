@@ -25,6 +25,21 @@ function stabilityOf(value) {
   return h("span", { class: value < 0.7 && "badge", title }, `${verdict}: ${value.toFixed(2)}`);
 }
 
+function glossOf({ gloss, match, uncertain, possiblyNew }) {
+  const [badge, label] = possiblyNew
+    ? ["possibly new", "Nearest in WordNet"]
+    : uncertain
+      ? ["uncertain", "Best guess in WordNet"]
+      : ["", "WordNet"];
+  const evidence = match < 0.995 ? ` (${percent(match)})` : "";
+  return h(
+    "p",
+    { class: "gloss" },
+    badge && [h("span", { class: "badge" }, badge), " "],
+    gloss && [h("span", { class: "note" }, `${label}${evidence}: `), gloss],
+  );
+}
+
 function card(sense, place, show) {
   const forms = sense.forms.map(([form, count], n) => [
     n > 0 && ", ",
@@ -41,16 +56,7 @@ function card(sense, place, show) {
       h("span", { class: "share" }, percent(sense.share)),
     ),
     h("p", { class: "keywords", dir: "auto" }, sense.keywords.join(", ")),
-    (sense.gloss || sense.possiblyNew) &&
-      h(
-        "p",
-        { class: "gloss" },
-        sense.possiblyNew && [h("span", { class: "badge" }, "possibly new"), " "],
-        sense.gloss && [
-          h("span", { class: "note" }, sense.possiblyNew ? "Nearest in WordNet: " : "WordNet: "),
-          sense.gloss,
-        ],
-      ),
+    (sense.gloss || sense.possiblyNew) && glossOf(sense),
     note(
       link(`${number(sense.usages)} usages in the run`, () => show({ sense: place })),
       sense.stability != null && [" · ", stabilityOf(sense.stability)],
