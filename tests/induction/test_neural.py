@@ -228,6 +228,7 @@ def test_folders_must_hold_the_same_safetensors(small_model, tmp_path):
     (tmp_path / "pytorch_model.bin").write_bytes(b"")
     with pytest.raises(WsiError, match="safetensors"):
         locating.locate(str(tmp_path))
+    (tmp_path / "vocab.txt").write_text("bank")
     (tmp_path / "model.safetensors").write_bytes(b"old")
     _, revision = locating.locate(str(tmp_path))
     assert locating.locate(str(tmp_path), revision) == (tmp_path, revision)

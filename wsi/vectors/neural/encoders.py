@@ -13,6 +13,7 @@ from wsi.corpus.vocabulary import PUNCTUATION
 from wsi.errors import unknown
 from wsi.vectors.encoders import Space, check_reach, learnt, with_common_part
 from wsi.vectors.lookups import columns_of, once
+from wsi.vectors.neural.coverage import check_coverage
 from wsi.vectors.neural.model import PRECISIONS, LanguageModel, Readings, open_model
 from wsi.vectors.neural.windows import windows
 from wsi.vectors.settings import check_share
@@ -71,7 +72,9 @@ class Embeddings:
 
     def fit(self, usages: Usages, space: Space) -> Self:
         pinned = self.pinned(usages.corpus.language)
-        return pinned._fitted(usages, pinned.read(usages))
+        readings = pinned.read(usages)
+        check_coverage(pinned.open(), readings, usages.word)
+        return pinned._fitted(usages, readings)
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
         readings = self.read(usages)

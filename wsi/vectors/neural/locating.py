@@ -15,6 +15,8 @@ _WEIGHTS = "model*.safetensors"
 # Neither code nor pickles are ever fetched.
 _FILES = [_WEIGHTS, "model.safetensors.index.json", "config.json", "tokenizer*.json"]
 _FILES += ["special_tokens_map.json", "vocab.json", "vocab.txt", "merges.txt", "*piece*.model"]
+_FILES += ["bpe.codes"]
+_VOCABULARIES = ["tokenizer.json", "vocab.*", "*.model"]
 
 
 def require_extra() -> None:
@@ -33,10 +35,15 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
     is_local = folder.is_dir()
     if not is_local:
         folder = _from_hub(name, revision)
-    if not _is_complete(folder):
+    if not _has_weights(folder):
         raise WsiError(
             f"The model {name} lacks config.json or weights in the safetensors format, the only "
             "one that is safe to load. Convert it with save_pretrained, or choose another."
+        )
+    if not _has_tokenizer(folder):  # transformers would make one to which every word is unknown.
+        raise WsiError(
+            f"The model {name} lacks its tokenizer's files, such as tokenizer.json or vocab.txt. "
+            "Save the tokenizer in the model's folder, with save_pretrained."
         )
     found = _checksum(folder) if is_local else folder.name
     if is_local and revision not in (None, found):
@@ -59,7 +66,7 @@ def _from_hub(name: str, revision: str | None) -> Path:
         )
 
     with suppress(OSError, ValueError):
-        if _is_complete(folder := fetch(offline=True)):
+        if _has_weights(folder := fetch(offline=True)) and _has_tokenizer(folder):
             return folder
     if os.environ.get("WSI_OFFLINE"):
         raise WsiError(f"The model {name} is not on this computer, and WSI_OFFLINE is set.")
@@ -73,13 +80,27 @@ def _from_hub(name: str, revision: str | None) -> Path:
         ) from None
 
 
-def _is_complete(folder: Path) -> bool:
+def _has_weights(folder: Path) -> bool:
     return (folder / "config.json").is_file() and any(folder.glob(_WEIGHTS))
+
+
+def _has_tokenizer(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in _VOCABULARIES)
+
+
+def file_states(name: str) -> tuple[tuple[str, int, int, int], ...]:
+    """What changes when a model's folder is written to. Empty for a name on the hub."""
+    states = {file.name: file.stat() for file in _files(Path(name))} if Path(name).is_dir() else {}
+    return tuple((file, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in states.items())
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted({file for pattern in _FILES for file in folder.glob(pattern)})
 
 
 def _checksum(folder: Path) -> str:
     total = hashlib.sha256()
-    for file in sorted({file for pattern in _FILES for file in folder.glob(pattern)}):
+    for file in _files(folder):
         with file.open("rb") as content:
             total.update(hashlib.file_digest(content, "sha256").digest())
     return f"sha256:{total.hexdigest()[:40]}"

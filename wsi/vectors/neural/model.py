@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from wsi.errors import WsiError
-from wsi.vectors.neural.locating import locate
+from wsi.vectors.neural.locating import file_states, locate
 from wsi.vectors.neural.store import Store
 from wsi.vectors.neural.windows import Pass, Window
 from wsi.work.cache import cache_folder, callers_cache, digest
@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 log = logging.getLogger("wsi")
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
-_FORMAT = 1  # Raise it when the same window comes to give other readings.
+_FORMAT = 2  # Raise it when the same window comes to give other readings.
 _STORED = {"states": "<f2", "contexts": "<f2", "substitutes": "<i4", "logits": "<f2"}
+_COVERAGE = {"unknown": "<f2", "fragmentation": "<f2"}
 _ROUND = 32_768  # Windows in memory at a time, at about 8 kB each.
 _BATCHES_A_TASK = 4  # About a second's work.
 _opening = Lock()
@@ -37,6 +38,8 @@ class Readings(NamedTuple):
     contexts: np.ndarray  # and their mean over the window.
     substitutes: np.ndarray  # Places in the model's `words`, the likeliest first.
     logits: np.ndarray  # Theirs, less that of the first.
+    unknown: np.ndarray  # The share of the window's pieces that the tokenizer lacks.
+    fragmentation: np.ndarray  # Its pieces per character.
     windows: Sequence[Window]
 
 
@@ -59,6 +62,8 @@ class LanguageModel:
         with self._loading:
             try:
                 self._network = self._network or Network(self.folder, self.precision)
+            except WsiError as error:
+                raise WsiError(f"Cannot load {self.name}: {error}") from None
             except Exception as error:  # Each library that reads a file has errors of its own.
                 cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
                 raise WsiError(
@@ -89,7 +94,7 @@ class LanguageModel:
     def read(self, windows: Sequence[Window]) -> Readings:
         kept = self._records(windows, None, 0, len(windows))
         records = np.frombuffer(b"".join(kept[window] for window in windows), self._record)
-        return Readings(windows=windows, **{field: records[field] for field in _STORED})
+        return Readings(windows=windows, **{field: records[field] for field in _STORED | _COVERAGE})
 
     def _records(
         self, windows: Sequence[Window], jobs: int | None, before: int, total: int
@@ -122,7 +127,7 @@ class LanguageModel:
     @cached_property
     def _record(self) -> np.dtype:
         sizes = self._description["sizes"]
-        return np.dtype(list(zip(_STORED, _STORED.values(), sizes, strict=True)))
+        return np.dtype([*zip(_STORED, _STORED.values(), sizes, strict=True), *_COVERAGE.items()])
 
 
 def _read_batches(
@@ -138,7 +143,7 @@ def open_model(name: str, revision: str | None = None, precision: str = "auto") 
     with _opening:
         if Path(name).expanduser().is_dir():  # A run must find it from anywhere.
             name = str(Path(name).expanduser().resolve())
-        folder, revision = _located(name, revision)
+        folder, revision = _located(name, revision, file_states(name))
         if precision == "auto":
             from wsi.vectors.neural.precision import best_precision
 
@@ -147,5 +152,10 @@ def open_model(name: str, revision: str | None = None, precision: str = "auto") 
         return _shared(name, folder, revision, precision, cache_folder().absolute(), in_worker)
 
 
-_located = lru_cache(maxsize=8)(locate)
+@lru_cache(maxsize=8)
+def _located(name: str, revision: str | None, _files: tuple) -> tuple[Path, str]:
+    """A folder is looked at again once its files change, as after more training."""
+    return locate(name, revision)
+
+
 _shared = lru_cache(maxsize=2)(LanguageModel)
