@@ -45,7 +45,9 @@ def test_the_last_of_repeated_lines_counts(tmp_path):
         ("bow 1 knot\nbow 2 knot/0,5\n", "line 2: '0,5' is not a weight"),
         ("bow 1 knot/-1\n", "line 1: '-1' is not a weight"),
         ("bow 1 knot/nan\n", "line 1: 'nan' is not a weight"),
-        ("bow,1,knot\n", "line 1: there is only one field"),
+        ("bow 1 knot\nbow\n", "line 2: there is only one field"),
+        ("bow 1 knot 0.8\n", "line 1: 0.8 looks like a weight"),
+        ("bow\t1\tknot\nbow\t2\tship front\n", "line 2: 'ship front' may be one label or"),
         ("\n", "holds no labels"),
     ],
 )
@@ -84,3 +86,49 @@ def test_split_word():
     words = ["bank.n", "hard-a", "bank", "e.coli", "x-ray.v"]
     expected = [("bank", "n"), ("hard", "a"), ("bank", ""), ("e.coli", ""), ("x-ray", "v")]
     assert list(map(split_word, words)) == expected
+
+
+TABLE = {"hot_dog": {"1": (("food", 1),), "2": (("show_off", 1),)}, "bow": {"3": (("knot", 1),)}}
+PLAIN = "hot_dog 1 food\nhot_dog 2 show_off\nbow 3 knot\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "word instance label\n" + PLAIN,
+        "# word instance label\n" + PLAIN,
+        'id,word,context,sense\n1,hot dog,"Eat!!\nNow",food\n2,hot dog,x,show off\n3,bow,y,knot\n',
+        "# made by my system\n" + PLAIN,
+        "Answers of my system\n\n" + PLAIN,
+        PLAIN.replace(" ", "\t").replace("hot_dog", "hot dog"),
+        PLAIN.replace(" ", ", "),
+        PLAIN.replace(" ", ";").replace("show_off", '"show off"') + ";;\n",
+        "ID\tWord\tSense\tProbability\n1\thot dog\tfood\t0.9\n2\thot dog\tshow off\t1\n"
+        "3\tbow\tknot\t0.5\n",
+    ],
+)
+def test_a_key_saved_as_a_table_or_under_a_heading(tmp_path, text):
+    (tmp_path / "a.key").write_text(text)
+    assert read_key(tmp_path / "a.key").words == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("t0 art%1:09:00:: art%1:06:00::\n", {"art.n": {"t0": ["art%1:09:00::", "art%1:06:00::"]}}),
+        (
+            "bow.n.1 a/3 b/1\nbow.v.1 a/1 c/1\n",
+            {"bow.n": {"bow.n.1": [*"ab"]}, "bow.v": {"bow.v.1": [*"ac"]}},
+        ),
+        (
+            "t0\ta\nt1\ta b\nt2\nt3\tb\n",
+            {"word": {"t0": ["a"], "t1": [*"ab"], "t2": [], "t3": ["b"]}},
+        ),
+        # Lines of two fields whose first recurs are instances without a label.
+        ("bow 1\nbow 2\nbow 3 a\n", {"bow": {"1": [], "2": [], "3": ["a"]}}),
+    ],
+)
+def test_a_key_may_begin_its_lines_with_the_id(tmp_path, text, words):
+    (tmp_path / "a.key").write_text(text)
+    found = read_key(tmp_path / "a.key").words
+    assert {w: {i: list(dict(a)) for i, a in found[w].items()} for w in found} == words

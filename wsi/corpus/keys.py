@@ -3,16 +3,22 @@
 A line is `word instance label[/weight] ...`, and `!!` starts a comment:
 
     bank.n bank.n.7 money/0.8 building/0.2
+
+An all-words key has no column of words:
+
+    d000.s000.t000 refer%2:32:01::
 """
 
 import math
 import re
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from wsi.corpus.files import open_text
+from wsi.corpus.key_layouts import FORMAT, SENSE_KEY, Line, key_lines
+from wsi.corpus.key_layouts import one_field as one_field
 from wsi.errors import WsiError
 from wsi.work.writing import replacing
 
@@ -22,7 +28,12 @@ Answers = Mapping[str, Answer]
 """One word's answers, by instance id."""
 Label = Hashable | Mapping[Any, float]
 
-_FORMAT = "A key's line reads: word instance label[/weight] ..."
+ONLY_WORD = "word"
+"""The word of instances whose word is not known."""
+
+_UNNAMED = ""
+_FRACTION = re.compile(r"0[.,]\d+|1[.,]0+")
+_NUMBERED_ID = re.compile(r"(.+\.[nvajr])\.\d+")
 _PART_OF_SPEECH = re.compile(r"(?<=.)[.-]([nvajr])$")
 
 
@@ -33,6 +44,8 @@ class Key:
     words: Mapping[str, Answers] = field(repr=False)
     repeated: int = 0
     """Answers that were replaced by a later one for the same instance."""
+    names_words: bool = True
+    """False if the file gave only ids, and the words are inferred from those or from sense keys."""
 
     @classmethod
     def from_rows(cls, rows: Iterable[tuple[str, str, Label]]) -> "Key":
@@ -48,7 +61,7 @@ class Key:
             word: {instance: answer for instance, answer in answers.items() if answer}
             for word, answers in self.words.items()
         }
-        return Key({word: answers for word, answers in words.items() if answers}, self.repeated)
+        return replace(self, words={word: answers for word, answers in words.items() if answers})
 
 
 def split_word(word: str) -> tuple[str, str]:
@@ -57,17 +70,20 @@ def split_word(word: str) -> tuple[str, str]:
     return (word[: match.start()], match[1]) if match else (word, "")
 
 
-def one_field(text: str) -> str:
-    """A word or id as a key file can hold it: `hot dog` becomes `hot_dog`."""
-    return "_".join(text.split())
+def word_of_sense(label: str) -> str | None:
+    """The word of a WordNet sense key: `bank.n` for `bank%1:14:00::`. None for another label."""
+    match = SENSE_KEY.match(label)
+    return match and f"{match[1]}.{'nvara'[int(match[2]) - 1]}"
 
 
 def read_key(path: str | Path) -> Key:
     """Read a key file. Of several lines for one instance, the last counts."""
     with open_text(path) as text:
-        key = _collect(_parse(text, path))
+        key = _collect(_parse(key_lines(text, path), path))
+    if _UNNAMED in key.words:
+        key = _with_inferred_words(key)
     if not any(any(answers.values()) for answers in key.words.values()):
-        raise WsiError(f"{path} holds no labels. {_FORMAT}")
+        raise WsiError(f"{path} holds no labels. {FORMAT}")
     return key
 
 
@@ -103,27 +119,36 @@ def _collect(rows: Iterable[tuple[str, str, Answer]]) -> Key:
     return Key(words, repeated=count - sum(map(len, words.values())))
 
 
-def _parse(lines: Iterable[str], path: str | Path) -> Iterable[tuple[str, str, Answer]]:
+def _parse(lines: Iterable[Line], path: str | Path) -> Iterable[tuple[str, str, Answer]]:
     parsed: dict[str, Answer] = {}  # Most lines end like an earlier one.
-    for number, line in enumerate(lines, 1):
-        fields = (line[: line.index("!!")] if "!!" in line else line).split(None, 2)
-        if len(fields) == 3:
-            word, instance, labels = fields
-            if labels not in parsed:
-                parsed[labels] = _parse_answer(labels, f"{path}, line {number}")
-            yield word, instance, parsed[labels]
-        elif len(fields) == 2:
-            yield fields[0], fields[1], ()
-        elif fields:
-            raise WsiError(
-                f"{path}, line {number}: there is only one field. {_FORMAT}, with spaces between."
-            )
+    for number, word, instance, labels in lines:
+        if word == "":
+            raise WsiError(f"{path}, line {number}: the word is missing. Fill it in.")
+        if labels not in parsed:
+            parsed[labels] = _parse_answer(labels, f"{path}, line {number}")
+        yield word or _UNNAMED, instance, parsed[labels]
+
+
+def _with_inferred_words(key: Key) -> Key:
+    def word(instance: str, answer: Answer) -> str:
+        if numbered := _NUMBERED_ID.fullmatch(instance):
+            return numbered[1]
+        return (word_of_sense(answer[0][0]) if answer else None) or ONLY_WORD
+
+    rows = ((word(id_, answer), id_, answer) for id_, answer in key.words[_UNNAMED].items())
+    return Key(_collect(rows).words, key.repeated, names_words=False)
 
 
 def _parse_answer(text: str, place: str) -> Answer:
     pairs = [item.partition("/") for item in text.split()]
     weights = [_weight(weight, place) for _, slash, weight in pairs if slash]
     labels = dict.fromkeys(label for label, _, _ in pairs)
+    first, *others = labels or [""]
+    if not _FRACTION.fullmatch(first) and (weight := next(filter(_FRACTION.fullmatch, others), "")):
+        raise WsiError(
+            f"{place}: {weight} looks like a weight, not a label. "
+            f"Join it to its label with a slash, as in {first}/0.5."
+        )
     # The official scorers' rule: unless each label has exactly one weight, all are equal.
     if not len(weights) == len(labels) == len(pairs):
         weights = [1.0] * len(labels)

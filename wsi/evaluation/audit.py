@@ -1,8 +1,9 @@
 """How well a system's key fits the gold key, before anything is scored."""
 
+from collections import Counter
 from dataclasses import dataclass
 
-from wsi.corpus.keys import Answers, Key, split_word
+from wsi.corpus.keys import Answers, Key, split_word, word_of_sense
 from wsi.corpus.language import fold
 from wsi.errors import WsiError
 from wsi.evaluation.clustering import first_listed, heaviest
@@ -42,7 +43,47 @@ def audit(name: str, key: Key, gold: Key, training: Key) -> Audit:
     return Audit(len(gold) - scored, extra, key.repeated, len(training) - for_mapping, unordered)
 
 
-def respelled(key: Key, gold: Key) -> Key:
+def aligned(name: str, key: Key, gold: Key, training: Key) -> Key:
+    """The key with each instance under the word that the gold key has for it."""
+    if key.names_words and gold.names_words:
+        return _respelled(key, gold)
+    owners: dict[str, str] = {}
+    for word, answers in [*gold.words.items(), *training.words.items()]:
+        for instance in answers:
+            if owners.setdefault(instance, word) != word:
+                raise WsiError(
+                    f"{name} names no words, but the gold key has the id {instance} for both "
+                    f"{owners[instance]} and {word}. Begin each line with its word."
+                )
+    words: dict[str, dict] = {}
+    for word, answers in key.words.items():
+        for instance, answer in answers.items():
+            words.setdefault(owners.get(instance, word), {})[instance] = answer
+    found = Key(words, key.repeated + len(key) - sum(map(len, words.values())))
+    _check_lemmas(name, found, gold)
+    return found
+
+
+def _check_lemmas(name: str, key: Key, gold: Key) -> None:
+    """All-words sets number their instances alike, so only the lemmas tell them apart."""
+    pairs = [
+        (instance, ours, theirs)
+        for word, truths in gold.words.items()
+        for instance, answer in key.words.get(word, {}).items()
+        if answer and instance in truths
+        if (ours := word_of_sense(answer[0][0]))
+        if (theirs := word_of_sense(truths[instance][0][0]))
+    ]
+    others = [pair for pair in pairs if split_word(pair[1])[0] != split_word(pair[2])[0]]
+    if 2 * len(others) > len(pairs):
+        instance, ours, theirs = others[0]
+        raise WsiError(
+            f"{name} seems to be for another data set: it has a sense of {ours} for {instance}, "
+            f"which is {theirs} in the gold key. Give the gold key that it was made for."
+        )
+
+
+def _respelled(key: Key, gold: Key) -> Key:
     """The key with its words as in the gold key: `Art`, `art-n` and `art` all mean `art.n`."""
     if key.words.keys() <= gold.words.keys():
         return key
@@ -61,6 +102,8 @@ def respelled(key: Key, gold: Key) -> Key:
 
 def names_senses(key: Key, gold: Key) -> bool:
     """Whether most answers are senses of the gold key, not clusters."""
+    if has_sense_keys(key) and has_sense_keys(gold):  # A wrong sense need not be in the gold key.
+        return True
     balance = 0
     for word, truths in gold.words.items():
         senses = {label for truth in set(truths.values()) for label, _ in truth}
@@ -68,6 +111,12 @@ def names_senses(key: Key, gold: Key) -> bool:
         for answer in filter(None, map(answers.get, truths)):
             balance += 1 if answer[0][0] in senses else -1
     return balance > 0
+
+
+def has_sense_keys(key: Key) -> bool:
+    """Whether most answers are WordNet sense keys."""
+    labels = Counter(a[0][0] for answers in key.words.values() for a in answers.values() if a)
+    return 2 * sum(n for label, n in labels.items() if word_of_sense(label)) > labels.total()
 
 
 def _overlap(key: Key, other: Key) -> int:

@@ -1,17 +1,22 @@
 """From what a caller has (paths, lists, dicts) to keys and benchmarks."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from wsi.corpus.benchmarks import Benchmark, read_benchmark, recognise, russe
-from wsi.corpus.keys import Key, read_key
+from wsi.corpus.benchmarks import Benchmark, Instance, read_benchmark, recognise, russe
+from wsi.corpus.keys import ONLY_WORD, Key, read_key
 from wsi.errors import WsiError
+from wsi.evaluation.audit import has_sense_keys
+from wsi.text import counted
+
+log = logging.getLogger("wsi")
 
 Labels = Key | str | os.PathLike | Mapping[Any, Any] | Iterable[Any]
 
-_ONLY_WORD = "word"
+ALL_WORDS_MEASURES = ("f1", "precision", "recall", "coverage")
 
 
 def as_key(labels: Labels) -> Key:
@@ -24,7 +29,7 @@ def as_key(labels: Labels) -> Key:
             raise WsiError(f"{path} is a folder. Give the system's key first, then the gold one.")
         return (None if path.suffix == ".key" else russe.read_answers(path)) or read_key(path)
     is_by_word = isinstance(labels, Mapping) and any(map(_is_collection, labels.values()))
-    words = labels if isinstance(labels, Mapping) and is_by_word else {_ONLY_WORD: labels}
+    words = labels if isinstance(labels, Mapping) and is_by_word else {ONLY_WORD: labels}
     return Key.from_rows(
         (str(word), str(id_), _checked(label))
         for word, answers in words.items()
@@ -38,13 +43,36 @@ def as_gold(gold: Labels | Benchmark) -> Benchmark | Key:
         return gold
     if isinstance(gold, str | os.PathLike):
         path = Path(gold)
-        if path.is_dir() or path.suffix.lower() in (".csv", ".xml"):
-            return read_benchmark(path)
         if path.suffix != ".key" and (benchmark := recognise(path)):
             return benchmark
+        if path.is_dir() or path.suffix.lower() == ".xml":
+            return read_all_words(path) or read_benchmark(path)
     if not (key := as_key(gold).answered()):
         raise WsiError("There are no gold labels. Give at least one.")
+    name = name_of(gold, "gold labels")
+    if key.repeated:
+        log.warning(
+            "%s has %s for an instance that has a line already, and only the last one counts. "
+            "Put all of an instance's labels on one line.",
+            name,
+            counted(key.repeated, "line"),
+        )
+    if not key.names_words and has_sense_keys(key):
+        return Benchmark(name, key, list, ALL_WORDS_MEASURES)
     return key
+
+
+def read_all_words(path: Path) -> Benchmark | None:
+    """An all-words set or SemCor as a benchmark, if that is what the path holds."""
+    from wsi.corpus import sense_tagged  # Slow: it imports polars.
+
+    if not (text := sense_tagged.recognise(path)):
+        return None
+
+    def instances() -> Iterable[Instance]:
+        return map(Instance._make, text.contexts(within="document").iter_rows())
+
+    return Benchmark(text.name, text.gold, instances, ALL_WORDS_MEASURES)
 
 
 def name_of(labels: object, default: str) -> str:

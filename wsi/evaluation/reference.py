@@ -7,30 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
-from wsi.corpus import sense_tagged
-from wsi.corpus.benchmarks import Benchmark, Instance, Split, read_benchmark
+from wsi.corpus.benchmarks import Benchmark, Split, read_benchmark
 from wsi.corpus.keys import Key
 from wsi.corpus.usages import Usages
 from wsi.disambiguation.contract import Examples, Sources, System, in_batches
 from wsi.disambiguation.knowledge import Knowledge
 from wsi.evaluation.clustering import heaviest
+from wsi.evaluation.inputs import read_all_words
 from wsi.evaluation.results import Evaluation
 from wsi.evaluation.scoring import score_keys
 from wsi.evaluation.supervised import folds
 
 FEW_LABELS = 20
 ORACLE = "oracle"
-ALL_WORDS_MEASURES = ("f1", "precision", "recall", "coverage")
 
 
 def read_any(path: str | Path, language: str) -> Benchmark:
     """A benchmark, or an all-words set as one."""
-    if not (text := sense_tagged.recognise(Path(path))):
-        return read_benchmark(path, language=language)
-    instances = text.contexts(within="document")
-    return Benchmark(
-        text.name, text.gold, lambda: map(Instance._make, instances.iter_rows()), ALL_WORDS_MEASURES
-    )
+    return read_all_words(Path(path)) or read_benchmark(path, language=language)
 
 
 def answer(

@@ -8,7 +8,7 @@ import numpy as np
 from wsi.corpus.benchmarks import Benchmark, Split
 from wsi.corpus.keys import Answer, Key
 from wsi.errors import WsiError, unknown
-from wsi.evaluation.audit import Audit, audit, names_senses, respelled
+from wsi.evaluation.audit import Audit, aligned, audit, names_senses
 from wsi.evaluation.baselines import MOST_FREQUENT_SENSE, baselines
 from wsi.evaluation.inputs import Labels, as_gold, as_key, check_lengths, name_of
 from wsi.evaluation.measures import GRADED, HARD, MEASURES
@@ -71,7 +71,7 @@ def score_keys(
     truth = standard if isinstance(standard, Key) else standard.gold
     official = {} if isinstance(standard, Key) else standard.splits
     training = _training_part(official, truth)
-    systems = {name: respelled(key, truth) for name, key in given.items()}
+    systems = {name: aligned(name, key, truth, training) for name, key in given.items()}
     audits = {name: audit(name, key, truth, training) for name, key in systems.items()}
 
     # One table has one protocol, so a key without the training part decides for all.
