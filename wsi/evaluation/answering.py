@@ -8,10 +8,12 @@ import polars as pl
 
 from wsi.corpus.benchmarks import Benchmark, Split
 from wsi.corpus.keys import Key
+from wsi.corpus.notices import Notice, messages, show
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import SAMPLE, fit_word, for_each_word, prepare
+from wsi.induction.unmet_options import unmet_options
 from wsi.text import counted
 
 log = logging.getLogger("wsi")
@@ -30,11 +32,14 @@ def answer(
     samples = {word: training.get(word, usages[word]).sample(SAMPLE, task.seed) for word in usages}
     prepare(method, samples.values(), task)
     task = task.expecting(usages)
+    notices: list[Notice] = []
 
     def probabilities(word: str) -> np.ndarray:
         log.info("Inducing senses: %s", word)
         fitted_on = samples[word]
-        fit, _ = fit_word(method, fitted_on, task)
+        fit, repeats = fit_word(method, fitted_on, task)
+        senses = fit.probabilities.shape[1]
+        notices.extend(unmet_options(method, task, word, int((~repeats).sum()), senses))
         if fitted_on is usages[word]:
             return fit.probabilities
         found = fit.tagger.tag(usages[word], task.space)
@@ -42,11 +47,13 @@ def answer(
             found[np.isin(usages[word].first, fitted_on.first)] = fit.probabilities
         return found
 
+    answers = for_each_word(probabilities, usages, task.jobs)
+    show(messages(notices))
     ids = dict(benchmark.instances.group_by("word").agg("id").rows())
     wanted = _labelled_instances(benchmark)
     return Key.from_rows(
         (word, instance, _graded(word, row))
-        for word, rows in zip(usages, for_each_word(probabilities, usages, task.jobs), strict=True)
+        for word, rows in zip(usages, answers, strict=True)
         for instance, row in zip(ids[word], rows, strict=True)
         if (word, instance) in wanted
     )

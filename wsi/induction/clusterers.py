@@ -12,6 +12,7 @@ from wsi.induction import stopping
 from wsi.induction.contract import Task
 from wsi.induction.partitions import cut_tree, spherical_kmeans, tree
 from wsi.induction.tagger import gaussians, one_hot, posteriors
+from wsi.text import counted
 from wsi.vectors.settings import check_share
 from wsi.vectors.space import unit
 
@@ -121,16 +122,49 @@ class Agglomerative(_NeedsNumber):
 
 @dataclass(frozen=True)
 class OwnClusterer:
-    """A user's scikit-learn clusterer, or function from vectors to labels."""
+    """A user's scikit-learn clusterer, or function from vectors to labels.
+
+    An estimator is given the task's number of senses, and its seed unless it has one.
+    """
 
     algorithm: Any
 
     def cluster(self, vectors: np.ndarray, task: Task) -> np.ndarray:
         from sklearn.base import clone
 
-        given = self.algorithm
-        run = clone(given, safe=False).fit_predict if hasattr(given, "fit_predict") else given
+        run, is_told = self.algorithm, False
+        if hasattr(run, "fit_predict"):
+            estimator = clone(run, safe=False)
+            if hasattr(estimator, "set_params"):
+                number = _number_parameters(estimator, task.senses, len(vectors))
+                estimator.set_params(**_seed_parameters(estimator, task.seed), **number)
+                is_told = bool(number)
+            run = estimator.fit_predict
         labels = np.asarray(run(vectors))
         if labels.shape != (len(vectors),):
             raise WsiError(f"The clusterer gave {labels.shape} labels for {len(vectors)} vectors.")
-        return labels if labels.dtype.kind in "iu" else np.unique(labels, return_inverse=True)[1]
+        if labels.dtype.kind not in "iu":
+            labels = np.unique(labels, return_inverse=True)[1]
+        found = len(np.unique(labels[labels >= 0]))
+        if task.senses and not is_told and found != task.senses:
+            raise WsiError(
+                f"Your clusterer cannot be told to find {counted(task.senses, 'sense')}, and found "
+                f"{found}. Leave out `senses`, or give an estimator that has `n_clusters`."
+            )
+        return labels
+
+
+def _seed_parameters(estimator: Any, seed: int) -> dict[str, int]:
+    parameters = estimator.get_params()
+    return {n: seed for n in parameters if n.endswith("random_state") and parameters[n] is None}
+
+
+def _number_parameters(estimator: Any, senses: int | None, vectors: int) -> dict[str, Any]:
+    """The parameters that make an estimator, or a pipeline's last step, find so many clusters."""
+    prefix = f"{estimator.steps[-1][0]}__" if hasattr(estimator, "steps") else ""
+    known = estimator.get_params()
+    names = [prefix + name for name in ("n_clusters", "n_components") if prefix + name in known]
+    if not senses or not names:
+        return {}
+    rival = f"{prefix}distance_threshold"  # scikit-learn takes either this or a number.
+    return {names[0]: min(senses, vectors)} | ({rival: None} if rival in known else {})

@@ -10,6 +10,7 @@ from wsi.induction.background import with_background
 from wsi.induction.clusterers import Clusterer, OwnClusterer
 from wsi.induction.contract import Fit, Task
 from wsi.induction.distinct import Distinct
+from wsi.induction.partitions import split_until
 from wsi.induction.tagger import Tagger, gaussians, one_hot, posteriors
 from wsi.vectors.encoders import Encoder, OwnEncoder
 from wsi.vectors.neural.encoders import Embeddings
@@ -56,6 +57,8 @@ class ContextMethod:
         informative = vectors.any(axis=1)
         if informative.sum() > 1:
             labels[informative] = self.clusterer.cluster(vectors[informative], task)
+            if task.senses and not isinstance(self.clusterer, OwnClusterer):
+                labels = split_until(unit(vectors), labels, task.senses)
         if labels.max() < 0:
             labels[:] = 0
         placed = np.flatnonzero(labels >= 0)

@@ -140,7 +140,7 @@ def _groups(vectors: np.ndarray, number: int, seed: int) -> np.ndarray:
     else:
         variances, axes = _leading(centred.T @ centred)
         main = unit(centred @ axes * np.sqrt(variances))
-    sample = main[np.random.default_rng(seed).permutation(len(main))[:_WARD_SAMPLE]]
+    sample = main[np.random.default_rng(seed).permutation(len(main))[: max(_WARD_SAMPLE, number)]]
     centres = unit(one_hot(cut_tree(tree(sample, "ward"), number)).T @ sample)
     return spherical_kmeans(main, (main @ centres.T).argmax(axis=1), iterations=5)
 

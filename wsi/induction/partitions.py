@@ -5,6 +5,8 @@ import numpy as np
 from wsi.induction.tagger import one_hot
 from wsi.vectors.space import unit
 
+_LEAST_SCATTER = 1e-5  # Less is rounding.
+
 
 def tree(vectors: np.ndarray, linkage: str) -> np.ndarray:
     """SciPy's table of merges for unit vectors, by cosine distance or its Euclidean equivalent."""
@@ -36,6 +38,27 @@ def cut_tree(merges: np.ndarray, number: int, *, smallest: int = 1) -> np.ndarra
     for merge in reversed(range(kept)):
         root[children[merge]] = root[leaves + merge]
     return np.where(is_large[root], root, -1)[:leaves]
+
+
+def split_until(vectors: np.ndarray, labels: np.ndarray, number: int) -> np.ndarray:
+    """Halve the most scattered cluster by Ward's method until there are `number`, or none differ.
+
+    Refining clusters can empty some, which leaves fewer than were asked for.
+    """
+
+    def scatter(label: int) -> float:
+        own = vectors[labels == label]
+        return float(((own - own.mean(axis=0)) ** 2).sum())
+
+    labels = labels.copy()
+    scatters = {label: scatter(label) for label in np.unique(labels[labels >= 0]).tolist()}
+    while len(scatters) < number and max(scatters.values(), default=0) > _LEAST_SCATTER:
+        widest, new = max(scatters, key=scatters.__getitem__), max(scatters) + 1
+        members = np.flatnonzero(labels == widest)
+        halves = cut_tree(tree(vectors[members], "ward"), 2)
+        labels[members[halves != halves[0]]] = new
+        scatters |= {widest: scatter(widest), new: scatter(new)}
+    return labels
 
 
 def spherical_kmeans(vectors: np.ndarray, labels: np.ndarray, *, iterations: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """One word, from its matches to its senses: the step that workers repeat for a vocabulary."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,10 +11,12 @@ import polars as pl
 
 from wsi.corpus.finding import Matches
 from wsi.corpus.index import Corpus
+from wsi.corpus.notices import Notice, messages, show
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages, drawn, with_labels
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import fit_word
+from wsi.induction.unmet_options import unmet_options
 from wsi.inventory import records
 from wsi.inventory.describing import describe
 from wsi.inventory.insight import Insight
@@ -24,7 +27,7 @@ from wsi.vectors.space import WordSpace
 
 _KEPT_OF_A_SENSE = 3
 _USAGE = np.dtype([("first", "<i8"), ("last", "<i8"), ("label", "<i4"), ("probability", "<f8")])
-SCHEMA = records.SCHEMA | {"usages": pl.Binary, "needs_space": pl.Boolean}
+SCHEMA = records.SCHEMA | {"usages": pl.Binary, "needs_space": pl.Boolean, "notices": pl.String}
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,18 @@ class Fitted:
     word: Word
     usages: np.ndarray  # Of _USAGE.
     needs_space: bool
+    notices: Sequence[Notice] = ()  # Kept as data, since a worker or the cache may give the word.
 
     def as_row(self) -> dict[str, Any]:
         own = {"usages": self.usages.tobytes(), "needs_space": self.needs_space}
+        own["notices"] = json.dumps(self.notices)
         return records.to_row(self.word, len(self.usages)) | own
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Fitted":
-        return cls(records.from_row(row), np.frombuffer(row["usages"], _USAGE), row["needs_space"])
+        usages = np.frombuffer(row["usages"], _USAGE)
+        notices = list(map(Notice._make, json.loads(row["notices"])))
+        return cls(records.from_row(row), usages, row["needs_space"], notices)
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,9 @@ class Recipe:
         columns = [usages.first, usages.last, labels, fit.probabilities[rows, labels]]
         word = Word(target, entry, fit.tagger, fit.evidence, insight)
         kept = np.asarray(np.rec.fromarrays(columns, _USAGE))
-        return Fitted(word, kept, needs_space=space.cache_info().currsize > 0)
+        distinct = entry.sampled - entry.repeats
+        notices = unmet_options(self.method, self.task, target.name, distinct, len(entry))
+        return Fitted(word, kept, space.cache_info().currsize > 0, notices)
 
     def _kept(self, labels: np.ndarray, repeats: np.ndarray) -> np.ndarray:
         """A random part of the sample, with a few more of any sense that it all but misses."""
@@ -96,6 +105,8 @@ class Recipe:
 
 
 def samples_of(fitted: Sequence[Fitted], corpus: Corpus) -> Samples:
+    """The usages of a run's words. Their notices are shown here, once for the whole run."""
+    show(messages(notice for each in fitted for notice in each.notices))
     by_name = {each.word.target.name: (each.word.ids, each.usages) for each in fitted}
     fields = corpus.fields_at(each.usages["first"] for each in fitted)
 
