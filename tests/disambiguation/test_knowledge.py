@@ -154,3 +154,10 @@ def test_all_words(data):
     )
     assert first.scores["f1"] == pytest.approx(0.652, abs=0.005)
     assert without.scores["f1"] > 0.55 and with_counts.scores["f1"] > 0.65
+
+
+@pytest.mark.parametrize("method", [*BLIND, "lesk", "vector-lesk"])
+def test_a_bare_word_gets_a_sense_of_its_usages_part_of_speech(method, wordnet, background):
+    texts = ["The bank will give money as a loan.", "They will bank the cash in an account."]
+    usages = wsi.disambiguate(texts, "bank", method=method, wordnet=wordnet, background=background)
+    assert [key[:6] for key in usages["sense"]] == ["bank%1", "bank%2"]

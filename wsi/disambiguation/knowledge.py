@@ -60,7 +60,10 @@ class Knowledge:
                 return {}
             questions = Questions.of(known, dictionary)
             scores, why = weigh(questions)
-            final = self._with_prior(questions, scores, predominance[questions.sense])
+            fits = questions.fit_their_tags(dictionary)
+            scores = scores * fits
+            final = self._with_prior(questions, scores, predominance[questions.sense] * fits)
+            final = final if fits.all() else questions.shares(final * fits)
 
             def reason(start: int, senses: int, row: int) -> str:
                 best = (first := start + row * senses) + int(final[first : first + senses].argmax())

@@ -79,6 +79,17 @@ class Questions:
         sense = np.arange(len(usage)) + (firsts - bounds[:-1])[usage]
         return cls(joined(usages), bounds, usage, sense)
 
+    def fit_their_tags(self, dictionary: Dictionary) -> np.ndarray:
+        """Which choices have their usage's part of speech; all of them if none has."""
+        usages = self.usages
+        tags = usages.corpus.vocabulary.types["pos"].gather(
+            usages.corpus.arrays["tokens"][usages.first]
+        )
+        of_senses = dictionary.lexicon.senses["pos"].gather(dictionary.senses)
+        agrees = (tags.gather(self.usage) == of_senses.gather(self.sense)).to_numpy()
+        agrees = agrees & (usages.first == usages.last)[self.usage]  # A phrase has no one tag.
+        return np.asarray(agrees | (self.totals(agrees.astype(int)) == 0))
+
     def totals(self, scores: np.ndarray) -> np.ndarray:
         """For each choice, the sum of the scores of its usage's choices."""
         return np.asarray(np.add.reduceat(scores, self.bounds[:-1])[self.usage])
