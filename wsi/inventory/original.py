@@ -1,17 +1,19 @@
 """A word as it was induced, against which every edit is measured."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
 
+from wsi.corpus.readers import Reading
 from wsi.corpus.repeats import is_repeat
-from wsi.corpus.usages import Usages
+from wsi.corpus.usages import Usages, from_contexts
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.word import Word
 
 DROPPED = ""  # In place of the sense of a usage that has left the run.
+_CONTEXT = ("id", "word", "left", "target", "right")
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Original:
 
     @cached_property
     def usages(self) -> Usages:
-        return self.inventory.contexts(self.table)[self.word.entry.word]
+        return _analysed(tuple(self.table.select(_CONTEXT).rows()), self.inventory.reading)
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -49,3 +51,10 @@ class Original:
     def table_with(self, senses: np.ndarray, probabilities: np.ndarray) -> pl.DataFrame:
         table = self.table.with_columns(sense=pl.Series(senses.tolist()), probability=probabilities)
         return table.filter(senses != DROPPED)
+
+
+@lru_cache(maxsize=2)
+def _analysed(contexts: tuple[tuple[str, ...], ...], reading: Reading) -> Usages:
+    """Kept from one edit to the next, since it takes longer than all the rest."""
+    [usages] = from_contexts(pl.DataFrame(contexts, _CONTEXT, orient="row"), reading).values()
+    return usages
