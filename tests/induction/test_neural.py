@@ -178,10 +178,10 @@ def test_a_worker_encodes_without_writing_to_the_cache(small_model, scheduler, s
     [usages] = usages_in(("The ", "bank", " lends."), ("A muddy ", "bank", ".")).values()
     encoder = Substitutes(model=small_model).fit(usages, None)
     folder = wsi.Corpus.open(sentences("food", 5, "bank", seed=41), index=tmp_path / "index").folder
-    kept = {file: file.read_bytes() for file in (cache_folder() / "models").iterdir()}
+    kept = {file: file.read_bytes() for file in cache_folder().glob("models/*/*")}
     with wsi.cluster(scheduler):
         [there] = distribute(partial(encoded, encoder), [folder], None, long=True)
-    assert kept == {file: file.read_bytes() for file in (cache_folder() / "models").iterdir()}
+    assert kept == {file: file.read_bytes() for file in cache_folder().glob("models/*/*")}
     np.testing.assert_array_equal(there, encoded(encoder, folder))
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import pytest
@@ -27,10 +26,7 @@ def filled(here, wordnet):
     wsi.WordSpace.of(corpus)
     wsi.Lexicon.open(wordnet)
     Store(here / f"cache/models/{'a' * 20}.sqlite").put({"key": b"value"})
-    (cache_entry("words", "key", "Senses in a corpus") / "part").write_bytes(bytes(1000))
-    for name, content in ((f"locks/{'c' * 20}", b""), (f"arrays/{'c' * 20}.npz", b"PK stamp.npy")):
-        Path("cache", name).parent.mkdir(exist_ok=True)  # As the first release left them.
-        Path("cache", name).write_bytes(content)
+    (cache_entry("words", "key", "Senses in a corpus", {}) / "part").write_bytes(bytes(1000))
     return corpus.folder
 
 
@@ -79,13 +75,14 @@ def test_clearing_deletes_all_of_ours_and_nothing_else(filled, cli, contents):
     Path("cache/indexes", "b" * 20).symlink_to(Path("index").absolute())
     index = contents("index")
     assert cli("cache", "clear")[0] == 0
-    assert contents("cache").keys() == {*names, *(f"indexes/named/{name}" for name in index)}
+    left = {name for name in contents("cache") if not name.startswith("in-use/")}
+    assert left == {*names, *(f"indexes/named/{name}" for name in index)}
     assert contents("index") == index
     assert wsi.Corpus.open("corpus.jsonl").documents == 850
 
 
 def test_users_text_in_the_listing_stays_text(here, cli):
-    cache_entry("words", "key", "\x1b[2J[bold]a\nb")
+    cache_entry("words", "key", "\x1b[2J[bold]a\nb", {})
     assert cli("cache")[1].endswith("\ufffd[2J[bold]a b\n")
 
 
@@ -113,13 +110,3 @@ def test_clearing_under_a_job_gives_the_same_senses_or_a_clear_error(event, text
     else:
         new, old = (wsi.load(run).usages["id", "sense", "probability"] for run in ("new", "run"))
         assert new.equals(old)
-
-
-def test_a_new_job_drops_those_unused_for_thirty_days(here):
-    for name, days in (("a" * 20, 31), ("b" * 20, 29), ("mine", 400)):
-        (folder := Path("cache/words", name)).mkdir(parents=True)
-        (folder / "about.txt").write_text("Senses")
-        for path in (folder / "about.txt", folder):
-            os.utime(path, (time.time() - days * 24 * 3600,) * 2)
-    new = cache_entry("words", "key", "Senses")
-    assert {path.name for path in new.parent.iterdir()} == {"b" * 20, "mine", new.name}

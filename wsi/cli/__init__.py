@@ -53,6 +53,12 @@ for command in (
     app.command(command.__name__.rstrip("_"))(command)
 
 
+def _tidy_cache() -> None:
+    from wsi.work.upkeep import tidy
+
+    tidy()
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
@@ -63,11 +69,13 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def wsi(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Word sense induction: from raw text to each word's senses. Try: wsi induce -w apollo"""
+    context.call_on_close(_tidy_cache)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -19,15 +19,21 @@ from wsi.corpus.metadata import Fields, fields_of
 from wsi.corpus.readers import Reading, records, wikipedia
 from wsi.corpus.vocabulary import Vocabulary
 from wsi.errors import WsiError
-from wsi.work.folders import kind_of, read_manifest, unchanged
+from wsi.work.folders import MANIFEST, kind_of, read_manifest, unchanged
+from wsi.work.leases import use_while_alive
+from wsi.work.permissions import umask_of
+from wsi.work.upkeep import tidy_now_and_then
 
 SHARD = 1 << 22
+open_corpora: "weakref.WeakSet[Corpus]" = weakref.WeakSet()  # Without those of streams and texts.
 
 
 class Corpus:
     """An index of documents. Get one from `Corpus.open` or `Corpus.sample`."""
 
     def __init__(self, folder: Path, *, owned: bool = True) -> None:
+        if owned:
+            use_while_alive(self, folder)
         manifest = read_manifest(folder, "index", opening.FORMAT)
         self.folder = folder
         self.reading = Reading(
@@ -40,13 +46,17 @@ class Corpus:
         self.relation_names: list[str] = manifest["relations"]
         self.fingerprint: str = manifest["fingerprint"]
         with unchanged(folder, manifest):
+            self.sources = opening.index_sources(folder)
+            self.umask = umask_of([folder / MANIFEST])  # What copies of its text must not allow.
             self.vocabulary = Vocabulary.load(folder)
             self.arrays = {name: _mapped(folder / f"{name}.bin", of) for name, of in ARRAYS.items()}
         self.passages = self.arrays["passages"].reshape(-1, 5)
         self.hits = self.arrays["hits"].reshape(-1, 4)
         self.is_raw: bool = manifest.get("is_raw", not self.vocabulary.is_tagged)
         self.is_temporary = folder.name == self.fingerprint  # Only in the scratch folder.
-        if self.is_temporary and owned:
+        if not self.is_temporary:
+            open_corpora.add(self)
+        elif owned:
             weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
 
     @classmethod
@@ -109,6 +119,7 @@ class Corpus:
         jobs: int | None = None,
     ) -> "Corpus":
         """`open`, with its settings in one object. An index is taken as it is."""
+        tidy_now_and_then()
         if index_given := _as_index(source, more):
             return index_given
         if reading.metadata:

@@ -3,8 +3,8 @@
 import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import asdict, replace
-from importlib.metadata import version
+from dataclasses import asdict, dataclass, field, replace
+from importlib.metadata import PackageNotFoundError, version
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,17 +18,45 @@ from wsi.corpus.notices import Notice, collected, collecting
 from wsi.corpus.readers import Reading, formats, sources
 from wsi.corpus.readers.wikipedia import sample_path
 from wsi.errors import WsiError, unknown
-from wsi.work.cache import cache_entry, cache_folder, digest, scratch_folder
+from wsi.work.cache import (
+    Sources,
+    cache_entry,
+    cache_folder,
+    digest,
+    is_entry,
+    make_folder,
+    read_sources,
+    scratch_folder,
+    sources_of,
+    write_sources,
+)
+from wsi.work.checksums import file_version
 from wsi.work.cluster import require_shared
 from wsi.work.code import code_digest
 from wsi.work.folders import MANIFEST, kind_of, read_manifest, replacing_folder, write_manifest
+from wsi.work.leases import in_use
 from wsi.work.locking import locked, real, remove
+from wsi.work.permissions import PRIVATE, restrict, umask_of
 
 FORMAT = 2
 
 
 class EmptyCorpusError(WsiError):
     """There is no word in the source."""
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """The files that an index is made from."""
+
+    record: dict[str, Any] | None = None  # For the manifest, if the index can be known as current.
+    sources: Sources = field(default_factory=dict)
+    umask: int = 0
+
+
+def index_sources(folder: Path) -> Sources:
+    """The files without which the cache keeps nothing of this index. A named one stands alone."""
+    return read_sources(folder) or sources_of(folder / MANIFEST)
 
 
 def build_index(
@@ -53,12 +81,14 @@ def derived_index(
     batches = shards.streamed(parts, replace(reading, spacy=None), jobs)  # The parts parse.
     if source.parent == scratch_folder():
         return _write(batches, reading, manifest["name"], None, jobs)
-    content = digest([FORMAT, manifest["fingerprint"], asdict(reading), key, version("wsi")])
+    tools = [_spacy_version(reading), version("wsi")]
+    content = digest([FORMAT, manifest["fingerprint"], asdict(reading), key, tools])
     folder = cache_folder() / "indexes" / content
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with locked(folder):
+    make_folder(folder.parent)
+    with in_use(folder), locked(folder):
         if not _reuse(folder, content, []):
-            origin = {"content": content, "names": []}
+            record = {"content": content, "names": []}
+            origin = _Origin(record, index_sources(source), umask_of([source / MANIFEST]))
             _write(batches, reading, manifest["name"], folder, jobs, origin=origin)
     return folder
 
@@ -91,25 +121,45 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
             sources.read(_surveyed(files, reading, noted), reading, noted),
             *(collected(sources.read_stream(stream, reading), noted) for stream in streams),
         )
-        return _write(shards.streamed(parts, reading, jobs), reading, name, folder, jobs, noted)
+        batches = shards.streamed(parts, reading, jobs)
+        origin = _Origin(umask=umask_of([*local, *(file.path for file in files)]))
+        return _write(batches, reading, name, folder, jobs, noted, origin)
 
     # A file's endings tell its format, so a link with others is another corpus.
     places = [(str(path.resolve()), path.is_file() and path.suffixes) for path in local]
     identity = [FORMAT, asdict(reading), places]
-    states = [(str(file.path), *file.state) for file in [*files, *_metadata_table(reading)]]
-    content = digest([identity, states, version("simplemma"), version("wsi")])
+    inputs = [*files, *_metadata_table(reading)]
+    states = [(str(file.path), *file.state) for file in inputs]
+    tools = [_spacy_version(reading), version("simplemma"), version("wsi")]
+    content = digest([identity, states, tools])
     folder = folder or cache_folder() / "indexes" / digest(identity)
     # Any other spelling of a path takes the index as it is, with the names that it has.
     needed = [own if is_direct(path) else None for path, own in zip(local, names, strict=True)]
-    if _reuse(folder, content, needed):
-        return folder
-    with suppress(OSError):  # Writing the index will say what is wrong.
-        folder.parent.mkdir(parents=True, exist_ok=True)
-    with locked(folder):
-        if not _reuse(folder, content, needed):  # Another process may just have built it.
-            origin = {"content": content, "names": names}
-            _index_files(files, reading, name, folder, jobs, identity, origin, local)
+    with in_use(folder):
+        if _reuse(folder, content, needed):
+            return folder
+        with suppress(OSError):  # Writing the index will say what is wrong.
+            folder.parent.mkdir(parents=True, exist_ok=True)
+        with locked(folder):
+            if not _reuse(folder, content, needed):  # Another process may just have built it.
+                origin = _Origin(
+                    {"content": content, "names": names},
+                    {str(file.path): file.state[1] for file in inputs},
+                    umask_of([*local, *(file.path for file in inputs)]),
+                )
+                _index_files(files, reading, name, folder, jobs, identity, origin, local)
     return folder
+
+
+def _spacy_version(reading: Reading) -> Any:
+    """A model may be trained again or upgraded, and keep its name."""
+    if not reading.spacy:
+        return None
+    if (folder := Path(reading.spacy)).is_dir():
+        return [file_version(file) for file in sorted(folder.rglob("*")) if file.is_file()]
+    with suppress(PackageNotFoundError):
+        return version(reading.spacy)
+    return None
 
 
 def _index_files(
@@ -119,7 +169,7 @@ def _index_files(
     folder: Path,
     jobs: int | None,
     identity: list[Any],
-    origin: dict[str, Any],
+    origin: _Origin,
     paths: list[Path],
 ) -> None:
     noted: list[Notice] = []
@@ -129,12 +179,13 @@ def _index_files(
         _write(batches, reading, name, folder, jobs, noted, origin)
         return
     # The folder is in the key, so that its lock guards the shards too.
-    key = [identity, str(real(folder)), code_digest()]
-    entry = cache_entry("shards", key, f"Unfinished index of {name}")
-    for path in (entry, *paths):
-        require_shared(path)
-    batches = shards.kept(files, reading, entry, jobs, noted)
-    _write(batches, reading, name, folder, jobs, noted, origin)
+    key = [identity, str(real(folder)), _spacy_version(reading), code_digest()]
+    entry = cache_entry("shards", key, f"Unfinished index of {name}", dict.fromkeys(origin.sources))
+    with in_use(entry):
+        for path in (entry, *paths):
+            require_shared(path)
+        batches = shards.kept(files, reading, entry, jobs, noted)
+        _write(batches, reading, name, folder, jobs, noted, origin)
     remove(entry)
 
 
@@ -183,12 +234,14 @@ def _write(
     folder: Path | None,
     jobs: int | None,
     noted: Sequence[Notice] = (),
-    origin: dict[str, Any] | None = None,
+    origin: _Origin | None = None,
 ) -> Path:
     """Text in another language or with no words is an error. `noted` grows as batches are read."""
-    fingerprint = digest(origin) if origin else secrets.token_hex(10)
+    origin = origin or _Origin()
+    fingerprint = digest(origin.record) if origin.record else secrets.token_hex(10)
     folder = folder or scratch_folder() / fingerprint
     with replacing_folder(folder, "index") as draft, closing(batches):
+        restrict([draft], PRIVATE if is_entry(folder) else origin.umask)
         try:
             found = write_index(batches, draft, reading, jobs)
         finally:  # They may explain an error, as a wrong encoding does a wrong language.
@@ -198,6 +251,11 @@ def _write(
                 f"The corpus '{name}' is empty: it has no words. Check its source."
             )
         settings = {"name": name, "reading": asdict(reading), "fingerprint": fingerprint}
-        about = {"origin": origin, "notices": messages}
+        about = {"origin": origin.record, "notices": messages}
+        if is_entry(folder):
+            write_sources(draft, origin.sources)
+        # The files too, since a folder that is replaced keeps its mode.
+        (draft / MANIFEST).touch()
+        restrict(draft.iterdir(), origin.umask)
         write_manifest(draft, "index", FORMAT, settings | about | found)
     return folder

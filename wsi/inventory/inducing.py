@@ -25,6 +25,7 @@ from wsi.text import counted
 from wsi.vectors.space import SpaceSettings
 from wsi.work.cache import cache_entry
 from wsi.work.code import code_digest
+from wsi.work.leases import in_use
 
 log = logging.getLogger("wsi")
 
@@ -120,7 +121,8 @@ def induce(
     if top:  # A quick look is rough, so more words than are wanted get a full one.
         targets = _likely_ambiguous(recipe, vectors, targets, 2 * top + 10)
 
-    outcomes = fit_words(recipe, targets, min_count, _cache_of(recipe, vectors))
+    with in_use(kept := _cache_of(recipe, vectors)):
+        outcomes = fit_words(recipe, targets, min_count, kept)
     fitted = [each for each in outcomes if isinstance(each, Fitted)]
     absent = [each for each in outcomes if isinstance(each, Skipped)]
     # A word that nobody named, and that proves too rare, is no news.
@@ -165,7 +167,8 @@ def _cache_of(recipe: Recipe, vectors: LazySpace) -> Path | None:
     method = [recipe.name, settings_of(recipe.method)]
     key = [corpus.fingerprint, vectors.key, method, asked, code_digest()]
     with suppress(WsiError):  # Without a cache, a job only cannot resume.
-        return cache_entry("words", key, f"Senses in {corpus.name}, by {recipe.name}")
+        about = f"Senses in {corpus.name}, by {recipe.name}"
+        return cache_entry("words", key, about, corpus.sources | task.background.sources)
     return None
 
 
@@ -179,7 +182,8 @@ def _likely_ambiguous(
     quick = Recipe(
         recipe.corpus, get_method("default"), "default", task, _QUICK_SAMPLE, _QUICK_SAMPLE
     )
-    outcomes = fit_words(quick, targets, 1, _cache_of(quick, vectors))
+    with in_use(kept := _cache_of(quick, vectors)):
+        outcomes = fit_words(quick, targets, 1, kept)
     scores = [(each.word.ambiguity or 0) if isinstance(each, Fitted) else -1 for each in outcomes]
     return [targets[n] for n in sorted(range(len(targets)), key=lambda n: -scores[n])[:number]]
 

@@ -16,10 +16,12 @@ from wsi.errors import WsiError
 from wsi.inventory import storage
 from wsi.inventory.records import UnstorableError
 from wsi.inventory.tagging import Tagging
-from wsi.work.cache import cache_entry
+from wsi.work.cache import cache_entry, sources_of
 from wsi.work.cluster import active_client, require_shared
 from wsi.work.code import code_digest
+from wsi.work.leases import in_use
 from wsi.work.locking import remove
+from wsi.work.manifests import MANIFEST
 from wsi.work.parquet import StoredTable, write_tables
 from wsi.work.tasks import distribute
 from wsi.work.threads import one_thread
@@ -83,7 +85,9 @@ def _shared(tagging: Tagging) -> Iterator[_Job | None]:
     run, stamp = inventory.origin or (None, None)
     is_saved = run is not None and storage.stamp(run) == stamp
     key = [stamp if is_saved else secrets.token_hex(), corpus.fingerprint, tagging.names]
-    kept = cache_entry("tags", [*key, code_digest()], f"Unfinished tagging of {corpus.name}")
+    sources = corpus.sources | (sources_of(run / MANIFEST) if run and is_saved else {})
+    about = f"Unfinished tagging of {corpus.name}"
+    kept = cache_entry("tags", [*key, code_digest()], about, sources)
     is_done = False
     try:
         if not (run and is_saved):
@@ -94,7 +98,9 @@ def _shared(tagging: Tagging) -> Iterator[_Job | None]:
     try:
         for path in (kept, corpus.folder, *([run] if run else [])):
             require_shared(path)
-        yield _Job(run, storage.stamp(run), corpus, tuple(tagging.names), kept) if run else None
+        job = _Job(run, storage.stamp(run), corpus, tuple(tagging.names), kept) if run else None
+        with in_use(kept):
+            yield job
         is_done = True
     finally:
         if is_done or not is_saved or corpus.is_temporary:  # Nothing could resume it.

@@ -13,6 +13,7 @@ import numpy as np
 from wsi.corpus.index import Corpus
 from wsi.errors import WsiError
 from wsi.work.cache import cache_entry, digest
+from wsi.work.leases import in_use
 from wsi.work.writing import replacing
 
 Arrays = dict[str, np.ndarray]
@@ -42,6 +43,7 @@ def _kept(corpus: Corpus, key: Any, stamp: str, compute: Callable[[], Arrays]) -
     with ExitStack() as stack:
         try:
             file = _folder(corpus, key) / "arrays.npz"
+            stack.enter_context(in_use(file.parent))
             stack.enter_context(FileLock(file.with_suffix(".lock")))
         except (WsiError, OSError):  # A cache that cannot be written costs time, and nothing else.
             return compute()
@@ -57,7 +59,7 @@ def _kept(corpus: Corpus, key: Any, stamp: str, compute: Callable[[], Arrays]) -
 def _folder(corpus: Corpus, key: Any) -> Path:
     if not corpus.is_temporary:
         about = f"The {key[0]} of {corpus.name}"
-        return cache_entry("arrays", [str(corpus.folder.resolve()), key], about)
+        return cache_entry("arrays", [str(corpus.folder.resolve()), key], about, corpus.sources)
     folder = corpus.folder / digest(key)
     folder.mkdir(exist_ok=True)
     return folder

@@ -12,6 +12,7 @@ from wsi.corpus.files import open_text
 from wsi.corpus.index import Corpus
 from wsi.corpus.vocabulary import PUNCTUATION
 from wsi.errors import WsiError
+from wsi.work.checksums import file_version
 
 _BUILT_IN = ("lsa", "ppmi", "counts", "word2vec")
 
@@ -40,16 +41,22 @@ def word2vec(corpus: Corpus, words: np.ndarray, window: int, dimensions: int) ->
     return model.wv.vectors[[model.wv.key_to_index[word] for word in words.tolist()]]
 
 
-def file_state(vectors: str) -> list[object]:
-    """What tells one version of a file of vectors from another."""
+def canonical(vectors: str) -> str:
+    """A built-in kind of vectors as it is, or the one spelling of a file's path."""
     if vectors in _BUILT_IN:
-        return []
-    if not Path(vectors).is_file():
+        return vectors
+    if not (path := Path(vectors).expanduser()).is_file():
         raise WsiError(
             f"'{vectors}' is no file of word vectors, nor one of {', '.join(_BUILT_IN)}."
         )
-    state = Path(vectors).stat()
-    return [str(Path(vectors).resolve()), state.st_size, state.st_mtime_ns]
+    is_same_format = (".bin" in path.suffixes) == (".bin" in path.resolve().suffixes)
+    is_same_format &= path.suffix == path.resolve().suffix
+    return str(path.resolve() if is_same_format else path.parent.resolve() / path.name)
+
+
+def file_state(vectors: str) -> list[object]:
+    """What tells one version of a file of vectors from another."""
+    return [] if vectors in _BUILT_IN else [file_version(Path(canonical(vectors)))]
 
 
 def pretrained(path: Path, words: pl.DataFrame) -> np.ndarray:

@@ -44,8 +44,7 @@ class SpaceSettings:
             raise WsiError(f"The window is 1 to 255 tokens, the dimensions 1 to {_TOPIC_COLUMNS}.")
 
     def with_absolute_path(self) -> "SpaceSettings":
-        is_file = embeddings.file_state(self.vectors)
-        return replace(self, vectors=str(Path(self.vectors).absolute())) if is_file else self
+        return replace(self, vectors=embeddings.canonical(self.vectors))
 
     def size(self, corpus: Corpus) -> int:
         """A small corpus gets few dimensions: more would only memorise its sentences."""
@@ -71,7 +70,7 @@ class WordSpace:
         cls, corpus: Corpus, settings: SpaceSettings | None = None, *, jobs: int | None = None
     ) -> "WordSpace":
         """The space of a corpus, built once and cached with its index."""
-        settings = settings or SpaceSettings()
+        settings = (settings or SpaceSettings()).with_absolute_path()
         key = ["space", asdict(settings)]
         version = embeddings.file_state(settings.vectors)
         return cls.from_arrays(

@@ -20,8 +20,11 @@ from wsi.wordnet import database
 from wsi.wordnet.glosses import Glosses, tabulate
 from wsi.wordnet.locating import FILES, PARTS_OF_SPEECH, Folder, locate
 from wsi.wordnet.taxonomy import Taxonomy
-from wsi.work.cache import cache_folder, digest
+from wsi.work.cache import cache_folder, digest, make_folder, write_sources
+from wsi.work.checksums import file_version
 from wsi.work.folders import read_manifest, replacing_folder, write_manifest
+from wsi.work.leases import use_while_alive
+from wsi.work.permissions import restrict
 
 log = logging.getLogger("wsi")
 
@@ -50,6 +53,7 @@ class Lexicon:
     language = Language("en")
 
     def __init__(self, compiled: Path) -> None:
+        use_while_alive(self, compiled)
         self.version: str = read_manifest(compiled, "lexicon", _FORMAT)["version"]
         self._folder = compiled
         self.senses, self.synsets = self._table("senses"), self._table("synsets")
@@ -204,8 +208,7 @@ def _compiled(source: Folder) -> tuple[Path, str]:
     else:
         files = [source / name for name in FILES]
     folder = cache_folder() / "lexicons" / digest(str(files[0].resolve()))
-    states = [(state.st_size, state.st_mtime_ns) for state in map(Path.stat, files)]
-    fingerprint = digest([_FORMAT, states, version("simplemma")])
+    fingerprint = digest([_FORMAT, list(map(file_version, files)), version("simplemma")])
     with suppress(WsiError):  # A missing or damaged one is compiled again.
         if read_manifest(folder, "lexicon", _FORMAT)["fingerprint"] == fingerprint:
             return folder, fingerprint
@@ -214,7 +217,11 @@ def _compiled(source: Folder) -> tuple[Path, str]:
     tables = database.read_tables(source)
     synsets = tables["synsets"]
     tables |= tabulate(synsets, tables["senses"])
+    with suppress(OSError):  # Writing it will say what is wrong.
+        make_folder(folder.parent)
     with replacing_folder(folder, "lexicon") as draft:
+        restrict([draft])
+        write_sources(draft, {str(file.resolve()): None for file in files})
         for name, table in tables.items():
             table.write_parquet(draft / f"{name}.parquet", compression="lz4")
         np.savez(draft / "taxonomy.npz", **vars(Taxonomy.of(synsets, tables["links"])))

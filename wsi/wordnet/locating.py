@@ -12,7 +12,7 @@ from pathlib import Path
 
 from wsi.corpus.files import damaged
 from wsi.errors import WsiError
-from wsi.work.cache import cache_folder
+from wsi.work.cache import WORDNET, cache_folder
 from wsi.work.folders import replacing_folder, write_manifest
 
 log = logging.getLogger("wsi")
@@ -44,7 +44,7 @@ def locate(given: str | Path | None = None) -> Folder:
         if found := _database_in(Path(given).expanduser()):
             return found
         raise WsiError(f"There is no WordNet database in {given}. {_REMEDY}")
-    downloaded = cache_folder() / "wordnet-3.0"
+    downloaded = cache_folder() / WORDNET
     found = next(filter(None, map(_database_in, [*nltk_places(), DEBIAN, downloaded])), None)
     return found or _download(downloaded)
 

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import tempfile
-import time
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
@@ -14,11 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from wsi.errors import WsiError
-from wsi.work.locking import DAY, HOST, file_lock, holding, last_change, new_draft, real, remove
+from wsi.work.locking import HOST, file_lock, real, remove
+from wsi.work.permissions import restrict
 
-ABOUT = "about.txt"
+WORDNET = "wordnet-3.0"
+KINDS = ["indexes", "arrays", "shards", "words", "tags", "models", "lexicons", WORDNET, "checks"]
+LEASES, SUMMARY = "in-use", "wsi-cache-summary.json"  # Beside the kinds.
+ABOUT, SOURCES = "about.txt", "sources.txt"  # In an entry.
 DIGEST = re.compile("[0-9a-f]{20}")
-_IDLE = 30 * DAY
+# The files that an entry was made from, each with its time of change. Where that is None, the
+# entry outlives a change of the file.
+Sources = dict[str, int | None]
 # A worker uses the cache of the process that it works for, whatever its own environment says.
 callers_cache: ContextVar[Path | None] = ContextVar("callers_cache", default=None)
 
@@ -36,35 +41,37 @@ def is_entry(path: Path) -> bool:
     )
 
 
-def cache_entry(kind: str, key: Any, about: str) -> Path:
-    """The folder for the finished parts of a job. `key` holds all that they depend on.
+def make_folder(folder: Path) -> None:
+    """Make a kind's folder, and the cache around it, for this user alone."""
+    folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+    folder.mkdir(0o700, exist_ok=True)
 
-    A new entry drops those of its kind that were not used for thirty days.
-    """
+
+def make_private(cache: Path) -> None:
+    """Close the cache's folders to other users, except those that hold the user's files too."""
+    ours = re.compile(rf"\.?({DIGEST.pattern}.*|({'|'.join([*KINDS, LEASES, SUMMARY])})(\.wsi)?)")
+    is_all_ours = True
+    for folder in [*(cache / kind for kind in KINDS if kind != WORDNET), cache]:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            is_ours = all(map(ours.fullmatch, os.listdir(folder)))  # noqa: PTH208  (Faster.)
+            is_all_ours &= is_ours
+            if is_all_ours if folder == cache else is_ours:
+                restrict([folder])
+
+
+def cache_entry(kind: str, key: Any, about: str, sources: Sources) -> Path:
+    """The folder for the finished parts of a job. `key` holds all that they depend on."""
     folder = cache_folder().absolute() / kind / digest(key)
     try:
-        if not folder.exists():
-            _drop_idle_jobs(folder.parent, int(time.time() // DAY))
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+        write_sources(folder, sources)
         (folder / ABOUT).write_text(about, encoding="utf-8", errors="replace")
+        os.utime(folder)  # Its last use.
     except OSError as error:
         raise WsiError(f"Cannot write the cache ({error}). Set WSI_CACHE to a folder.") from None
     _keep_label(folder, about)
     return folder
-
-
-def is_job(path: Path) -> bool:
-    """Whether `cache_entry` made this folder."""
-    return bool(DIGEST.fullmatch(path.name)) and not path.is_symlink() and (path / ABOUT).is_file()
-
-
-@cache  # Once a day is enough.
-def _drop_idle_jobs(kind: Path, day: int) -> None:
-    for folder in kind.glob("*"):
-        with suppress(OSError):
-            is_old = is_job(folder) and time.time() - (folder / ABOUT).stat().st_mtime > _IDLE
-            if is_old and time.time() - last_change(folder) > _IDLE:
-                discard(folder)
 
 
 @cache
@@ -74,14 +81,26 @@ def _keep_label(folder: Path, about: str) -> None:
     @atexit.register
     def label() -> None:
         with suppress(OSError), (folder / ABOUT).open("x", encoding="utf-8", errors="replace") as f:
+            restrict([folder])
             f.write(about)
 
 
-def discard(folder: Path) -> None:
-    """Delete an entry so that nobody sees half of it. TimeoutError means that it has a writer."""
-    folder = real(folder)
-    with holding(folder, wait=False):
-        remove(folder.rename(new_draft(folder)))
+def write_sources(entry: Path, sources: Sources) -> None:
+    if read_sources(entry) != sources:
+        (entry / SOURCES).write_text(json.dumps(sources, indent=0), "ascii")
+
+
+def read_sources(entry: Path) -> Sources | None:
+    try:
+        sources = json.loads((entry / SOURCES).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return sources if isinstance(sources, dict) else None
+
+
+def sources_of(*files: Path) -> Sources:
+    """These files as they are now."""
+    return {str(real(file)): file.stat().st_mtime_ns for file in files}
 
 
 def cleared_error(error: BaseException) -> WsiError | None:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import xxhash
 
 from wsi.errors import WsiError
 from wsi.work.cache import cache_entry, digest
+from wsi.work.locking import DAY
 
 _LARGE = 1 << 26  # Bytes. A smaller file is read in a few hundredths of a second.
 
@@ -27,13 +30,18 @@ def altered(folder: Path, records: dict[str, dict[str, Any]]) -> str | None:
     """The name of a file that no longer fits its record."""
     small = [name for name in records if not _is_large(folder / name)]
     times = {name: _times(folder / name) for name in records.keys() - small}
-    touched = sorted(name for name in times if times[name] != records[name].get("times"))
-    # All the times of a copy differ. The cache notes that it is sound, so that it is read once.
-    state, note = digest([(times[name], records[name]) for name in touched]), None
+    now = time.time()
+    touched = sorted(
+        name
+        for name, own in times.items()
+        if own != records[name].get("times") or now - own[0] / 1e9 > DAY
+    )
+    # A copy has other times, and a disk may fail. The cache notes for a day that all was sound.
+    state, note = digest([now // DAY, [(times[name], records[name]) for name in touched]]), None
     if touched:
         with suppress(WsiError, OSError):
             place = str(folder.resolve())
-            note = cache_entry("checks", place, place) / "sound"
+            note = cache_entry("checks", place, place, {place: None}) / "sound"
             if note.read_bytes() == state.encode():
                 touched = []
     for name in small + touched:
@@ -43,6 +51,13 @@ def altered(folder: Path, records: dict[str, dict[str, Any]]) -> str | None:
         with suppress(OSError):
             note.write_bytes(state.encode())
     return None
+
+
+def file_version(file: Path) -> str:
+    """Changes with the file's content, even if its size and time of change are kept."""
+    if _is_large(file) and sys.platform != "win32":  # Windows keeps no time that stays true.
+        return digest([file.stat().st_size, *_times(file)])
+    return _hash(file)
 
 
 def _is_large(file: Path) -> bool:

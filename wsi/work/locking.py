@@ -27,7 +27,7 @@ log = logging.getLogger("wsi")
 HOST = f"{crc32(platform.node().encode(errors='replace')):08x}"
 DAY = 24 * 3600
 _DRAFT = re.compile(r"draft-([0-9a-f]{8})-[0-9a-f]{8}")
-_ABANDONED = 7 * DAY  # Locks may not reach other hosts, so only age shows that a writer is dead.
+ABANDONED = 7 * DAY  # Locks may not reach other hosts, so only age shows that a writer is dead.
 _PATIENCE = 1  # Seconds of waiting before the user is told.
 _held: set[tuple[int, Path]] = set()
 
@@ -72,7 +72,7 @@ def holding(path: Path, *, wait: bool = True) -> Iterator[None]:
     finally:
         _held.discard(holder)
         if lock:
-            _release(lock)
+            release(lock)
         with suppress(OSError):
             place.rmdir()
 
@@ -98,6 +98,8 @@ def file_lock(file: Path) -> "BaseFileLock | None":
 
 
 def _acquire(path: Path, wait: bool) -> "BaseFileLock | None":
+    from filelock import SoftFileLock
+
     place, tell_at = workplace(path), time.monotonic() + _PATIENCE
     while True:
         try:
@@ -112,7 +114,13 @@ def _acquire(path: Path, wait: bool) -> "BaseFileLock | None":
             return None
         except (OSError, NotImplementedError):  # Some network file systems have no locks.
             remove(place / "lock")
-            return None
+            try:
+                (lock := SoftFileLock(place / "writer", thread_local=False)).acquire(timeout=0)
+                return lock
+            except (TimeoutError, FileNotFoundError):
+                pass
+            except OSError:
+                return None
         if not wait:
             raise TimeoutError(f"Another process is writing {path}")
         if time.monotonic() > tell_at:
@@ -121,7 +129,13 @@ def _acquire(path: Path, wait: bool) -> "BaseFileLock | None":
         time.sleep(0.02)
 
 
-def _release(lock: "BaseFileLock") -> None:
+def release(lock: "BaseFileLock") -> None:
+    """Unlock a file and delete it."""
+    from filelock import SoftFileLock
+
+    if isinstance(lock, SoftFileLock):  # It deletes its own.
+        lock.release()
+        return
     file = Path(lock.lock_file)
     try:
         file.unlink(missing_ok=True)
@@ -136,7 +150,7 @@ def _remove_dead_drafts(place: Path, *, is_locked: bool) -> None:
     for draft in place.glob("draft-*"):
         with suppress(OSError):
             if (name := _DRAFT.fullmatch(draft.name)) and (
-                (is_locked and name[1] == HOST) or time.time() - last_change(draft) > _ABANDONED
+                (is_locked and name[1] == HOST) or time.time() - last_change(draft) > ABANDONED
             ):
                 remove(draft)
 
