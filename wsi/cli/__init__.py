@@ -54,9 +54,10 @@ for command in (
 
 
 def _tidy_cache() -> None:
-    from wsi.work.upkeep import tidy
+    if not isinstance(sys.exception(), KeyboardInterrupt):
+        from wsi.work.upkeep import tidy
 
-    tidy()
+        tidy()
 
 
 def _print_version(wanted: bool) -> None:

@@ -65,12 +65,12 @@ def size_limit() -> int:
 def tidy() -> None:
     """Drop what is outdated, and then what was used least recently until the rest fits."""
     with suppress(OSError, WsiError):  # The upkeep never fails a job.
-        limit, found = size_limit(), entries()
+        folder = cache_folder().absolute()
+        limit, found, busy = size_limit(), entries(), leased(folder)
         if not found:
             return
-        folder = cache_folder().absolute()
         make_private(folder)
-        excess, busy = sum(entry.size for entry in found) - limit, leased(folder)
+        excess = sum(entry.size for entry in found) - limit
         found.sort(key=lambda entry: (not entry.is_outdated, entry.last_use))
         # A corpus that is larger than the limit must not be indexed again by each command.
         latest = {entry.kind: entry for entry in found if time.time() - entry.last_use < DAY}
