@@ -185,6 +185,7 @@ def test_absolute_paths_of_an_old_run_stay_out(cli, inventory, root):
     words = {**old.words, "bank": replace(word, entry=replace(word.entry, senses=senses))}
     settings = old.settings | {"corpus": f"{root}/x/y", "function_words": "zzyzx"}
     replace(old, words=words, settings=settings).save("run")
+    assert "secret" not in wsi.load("run")._repr_html_()
     groups = ["-g", f"{root}/x/river", "-g", f"{root}/x/money"]
     assert cli("compare", "run", "--by", "folder", *groups)[0] == 0
     assert cli("edit", "run", "rename", "bank.1", "shore")[0] == 0

@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass, field, replace
 from html import escape
 from typing import Any
 
+from wsi.inventory.document_names import public_name
 from wsi.text import counted, plain
 
 _MAPPED = ("wordnet", "possibly_new", "labelled")
@@ -118,7 +119,8 @@ class Entry:
 
     def _repr_html_(self) -> str:
         def quoted(example: Example) -> str:
-            left, target, right, source = map(escape, astuple(example))
+            shown = replace(example, source=public_name(example.source))
+            left, target, right, source = map(escape, astuple(shown))
             return f'<div dir="auto">{left}<b>{target}</b>{right} <small>({source})</small></div>'
 
         rows = "".join(
