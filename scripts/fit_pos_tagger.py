@@ -131,9 +131,9 @@ def lexicon_of(tokens: pl.DataFrame) -> pl.DataFrame:
         tags = possible | {
             t for t, n in own.items() if n >= max(2, size / (50 if possible else 200))
         }
-        if size > 1000:  # A frequent word has shown what it can be.
+        if size > 1000 and form not in irregular:  # A frequent word has shown what it can be.
             tags = {tag for tag in tags if own.get(tag, 0) >= size / 2000}
-        is_capitalised = lower < total / 20
+        is_capitalised = lower < total / (2 if seen.get("JJ", 0) > total / 2 else 20)
         if is_capitalised or not tags:
             tags |= {"NNS" if seen.get("NNPS", 0) > total / 4 else "NN"}
         ranked = sorted(seen if is_capitalised else own or seen, key=lambda tag: -seen[tag])
@@ -171,7 +171,7 @@ def own_tags(form: str, seen: dict[str, int], possible: set[str], plurals: int) 
     """
     if not possible & set(INFLECTED):
         return {tag for tag in UNINFLECTED if tag in seen or tag in possible}
-    own = {tag for tag in UNINFLECTED if tag in seen and tag in possible}
+    own = {tag for tag in UNINFLECTED if tag in seen and tag in possible} | possible & {"VB"}
     nouns, total = seen.get("NN", 0), sum(seen.values())
     if possible & {"JJR", "RBR"} or seen.get("JJ", 0) < total / 5:
         own -= {"JJ", "RB"}

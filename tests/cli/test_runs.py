@@ -82,7 +82,7 @@ def test_users_text_stays_text(cli):
         ("broken.jsonl -w bank", "line 2"),
         ("cut.gz -w bank", "cut off"),
         ("texts.jsonl -w absent", "0 usages"),
-        ("texts.jsonl -w bank.n", "no tags"),
+        ("texts.jsonl -w bank.r", "0 usages"),
         ("texts.jsonl -w bank -m best", "no method 'best'"),
         ("texts.jsonl -w bank --granularity huge", "coarse, medium, fine"),
         ("texts.jsonl -w bank --set threshold", "joined by '='"),

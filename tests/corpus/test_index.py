@@ -115,7 +115,7 @@ def test_lemmas_surface_forms_and_phrases():
     text = "I saw two saws. We see leaves, a leaf, Hot Dogs, a hot dog. Hot. Dog. Playing X-rays."
     corpus = Corpus.open([text])
     assert forms(corpus, "see") == {"saw": 1, "see": 1}
-    assert forms(corpus, "SAW") == {"saw": 1, "saws": 1}
+    assert forms(corpus, "SAW") == {"saws": 1}
     assert forms(corpus, "leaves") == {"leaves": 1}
     assert forms(corpus, "leaf", add="leaves") == {"leaf": 1, "leaves": 1}
     assert forms(corpus, "see", exclude="Saw") == {"see": 1}
@@ -136,7 +136,7 @@ def test_german_nouns_are_told_from_verbs():
 
 def test_a_part_of_speech_needs_tags():
     with pytest.raises(WsiError, match=r"no tags.*--spacy"):
-        forms(Corpus.open(["the bank"]), "bank.n")
+        forms(Corpus.open(["die Bank"], language="de"), "Bank.n")
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_a_part_of_speech_needs_tags():
     [
         (GERMAN, "German, not English. Use --language de"),
         ("Старый замок стоит на высокой горе у широкой реки. " * 4, "Russian"),
-        ("我今天早上去银行取钱，然后在河边散步，看到很多人在钓鱼。" * 6, "Chinese.*--spacy"),
+        ("我今天早上去银行取钱，然后在河边散步，看到很多人在钓鱼。" * 6, "Chinese.*--language zh"),
     ],
 )
 def test_text_in_another_language_is_named(text, message):
@@ -162,13 +162,13 @@ def test_made_up_words_are_no_other_language():
 def test_language_codes():
     assert [Language(code).code for code in ("EN-gb", "no", "pt_BR")] == ["en", "nb", "pt"]
     assert len(lemmatised_languages()) > 50
-    with pytest.raises(WsiError, match="no lemmas for the language 'xx'"):
+    with pytest.raises(WsiError, match="no language 'xx'"):
         Corpus.open(["text"], language="xx")
 
 
 def test_a_language_without_a_list_still_has_function_words():
     nouns = [f"gwrthrych{letter}{other}" for letter in "abcdefg" for other in "abcdefg"]
-    words = Corpus.open([f"mae {noun} gyda" for noun in nouns], language="cy").vocabulary.words
+    words = Corpus.open([f"mae {noun} gyda" for noun in nouns], language="br").vocabulary.words
     assert len(words.filter(kind=CONTENT)) == len(nouns)
 
 

@@ -18,7 +18,16 @@ from wsi.corpus import documents, shards
 from wsi.corpus.benchmarks import read_benchmark
 from wsi.corpus.finding import find
 from wsi.corpus.keys import read_key
-from wsi.corpus.readers import Reading, annotated, arrow, formats, json_records, records, sources
+from wsi.corpus.readers import (
+    Reading,
+    arrow,
+    conllu,
+    formats,
+    json_records,
+    records,
+    sources,
+    vertical,
+)
 from wsi.corpus.usages import Usages
 
 SCRIPTS = "aZé́ßжא中ก😀"
@@ -114,7 +123,7 @@ def test_a_broken_line_is_named_by_its_number(folder, are_blank, chunk, end):
 def test_tokens_are_read_back_across_pieces(name, folder, sentences, end):
     row = "{0}\t{1}\t_\tX\t_\t_\t0\troot\t_\t_" if name == "a.conllu" else "{1}"
     lines = [[*(row.format(*token) for token in enumerate(s, 1)), ""] for s in sentences]
-    with patch.object(annotated, "_PIECE_TOKENS", 2):
+    with patch.object(conllu if name == "a.conllu" else vertical, "PIECE_TOKENS", 2):
         found = read(folder / name, end.join(line for some in lines for line in some))
     forms = [form for sentence in sentences for form in sentence]
     assert [token.form for piece in found for token in piece.tokens] == forms

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import wsi
 from wsi import Corpus, WsiError
-from wsi.corpus import indexing, opening, shards, vocabulary
+from wsi.corpus import indexing, lemmatisation, opening, shards
 from wsi.corpus.numbering import Numbering
 from wsi.corpus.readers import arrow, json_records, records
 
@@ -55,8 +55,8 @@ def texts(planted, tmp_path, monkeypatch):
 def use_small_shards(monkeypatch):
     monkeypatch.setattr(shards, "SHARD", 30_000)
     monkeypatch.setattr(shards, "PARSED_SHARD", 5_000)
-    monkeypatch.setattr(vocabulary, "_TASK", 100)
-    monkeypatch.setattr(vocabulary, "_LONG_JOB", 0)
+    monkeypatch.setattr(lemmatisation, "_TASK", 100)
+    monkeypatch.setattr(lemmatisation, "_LONG_JOB", 0)
     for module in (records, json_records, arrow):
         monkeypatch.setattr(module, "CHUNK", 5_000)
 

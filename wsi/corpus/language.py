@@ -96,13 +96,14 @@ class Language:
             from wsi.corpus.text.english_lemmas import lemma
 
             return lemma(plain, tag, self._dictionary_lemma)
-        if plain != form and self.is_word(form):  # Persian's dictionary has the joiners.
-            plain = form
-        if self.code in spelling.DOTLESS_I and re.search("[Iİ]", plain):
-            plain = spelling.lower_case(plain, self.code)
+        folded = self.fold(form)
+        if plain != form or folded != fold(plain):  # The dictionary has one spelling or another.
+            is_turkish = self.code in spelling.DOTLESS_I
+            ways = [folded] if is_turkish else [form, plain, folded]
+            plain = max(ways, key=lambda way: (self._dictionary_lemma(way) != way, way == plain))
         found, listed = self._dictionary_lemma(plain), self._function_words
         # French "m" of "m'a" is no form of "mètre".
-        return plain if self.fold(plain) in listed and self.fold(found) not in listed else found
+        return plain if folded in listed and self.fold(found) not in listed else found
 
     @cached_property
     def _function_words(self) -> frozenset[str]:

@@ -130,7 +130,7 @@ def _agreeing_with_corpus(allowed: np.ndarray, types: pl.DataFrame) -> np.ndarra
     allowed = np.where(wanted == 0, allowed, np.where(allowed & wanted, allowed & wanted, plainest))
     same = {tag: bits(tag) for tag in ("NNS", "VB", "VBD", "VBN", "VBG", "VBZ")}
     exact = types["tag"].replace_strict(same, default=0).to_numpy()
-    return np.where(allowed & exact, exact, allowed)
+    return np.where(exact, exact, allowed)
 
 
 def _shards(index: Path) -> Iterator[np.ndarray]:

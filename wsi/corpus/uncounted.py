@@ -7,7 +7,6 @@ import polars as pl
 from wsi.corpus.index import Corpus
 from wsi.corpus.spellings import patterns
 from wsi.corpus.targets import Target
-from wsi.corpus.vocabulary import CONTENT
 from wsi.text import plain
 
 _LEAST_SHARE = 0.1  # Of the usages that were found.
@@ -44,7 +43,7 @@ def uncounted_forms(corpus: Corpus, targets: Sequence[Target]) -> Iterator[str]:
                     f"verb '{verbs['lemma'][0]}'. To count those: --add-form {target.name}={word}"
                 )
             continue
-        others = others.filter(corpus.vocabulary.kinds[others["word"].to_numpy()] == CONTENT)
+        others = others.filter(~pl.col("folded_form").is_in(list(corpus.language.function_words())))
         counts = others.group_by("folded_form").agg(pl.sum("count"))
         frequent = counts.filter(pl.col("count") >= max(2, _LEAST_SHARE * found))
         likely = [
