@@ -118,9 +118,10 @@ def our_rate(model: LanguageModel, shown: list[Window]) -> float:
 def plain_rate(model: LanguageModel, shown: list[Window]) -> float:
     """The same texts in transformers: fp32, the full head, padded batches."""
     import torch
-    from transformers import AutoModelForMaskedLM
+    from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-    plain, tokenizer = AutoModelForMaskedLM.from_pretrained(model.folder), model.network.tokenizer
+    plain = AutoModelForMaskedLM.from_pretrained(model.folder)
+    tokenizer = AutoTokenizer.from_pretrained(model.folder)
     torch.set_num_threads(1)
     start = time.process_time()
     with torch.inference_mode():

@@ -22,11 +22,11 @@ from wsi.corpus.text.pos_tagger import (
     FEATURES,
     HASH_BITS,
     TAGS,
+    TAGS_OF_CLASS,
     WIDTH,
     PosTagger,
-    best_tag,
     bits,
-    features,
+    tag_passages,
 )
 from wsi.corpus.text.spelling import plain_spelling
 from wsi.corpus.text.tokens import token_spans
@@ -90,6 +90,15 @@ def our_tokens(table: pl.DataFrame) -> pl.DataFrame:
             "tag": tags,
         }
     ).with_columns(tag=pl.when(is_word).then("tag").otherwise(pl.lit("SYM")))
+
+
+def with_one_closed_tag(tokens: pl.DataFrame) -> pl.DataFrame:
+    """Whether "to" or "that" is one function word or another matters to nobody, and costs time."""
+    tag, form = pl.col("tag"), pl.col("form").str.to_lowercase().alias("lower")
+    is_closed = tag.is_in(TAGS_OF_CLASS["x"])
+    counts = tokens.filter(is_closed).group_by(form, "tag").len().sort("len", "tag")
+    commonest = dict(counts.select("lower", "tag").rows())
+    return tokens.with_columns(tag=pl.when(is_closed).then(form.replace(commonest)).otherwise(tag))
 
 
 def possible_tags(wordnet: wsi.Lexicon, form: str, common: set[tuple[str, str]]) -> set[str]:
@@ -199,7 +208,7 @@ def in_other_cases(tokens: pl.DataFrame, seed: int) -> pl.DataFrame:
 
 def fit(tokens: pl.DataFrame, lexicon: pl.DataFrame) -> np.ndarray:
     """The weights as tags by features, rounded so that most are zero."""
-    sums, squares = (np.zeros((1 << HASH_BITS, WIDTH), np.float32) for _ in range(2))
+    weights, sums, squares = np.zeros((3, 1 << HASH_BITS, WIDTH), np.float32)
     passages = np.append(np.unique(tokens["passage"], return_index=True)[1], len(tokens))
     gold = tokens["tag"].replace_strict(TAGS, range(len(TAGS))).to_numpy()
     for epoch in range(EPOCHS):
@@ -208,42 +217,41 @@ def fit(tokens: pl.DataFrame, lexicon: pl.DataFrame) -> np.ndarray:
         # Some rare words are hidden, so that unknown ones are learnt too.
         is_known = (np.arange(len(lexicon)) < 8000) | (random.random(len(lexicon)) > 0.15)
         names = lexicon["form"].zip_with(pl.Series(is_known), lexicon["form"] + " ")
-        types = PosTagger(lexicon.with_columns(names), sums).describe(forms.unique().sort())
+        types = PosTagger(lexicon.with_columns(names), weights).describe(forms.unique().sort())
         numbers = (forms.rank("dense") - 1).to_numpy().astype(np.int32)
         order = random.permutation(len(passages) - 1)
-        errors = _learn(numbers, passages, order, types, gold, sums, squares, RATE, L1)
+        errors = _learn(numbers, passages, order, types, gold, weights, sums, squares)
         print(f"Epoch {epoch + 1}: {errors / len(tokens):.2%} differ from the teacher", flush=True)
-    weights = -np.sign(sums) * np.maximum(np.abs(sums) - L1, 0) * RATE / np.sqrt(0.1 + squares)
     return np.round(weights[:, : len(TAGS)].T / WEIGHT_STEP).clip(-127, 127).astype(np.int8)
 
 
 @compiled
-def _learn(tokens, passages, order, types, gold, sums, squares, rate, l1):
+def _learn(tokens, passages, order, types, gold, weights, sums, squares):
     """One pass of dual averaging with AdaGrad steps (Duchi, Hazan and Singer 2011)."""
-    tags, errors = np.zeros(len(tokens), np.uint8), 0
-    rows, scores = np.empty(FEATURES, np.uint64), np.zeros(WIDTH, np.float32)
+    errors = 0
     for passage in order:
         start, end = passages[passage], passages[passage + 1]
-        for at in range(start, end):
-            allowed = types[tokens[at], ALLOWED]
-            choices = [tag for tag in range(WIDTH - 1) if allowed >> tag & 1]
-            if len(choices) > 1:
-                features(tokens, at, start, end, types, tags, rows)
-                for tag in choices:
-                    scores[tag] = 0
-                    for row in rows:
-                        pull = np.sign(sums[row, tag]) * max(abs(sums[row, tag]) - l1, 0)
-                        scores[tag] -= pull * rate / np.sqrt(0.1 + squares[row, tag])
-            tags[at] = best_tag(scores, allowed)
-            errors += tags[at] != gold[at]
-            if len(choices) > 1 and allowed >> gold[at] & 1:
-                top = scores[tags[at]]
-                total = sum([np.exp(scores[tag] - top) for tag in choices])
-                for tag in choices:
-                    gradient = np.exp(scores[tag] - top) / total - (tag == gold[at])
-                    for row in rows:
-                        sums[row, tag] += gradient
-                        squares[row, tag] += gradient**2
+        own, right = tokens[start:end], gold[start:end]
+        tags, rows = np.zeros(len(own), np.uint8), np.zeros((len(own) + 1, FEATURES), np.uint32)
+        tag_passages(own, np.array([0, len(own)]), types, weights, tags, rows)
+        errors += (tags != right).sum()
+        for at in range(len(own)):
+            allowed = types[own[at], ALLOWED]
+            if not allowed & (allowed - 1) or not allowed >> right[at] & 1:
+                continue
+            choices = [tag for tag in range(len(TAGS)) if allowed >> tag & 1]
+            scores = np.zeros(len(choices))
+            for place, tag in enumerate(choices):
+                for row in rows[at]:
+                    scores[place] += weights[row, tag]
+            odds = np.exp(scores - scores.max())
+            for place, tag in enumerate(choices):
+                gradient = odds[place] / odds.sum() - (tag == right[at])
+                for row in rows[at]:
+                    sums[row, tag] += gradient
+                    squares[row, tag] += gradient**2
+                    pull = np.sign(sums[row, tag]) * max(abs(sums[row, tag]) - L1, 0)
+                    weights[row, tag] = -pull * RATE / np.sqrt(0.1 + squares[row, tag])
     return errors
 
 
@@ -252,7 +260,7 @@ def main() -> None:
     parser.add_argument("--teacher", default="en_core_web_lg", help="A spaCy model.")
     parser.add_argument("--keep", type=Path, default=Path("outputs/teacher"), help="For its tags.")
     options = parser.parse_args()
-    tokens = our_tokens(taught(options.teacher, options.keep))
+    tokens = with_one_closed_tag(our_tokens(taught(options.teacher, options.keep)))
     lexicon = lexicon_of(tokens)
     weights = fit(tokens, lexicon)
     folder = Path(pos_tagger.__file__).with_name("english_tagger")

@@ -11,7 +11,7 @@ import polars as pl
 
 from wsi.corpus.finding import Matches
 from wsi.corpus.index import Corpus
-from wsi.corpus.notices import Notice, messages, show
+from wsi.corpus.notices import Notice
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages, drawn, with_labels
 from wsi.induction.contract import Method, Task
@@ -105,8 +105,6 @@ class Recipe:
 
 
 def samples_of(fitted: Sequence[Fitted], corpus: Corpus) -> Samples:
-    """The usages of a run's words. Their notices are shown here, once for the whole run."""
-    show(messages(notice for each in fitted for notice in each.notices))
     by_name = {each.word.target.name: (each.word.ids, each.usages) for each in fitted}
     fields = corpus.fields_at(each.usages["first"] for each in fitted)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from wsi.corpus import parsing
 from wsi.corpus.index import Corpus
+from wsi.corpus.notices import messages, show
 from wsi.corpus.readers import Reading
 from wsi.corpus.reanalysis import analysed, open_analysed
 from wsi.corpus.targets import Target, as_targets, frequent_words, near_spellings
@@ -140,6 +141,7 @@ def induce(
         fitted = sorted(fitted, key=lambda each: -(each.word.ambiguity or 0))[:top]
         if (found := sum(len(each.word.entry) > 1 for each in fitted)) < top:
             log.warning("Only %d of the words have several senses.", found)
+    show(messages(notice for each in fitted for notice in each.notices))
     recorded = {
         "corpus": corpus.name,
         **corpus.reading.record,
@@ -153,6 +155,8 @@ def induce(
         "keep": keep,
         "seed": seed,
     }
+    if umask := corpus.umask | larger.umask:  # The run holds text, and is as private as that is.
+        recorded["umask"] = umask
     by_name = {each.word.target.name: each.word for each in fitted}
     used = vectors() if any(each.needs_space for each in fitted) else None
     return Inventory(by_name, samples_of(fitted, corpus), recorded, used, skipped)

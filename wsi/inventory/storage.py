@@ -33,6 +33,7 @@ from wsi.work.folders import (
     write_manifest,
 )
 from wsi.work.parquet import StoredTable, write_tables
+from wsi.work.permissions import restrict
 from wsi.work.threads import ordered_map
 
 FORMAT = 3
@@ -49,6 +50,8 @@ def save(inventory: Inventory, folder: Path, *, discard_edits: bool = False) -> 
     with replacing_folder(folder, "run") as draft:
         # Another process may have saved an edit while this one waited for its turn.
         check_destination(folder, history, discard_edits=discard_edits)
+        umask = inventory.settings.get("umask", 0)
+        restrict([draft], umask)
         _write_words(inventory, draft)
         if inventory.space:
             np.savez(draft / _SPACE, allow_pickle=False, **inventory.space.arrays())
@@ -62,6 +65,8 @@ def save(inventory: Inventory, folder: Path, *, discard_edits: bool = False) -> 
             _write_words(replace(inventory, words=words, samples=samples), draft, _UNEDITED)
         skipped = [asdict(word) for word in inventory.skipped]
         write_manifest(draft, "run", FORMAT, {"settings": inventory.settings, "skipped": skipped})
+        restrict(draft.iterdir(), umask)
+    restrict([folder], umask)  # A folder that is replaced keeps its mode.
     return folder
 
 

@@ -25,7 +25,7 @@ TAGS_OF_CLASS = {
 }
 TAGS = tuple(tag for tags in TAGS_OF_CLASS.values() for tag in tags)
 CLASS_OF_TAG = {tag: pos for pos, tags in TAGS_OF_CLASS.items() for tag in tags}
-FEATURES, HASH_BITS, WIDTH = 26, 17, 32  # Rows of weights are padded to suit the processor.
+FEATURES, HASH_BITS, WIDTH = 26, 17, 32  # A padded row of weights lies in one cache line.
 
 # The columns of a type's description.
 _WORD, _CLASS, _USUAL, _SHAPE, _SUFFIX, _SHORT_SUFFIX, ALLOWED = range(7)
@@ -42,6 +42,8 @@ _SHAPES = {
     "sign": "",
 }
 _STOP = list(_SHAPES).index("stop") + 1
+_TAG_OF_BIT = np.zeros(37, np.uint8)  # Powers of two leave different remainders by 37.
+_TAG_OF_BIT[[(1 << tag) % 37 for tag in range(_NO_TAG)]] = range(_NO_TAG)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -110,7 +112,9 @@ class PosTagger:
             types: What `describe` gave.
         """
         tags = np.empty(len(tokens), np.uint8)
-        _tag(tokens, passages, types, self.weights, tags)
+        tag_passages(
+            tokens, passages, types, self.weights, tags, np.empty((1, FEATURES), np.uint32)
+        )
         return tags
 
 
@@ -154,7 +158,10 @@ def _allowed_tags() -> pl.Expr:
         .otherwise(bits("NN", "VB", "JJ", "RB"))
     )
     name = pl.when(form.str.ends_with("s")).then(bits("NNP", "NNPS")).otherwise(bits("NNP"))
-    as_name = pl.when(having("title", "upper", "mixed")).then(name).otherwise(0)
+    is_closed = pl.col("tags").is_in([bits(tag) for tag in TAGS_OF_CLASS["x"]]).fill_null(False)
+    as_name = (
+        pl.when(having("upper", "mixed") | having("title") & ~is_closed).then(name).otherwise(0)
+    )
     return pl.col("tags").fill_null(guessed) | as_name
 
 
@@ -164,95 +171,84 @@ def _row(template: int, first: int, second: int, third: int) -> np.uint64:
     return (np.uint64(key) * _MIXER) >> np.uint64(64 - HASH_BITS)
 
 
-@inlined
-def features(
-    tokens: np.ndarray,
-    at: int,
-    start: int,
-    end: int,
-    types: np.ndarray,
-    tags: np.ndarray,
-    rows: np.ndarray,
-) -> None:
-    """Fill `rows` with the rows of weights for the token `at`, of the passage `start` to `end`."""
-    edge, own = len(types) - 1, tokens[at]
-    left = tokens[at - 1] if at > start else edge
-    far_left = tokens[at - 2] if at > start + 1 else edge
-    right = tokens[at + 1] if at + 1 < end else edge
-    far_right = tokens[at + 2] if at + 2 < end else edge
-    last = int(tags[at - 1]) if at > start else _NO_TAG
-    second_last = int(tags[at - 2]) if at > start + 1 else _NO_TAG
-    verb, verb_word, governor, conjunct = _NO_TAG, 0, _NO_TAG, _NO_TAG
-    for back in range(at - 1, max(at - 12, start - 1), -1):
-        tag = int(tags[back])
-        if governor == _NO_TAG and tag != _ADVERB:
-            governor = tag
-            if tag == _CONJUNCTION and back > start:
-                conjunct = int(tags[back - 1])
-        if _FIRST_VERB <= tag <= _LAST_VERB:
-            verb, verb_word = tag, types[tokens[back], _WORD]
-            break
-        if types[tokens[back], _SHAPE] == _STOP:
-            break
-    word, class_, shape = types[own, _WORD], types[own, _CLASS], types[own, _SHAPE]
-    usual, ending = types[own, _USUAL], types[own, _SHORT_SUFFIX]
-    before, after = types[left, _WORD], types[right, _WORD]
-    next_tag, second_next = types[right, _USUAL], types[far_right, _USUAL]
-    rows[0] = _row(0, word, shape, 0)
-    rows[1] = _row(1, types[own, _SUFFIX], word == 0, 0)
-    rows[2] = _row(2, ending, shape, word == 0)
-    rows[3] = _row(3, class_, shape, last)
-    rows[4] = _row(4, last, second_last, 0)
-    rows[5] = _row(5, word, last, 0)
-    rows[6] = _row(6, before, 0, 0)
-    rows[7] = _row(7, after, 0, 0)
-    rows[8] = _row(8, types[far_left, _WORD], last, 0)
-    rows[9] = _row(9, types[far_right, _WORD], 0, 0)
-    rows[10] = _row(10, types[right, _CLASS], types[right, _SHAPE], 0)
-    rows[11] = _row(11, usual, next_tag, second_next)
-    rows[12] = _row(12, usual, last, next_tag)
-    rows[13] = _row(13, before, usual, 0)
-    rows[14] = _row(14, after, usual, 0)
-    rows[15] = _row(15, word, next_tag, 0)
-    rows[16] = _row(16, shape, types[left, _SHAPE] * 16 + types[right, _SHAPE], usual)
-    rows[17] = _row(17, verb, governor, usual)
-    rows[18] = _row(18, verb_word, governor, 0)
-    rows[19] = _row(19, conjunct, usual, verb)
-    rows[20] = _row(20, before, word, 0)
-    rows[21] = _row(21, word, after, 0)
-    rows[22] = _row(22, last, types[right, _CLASS], 0)
-    rows[23] = _row(23, last, second_last, usual)
-    rows[24] = _row(24, types[right, _CLASS], second_next, 0)
-    rows[25] = _row(25, last, after, 0)
-
-
-@inlined
-def best_tag(scores: np.ndarray, allowed: int) -> int:
-    best = -1
-    for tag in range(_NO_TAG):
-        if allowed >> tag & 1 and (best < 0 or scores[tag] > scores[best]):
-            best = tag
-    return best
-
-
 @compiled
-def _tag(
+def tag_passages(
     tokens: np.ndarray,
     passages: np.ndarray,
     types: np.ndarray,
     weights: np.ndarray,
     tags: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
-    rows, scores = np.empty(FEATURES, np.uint64), np.empty(WIDTH, np.int16)
+    """Fill `tags`, as `PosTagger.tag` describes.
+
+    `rows` gets the rows of `weights` that each decision used, which fitting needs. To keep none,
+    give it a single line. This is one function because calls with arrays would triple its time.
+    """
+    edge = len(types) - 1
     for passage in range(len(passages) - 1):
         start, end = passages[passage], passages[passage + 1]
         for at in range(start, end):
-            allowed = types[tokens[at], ALLOWED]
-            if allowed & (allowed - 1):
-                features(tokens, at, start, end, types, tags, rows)
-                for tag in range(WIDTH):
-                    total = np.int16(0)
-                    for feature in range(FEATURES):
-                        total += weights[rows[feature], tag]
-                    scores[tag] = total
-            tags[at] = best_tag(scores, allowed)
+            own = tokens[at]
+            allowed = types[own, ALLOWED]
+            if not allowed & (allowed - 1):
+                tags[at] = _TAG_OF_BIT[allowed % 37]
+                continue
+            left = tokens[at - 1] if at > start else edge
+            far_left = tokens[at - 2] if at > start + 1 else edge
+            right = tokens[at + 1] if at + 1 < end else edge
+            far_right = tokens[at + 2] if at + 2 < end else edge
+            last = int(tags[at - 1]) if at > start else _NO_TAG
+            second_last = int(tags[at - 2]) if at > start + 1 else _NO_TAG
+            # The sentence's last verb, the last tag that is no adverb, and the one before an "and".
+            verb, verb_word, governor, conjunct = _NO_TAG, 0, _NO_TAG, _NO_TAG
+            for back in range(at - 1, max(at - 12, start - 1), -1):
+                tag = int(tags[back])
+                if governor == _NO_TAG and tag != _ADVERB:
+                    governor = tag
+                    if tag == _CONJUNCTION and back > start:
+                        conjunct = int(tags[back - 1])
+                if _FIRST_VERB <= tag <= _LAST_VERB:
+                    verb, verb_word = tag, types[tokens[back], _WORD]
+                    break
+                if types[tokens[back], _SHAPE] == _STOP:
+                    break
+            word, class_, shape = types[own, _WORD], types[own, _CLASS], types[own, _SHAPE]
+            usual, ending = types[own, _USUAL], types[own, _SHORT_SUFFIX]
+            before, after = types[left, _WORD], types[right, _WORD]
+            next_tag, second_next = types[right, _USUAL], types[far_right, _USUAL]
+            line = at if len(rows) > 1 else 0
+            rows[line, 0] = _row(0, word, shape, 0)
+            rows[line, 1] = _row(1, types[own, _SUFFIX], word == 0, 0)
+            rows[line, 2] = _row(2, ending, shape, word == 0)
+            rows[line, 3] = _row(3, class_, shape, last)
+            rows[line, 4] = _row(4, last, second_last, 0)
+            rows[line, 5] = _row(5, word, last, 0)
+            rows[line, 6] = _row(6, before, 0, 0)
+            rows[line, 7] = _row(7, after, 0, 0)
+            rows[line, 8] = _row(8, types[far_left, _WORD], last, 0)
+            rows[line, 9] = _row(9, types[far_right, _WORD], 0, 0)
+            rows[line, 10] = _row(10, types[right, _CLASS], types[right, _SHAPE], 0)
+            rows[line, 11] = _row(11, usual, next_tag, second_next)
+            rows[line, 12] = _row(12, usual, last, next_tag)
+            rows[line, 13] = _row(13, before, usual, 0)
+            rows[line, 14] = _row(14, after, usual, 0)
+            rows[line, 15] = _row(15, word, next_tag, 0)
+            rows[line, 16] = _row(16, shape, types[left, _SHAPE] * 16 + types[right, _SHAPE], usual)
+            rows[line, 17] = _row(17, verb, governor, usual)
+            rows[line, 18] = _row(18, verb_word, governor, 0)
+            rows[line, 19] = _row(19, conjunct, usual, verb)
+            rows[line, 20] = _row(20, before, word, 0)
+            rows[line, 21] = _row(21, word, after, 0)
+            rows[line, 22] = _row(22, last, types[right, _CLASS], 0)
+            rows[line, 23] = _row(23, last, second_last, usual)
+            rows[line, 24] = _row(24, types[right, _CLASS], second_next, 0)
+            rows[line, 25] = _row(25, last, after, 0)
+            best = -np.inf
+            while allowed:
+                tag, score = _TAG_OF_BIT[(allowed & -allowed) % 37], 0
+                for feature in range(FEATURES):
+                    score += weights[rows[line, feature], tag]
+                if score > best:
+                    best, tags[at] = score, tag
+                allowed &= allowed - 1
