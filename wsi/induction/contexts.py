@@ -19,6 +19,7 @@ from wsi.vectors.space import unit
 
 _BEST_ENCODER = SecondOrder(focus=2.5, neighbours=0.5, form=0.35)
 _ENOUGH = 3000
+_COMMON_PART = 0.3  # From scripts/fit_common_part.py, on CoarseWSD-20.
 _FEW = 200  # Clusters of fewer usages look much further apart than new usages will find them.
 
 
@@ -56,7 +57,12 @@ class ContextMethod:
         labels = np.full(len(usages), -1)
         informative = vectors.any(axis=1)
         if informative.sum() > 1:
-            labels[informative] = self.clusterer.cluster(vectors[informative], task)
+            given = vectors[informative]
+            if isinstance(self.encoder, OwnEncoder) and not isinstance(
+                self.clusterer, OwnClusterer
+            ):
+                given = _with_small_common_part(given)
+            labels[informative] = self.clusterer.cluster(given, task)
             if task.senses and not isinstance(self.clusterer, OwnClusterer):
                 labels = split_until(unit(vectors), labels, task.senses)
         if labels.max() < 0:
@@ -72,6 +78,21 @@ class ContextMethod:
             float
         )
         return Fit(probabilities, Tagger(encoder, *model))
+
+
+def _with_small_common_part(vectors: np.ndarray) -> np.ndarray:
+    """Subtract enough of the mean that the vectors' mean cosine is at most `_COMMON_PART`.
+
+    Our clusterers take a cosine near zero to mean unrelated. A language model's vectors are all
+    much alike, and would pass for one sense.
+    """
+    scaled = unit(vectors)
+    mean = scaled.mean(axis=0)
+    common = float(mean @ mean)
+    if not _COMMON_PART < common < 1 - 1e-6:
+        return vectors
+    kept = (_COMMON_PART * (1 - common) / (common * (1 - _COMMON_PART))) ** 0.5
+    return np.asarray(scaled - np.float32(1 - kept) * mean)
 
 
 def _tempered(
