@@ -150,7 +150,9 @@ def lexicon_of(tokens: pl.DataFrame) -> pl.DataFrame:
         ranked = ranked or sorted(tags)[-1:]
         inflections = [tag for tag in INFLECTED if tag in tags]
         entries = own_tags(form, own, possible, counts.get(form + "s", {}).get("NNS", 0))
-        if "NN" in entries or (is_capitalised and "NNS" not in tags):
+        is_name = is_capitalised and seen.get("NNPS", 0) < total / 2
+        is_name |= "NNS" not in tags and seen.get("NNP", 0) > total / 2  # "United"
+        if is_name or entries & {"NN", "JJ"}:
             entries.add("NNP")
         rows.append(
             {

@@ -24,7 +24,7 @@ def test_the_commands_print_what_the_tutorial_shows(cli, monkeypatch):
         for excerpt in excerpts:
             assert " ".join(excerpt.split()) in " ".join((output + errors).split())
     survey = json.loads(cli("show", "outputs/survey", "--json")[1])["words"]
-    assert len(survey) == 10 and {"Apollo", "solution", "union"} <= {w["word"] for w in survey}
+    assert len(survey) == 10 and {"Apollo", "solution"} <= {w["word"] for w in survey}
 
 
 def test_the_sense_change_pipeline(tmp_path, monkeypatch):

@@ -63,8 +63,9 @@ def test_a_partly_parsed_corpus_has_the_same_usages(texts):
 
 
 TEXT = "Trout left the bank's reeds (see www.bank.org). I haven't won a loan from banking ﬁrms."
-# The forms, senses and probabilities that release 0.2.0 gave.
+# The forms, senses and probabilities that each run gave when its format was released.
 AS_RELEASED = {
+    "run-format-3": [("bank", "bank.1a", 0.72652), ("banking", "bank.1a", 0.6748)],
     "run-format-1": [("bank", "bank.1", 1.0), ("bank", "bank.1", 1.0)],
     "run-format-1-edited": [("bank", "bank.1b", 0.81213), ("bank", "bank.1a", 0.67496)],
     "run-format-1-first-order": [("bank", "bank.1", 1.0), ("bank", "bank.1", 1.0)],
@@ -78,3 +79,9 @@ def test_an_earlier_run_tags_as_it_did(run):
     for text in (TEXT, wsi.Corpus.open([TEXT])):
         rows = inventory.tag(text).select("target", "sense", "probability").rows()
         assert rows == [(*row[:2], pytest.approx(row[2], abs=1e-4)) for row in AS_RELEASED[run]]
+
+
+def test_an_index_with_the_first_analysis_gets_todays_lemmas():
+    old = wsi.Corpus.read(["They won the cup.", "We win."], reading=Reading(analysis=1))
+    assert len(next(find(old, [wsi.Target("win")]))) == 1
+    assert wsi.induce(old, "win.v", min_count=1)["win.v"].usages == 2

@@ -66,6 +66,10 @@ def test_a_form_is_found_under_its_lemma(text, word, form, pos):
         ("He scored in the last inning.", "inn"),
         ("The CTS was sold.", "court"),
         ("Dr Jones came in.", "drive"),
+        ("James went to Wales.", "jam"),
+        ("James went to Wales.", "wale"),
+        ("The probe reached Mars.", "mar"),
+        ("She left the United States.", "unite"),
         ("Turn to the left.", "leave"),
         ("The leaves of the oak fell.", "leave"),
         ("They saved many lives.", "live"),
@@ -127,7 +131,7 @@ def test_a_corpus_keeps_its_own_tags_and_gets_the_rest(tmp_path):
         "<doc>\nThe\tDT\tthe\nbank\tVB\tbank\nleft\tNN\tbank\n</doc>\n"
     )
     (tmp_path / "b.txt").write_text(
-        "They_PRP found_VBD it_PRP and_CC will_MD found_VB one_CD ._.\n" * 3
+        "They_PRP found_VBD it_PRP and_CC will_MD found_VB clubs_NNS ._.\n" * 3
     )
     (tmp_path / "c.txt").write_text("They found the bank.")
     corpus = Corpus.open(tmp_path)

@@ -8,6 +8,7 @@ import stat
 import sys
 import time
 from pathlib import Path
+from weakref import WeakSet
 
 import numpy as np
 import pytest
@@ -99,10 +100,12 @@ def test_a_named_index_is_as_private_as_its_text(source, copy, here):
         assert {mode(file) for file in Path(name).iterdir()} == {copy}
 
 
-def test_all_that_was_made_from_a_lost_source_goes(kept, cli):
+def test_all_that_was_made_from_a_lost_source_goes(kept, cli, monkeypatch):
     cli("induce", "corpus.jsonl", "-w", "bank", "-o", "new")
     corpus = wsi.Corpus.open("corpus.jsonl")
     wsi.load("run").tag(wsi.Corpus.open("corpus.jsonl", function_words=["the"]))  # Derives one.
+    # Other tests leave corpora open, which would keep the readings in use.
+    monkeypatch.setattr("wsi.vectors.neural.store.open_corpora", WeakSet([corpus]))
     Store(Path("cache/models", f"{'a' * 20}.sqlite").absolute()).put({"key": b"value"})
     del corpus
     assert (kept(), len(kept("indexes"))) == ({"indexes", "arrays", "words", "models"}, 3)
@@ -265,3 +268,13 @@ def test_writers_take_turns_on_a_file_system_without_locks(start):
     second = start("index corpus.jsonl -o new", setup)
     assert "Waiting for another process" in second.stderr.readline()
     assert (first.resume()[0], second.end()[0]) == (0, 0)
+
+
+def test_a_run_is_no_more_readable_than_its_corpus(cli, sentences):
+    Path("a.txt").write_text("\n".join(sentences("river", 9, "bank")))
+    assert cli("induce", "a.txt", "-w", "bank", "-o", "run")[0] == 0
+    assert Path("run").stat().st_mode & 0o004
+    Path("a.txt").chmod(0o600)
+    assert cli("induce", "a.txt", "-w", "bank", "-o", "run")[0] == 0
+    assert cli("edit", "run", "rename", "bank.1", "river")[0] == 0
+    assert not any(Path(name).stat().st_mode & 0o077 for name in ("run", "run/usages.parquet"))

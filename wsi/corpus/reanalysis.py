@@ -59,7 +59,7 @@ def analysed(
     spaCy parses the passages that may hold the `targets`, or all if there are none. A corpus that
     came with its own tokens, or that spaCy has parsed, stays as it is.
     """
-    corpus.require(reading.language)
+    corpus.require(reading.language, reading.spacy if corpus.reading.spacy else None)
     reading = replace(corpus.reading, **reading.record)
     if reading == corpus.reading or not corpus.is_raw:
         if reading.spacy and not corpus.reading.spacy:

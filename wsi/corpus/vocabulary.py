@@ -115,7 +115,11 @@ def _is_closed_form(language: Language) -> pl.Expr:
     if isinstance(language, FirstAnalysis):
         return pl.lit(False)
     form = pl.col("folded_form")
-    return form.is_in(list(language.function_words())) | form.str.contains(IS_ADDRESS)
+    # The English list holds lemmas too, and "less" must not make "little" a function word.
+    listed = (
+        [] if language.has_tagger and not language.own_function_words else language.function_words()
+    )
+    return form.is_in(list(listed)) | form.str.contains(IS_ADDRESS)
 
 
 def _kind(language: Language) -> pl.Expr:

@@ -109,7 +109,8 @@ def evaluate(
 
     if not isinstance(benchmark, Benchmark):
         benchmark = reference.read_any(benchmark, code)
-    reading, training = Reading(language=code, spacy=spacy), {}
+    like = Reading.recorded_in(background.reading.record) if background else Reading(language=code)
+    reading, training = replace(like, spacy=spacy), {}
     if train:
         benchmark, contexts = with_training_files(benchmark, seed)
         training = from_contexts(contexts, reading)

@@ -95,9 +95,12 @@ def induce(
     corpus = Corpus.open(
         Corpus.sample() if corpus is None else corpus, language=language, jobs=jobs
     )
-    if spacy:
-        needed = None if getattr(chosen, "needs_whole_parse", False) else named
-        corpus = analysed(corpus, replace(corpus.reading, spacy=spacy), needed, jobs)
+    # An index of an earlier release gets today's lemmas, too.
+    reading = replace(
+        corpus.reading, analysis=Reading.analysis, spacy=spacy or corpus.reading.spacy
+    )
+    needed = None if getattr(chosen, "needs_whole_parse", False) else named
+    corpus = analysed(corpus, reading, needed, jobs)
     chosen, space = pinned(chosen, corpus.language), space or SpaceSettings()
     larger = open_background(background, corpus, jobs)
     vectors = LazySpace(larger, space, jobs)

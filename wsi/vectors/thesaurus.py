@@ -10,7 +10,6 @@ import polars as pl
 from scipy import sparse
 
 from wsi.corpus.index import Corpus
-from wsi.corpus.language import fold
 from wsi.corpus.targets import Target, near_spellings
 from wsi.corpus.usages import Usages
 from wsi.corpus.vocabulary import CONTENT
@@ -89,7 +88,7 @@ class Thesaurus:
         lemma = self.corpus.language.lemma(target.text)
         for word in (target.text, lemma):
             if self.row(word) is not None:
-                return fold(word)
+                return self.corpus.language.fold(word)
         near = near_spellings(self.corpus, target, min_count=MIN_COUNT)
         known = ", ".join(word for word in near if self.row(word) is not None)
         raise WsiError(
@@ -99,7 +98,7 @@ class Thesaurus:
         )
 
     def row(self, word: str) -> int | None:
-        [row] = rows_in(self.index, self.words, [fold(word)]).tolist()
+        [row] = rows_in(self.index, self.words, [self.corpus.language.fold(word)]).tolist()
         return None if row < 0 else row
 
     def vector(self, *usages: Usages) -> sparse.csr_array:

@@ -11,7 +11,6 @@ import polars as pl
 
 from wsi.corpus.index import Corpus
 from wsi.corpus.keys import Key
-from wsi.corpus.readers import Reading
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.mapping import mapping_matrix
@@ -85,7 +84,7 @@ def _space_of_contexts(inventory: Inventory) -> WordSpace:
 
 def _usages(inventory: Inventory, table: pl.DataFrame) -> dict[str, Usages]:
     """Matching needs no parse, so the contexts are read without spaCy."""
-    return from_contexts(table, Reading(language=inventory.settings["language"]))
+    return from_contexts(table, replace(inventory.reading, spacy=None))
 
 
 def _matches(

@@ -83,6 +83,8 @@ def lemma(form: str, tag: str | None, dictionary: Callable[[str], str]) -> str:
     is_name = tag.startswith("NNP") or (entry is not None and entry.is_capitalised)
     if form.isupper() and is_name and (len(form) < 5 or entry is None):  # "CTS", "AIDS"
         return form
+    if tag == "NNPS" and entry and entry.is_capitalised and entry.own_tags & bits("NNP"):
+        return form  # "Wales" is no plural, whatever its context suggests.
     if tag not in _ENDINGS and entry and entry.inflection and not entry.own_tags & bits(tag):
         tag = entry.inflection  # "Banks" in a name, "trading" as a noun
     elif entry is None and tag == "JJ" and word.endswith(_ENDINGS["JJR"]):
@@ -146,6 +148,8 @@ def _stems(word: str, endings: tuple[str, ...]) -> Iterator[str]:
             elif word.endswith(("sses", "xes", "shes", "ches")) and len(word) > 4:
                 yield word[:-2]
             yield stem
+            continue
+        if ending == "es" and not stem.endswith(("s", "x", "z", "sh", "ch", "o", "i")):
             continue
         yield stem
         if ending != "es":

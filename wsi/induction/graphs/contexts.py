@@ -78,7 +78,7 @@ def _counted(usages: Usages, reach: int, nouns: bool) -> pl.DataFrame:
     vocabulary = usages.corpus.vocabulary
     words, counts = np.unique(distinct_words(usages, reach)[1], return_counts=True)
     wanted = vocabulary.kinds[words] == CONTENT
-    if nouns and vocabulary.is_tagged:
+    if nouns and vocabulary.is_tagged and not usages.corpus.is_raw:
         wanted &= once(vocabulary, "nouns", lambda: _is_noun(vocabulary))[words]
     names = {name: vocabulary.words[name].gather(words[wanted]) for name in ("word", "label")}
     return pl.DataFrame(names | {"count": pl.Series(counts[wanted])})

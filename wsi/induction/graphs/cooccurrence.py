@@ -14,7 +14,7 @@ from wsi.vectors.encoders import check_reach
 
 @dataclass(frozen=True, kw_only=True)
 class OnCooccurrences(Voting):
-    """The vertices are the words around the target: nouns only, where the corpus has tags.
+    """The vertices are the words around the target: nouns only, where the corpus came with tags.
 
     Args:
         reach: Tokens on each side of the target, within its paragraph.
