@@ -44,8 +44,16 @@ class Reader:
     @property
     def keywords(self) -> dict[str, Any]:
         """For `Corpus.open`."""
-        same: tuple[str, ...] = ("language", "text_column", "encoding", "metadata", "spacy", "jobs")
-        same += ("forms", "function_words")
+        same = [
+            "language",
+            "text_column",
+            "encoding",
+            "metadata",
+            "forms",
+            "function_words",
+            "spacy",
+            "jobs",
+        ]
         return {name: getattr(self, name) for name in same} | {"format": self.input_format}
 
     def open(self, sources: Sequence[str] | None, **more: Any) -> "Corpus":

@@ -52,7 +52,8 @@ class Corpus:
             self.arrays = {name: _mapped(folder / f"{name}.bin", of) for name, of in ARRAYS.items()}
         self.passages = self.arrays["passages"].reshape(-1, 5)
         self.hits = self.arrays["hits"].reshape(-1, 4)
-        self.is_raw: bool = manifest.get("is_raw", not self.vocabulary.is_tagged)
+        is_raw = manifest.get("is_raw")  # Format 1 does not say, but never tagged raw text.
+        self.is_raw: bool = not self.vocabulary.is_tagged if is_raw is None else is_raw
         self.is_temporary = folder.name == self.fingerprint  # Only in the scratch folder.
         if not self.is_temporary:
             open_corpora.add(self)

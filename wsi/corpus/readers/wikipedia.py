@@ -12,6 +12,7 @@ from wsi.corpus import limits
 from wsi.corpus.documents import SLOW, Block, Document
 from wsi.corpus.files import damaged, decoded
 from wsi.corpus.readers.wikitext import Namespaces, is_redirect, plain_text
+from wsi.corpus.sgml import declared_encoding
 from wsi.errors import WsiError
 
 _SAMPLE = "test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
@@ -20,7 +21,6 @@ _FIELDS = {
     "page": ("title", "ns", "id", "redirect"),
     "revision": ("timestamp", "text"),
 }
-_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf)([\w.-]+)""", re.IGNORECASE)
 _LANGUAGE = re.compile(rb"""xml:lang=["']([a-z]+)""")
 _READ = 1 << 20
 
@@ -45,8 +45,7 @@ def articles(stream: IO[bytes], name: str, encoding: str | None = None) -> Itera
     """
     opening = stream.read(2048)
     stream.seek(0)
-    if declared := _DECLARED.match(opening):
-        encoding = encoding or declared[1].decode()
+    encoding = encoding or declared_encoding(opening)
     language = found[1].decode() if (found := _LANGUAGE.search(opening)) else "en"
     dump = _Dump(name)
     with decoded(stream, name, encoding=encoding, language=language) as text:

@@ -46,10 +46,10 @@ be ain't isn't aren't wasn't weren't | can can't cannot | do don't doesn't didn'
 hadn't | not n't | shall shan't | will won't 'll
 """
 # Plurals that are words of their own, though a singular could be made of them.
-_NO_SINGULAR = """
-agenda clothes data economics ethics headquarters mathematics media news opera people physics police
-politics series species
-"""
+_NO_SINGULAR = {
+    *("agenda", "clothes", "data", "economics", "ethics", "headquarters", "mathematics"),
+    *("media", "news", "opera", "people", "physics", "police", "politics", "series", "species"),
+}
 _PREFIXES = r"^(?:be|for|fore|in|inter|mis|off|out|over|pre|re|un|under|up|with)+?"
 _ENDINGS = {
     **dict.fromkeys(["NNS", "NNPS", "VBZ"], ("s", "es")),
@@ -122,7 +122,7 @@ def _irregular(word: str, tag: str) -> str | None:
     if tag[0] in "JR":
         return _forms(_COMPARED).get(word, word if word in ("more", "most", "further") else None)
     if tag[0] == "N":
-        if word in _NO_SINGULAR.split():
+        if word in _NO_SINGULAR:
             return word
         return word[:-3] + "man" if word.endswith("men") else _forms(_NOUNS).get(word)
     verbs, entries = _forms(_VERBS), english_tagger().entries
