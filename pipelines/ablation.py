@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 import wsi
+from wsi.clustering.classic import EM, Agglomerative, KMeans
 from wsi.evaluation.pseudowords import as_benchmark
-from wsi.induction.clusterers import EM, Agglomerative, KMeans
 from wsi.report.scores import Table, as_markdown, percent, print_table
-from wsi.report.streams import pipeline
+from wsi.report.terminal import pipeline
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
 

@@ -11,10 +11,9 @@ from pathlib import Path
 
 import wsi
 from wsi.evaluation.pseudowords import as_benchmark
-from wsi.report.scores import as_markdown, print_table
+from wsi.report.scores import as_markdown, print_table, study_tables
 from wsi.report.senses import print_concordance
-from wsi.report.streams import pipeline
-from wsi.report.studies import study_tables
+from wsi.report.terminal import pipeline
 
 OUTPUT = Path("outputs/compare_approaches")
 WITH_TEXT_ALONE = ["default"]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import wsi
 from wsi.report.run_pages import renew_pages
-from wsi.report.streams import pipeline
+from wsi.report.terminal import pipeline
 
 OUTPUT = Path("outputs/induce_senses")
 

@@ -11,8 +11,8 @@ import polars as pl
 
 import wsi
 from wsi.report.run_pages import renew_pages
-from wsi.report.streams import pipeline
-from wsi.work.writing import replacing
+from wsi.report.terminal import pipeline
+from wsi.runtime.atomic import replacing
 
 SAMPLE_WORDS = ["apollo", "state", "field", "power", "star", "plant"]
 

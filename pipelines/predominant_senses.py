@@ -11,10 +11,10 @@ from pathlib import Path
 import polars as pl
 
 import wsi
-from wsi.report.streams import pipeline
+from wsi.report.terminal import pipeline
+from wsi.runtime.folders import replacing_folder, write_manifest
 from wsi.text import plain
 from wsi.wordnet.ranking import ambiguous_words
-from wsi.work.folders import replacing_folder, write_manifest
 
 WORDS, SHOWN = 200, 15
 

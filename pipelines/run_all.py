@@ -14,17 +14,16 @@ import numpy as np
 import polars as pl
 
 import wsi
-from wsi.corpus.finding import find
+from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
-from wsi.report.graphs import graph_text
+from wsi.report.exporting import graph_text
 from wsi.report.run_pages import renew_pages
-from wsi.report.scores import print_table
-from wsi.report.streams import pipeline
-from wsi.report.studies import study_tables
+from wsi.report.scores import print_table, study_tables
+from wsi.report.terminal import pipeline
+from wsi.runtime.folders import replacing_folder, write_manifest
 from wsi.text import plain
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
-from wsi.work.folders import replacing_folder, write_manifest
 
 METHODS = ["em", "agglomerative", "cbc", "hyperlex", "mcl"]
 SAMPLE_WORDS = ["apollo", "court", "plant"]

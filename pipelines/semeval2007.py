@@ -12,7 +12,7 @@ import wsi
 from wsi.evaluation.pseudowords import as_benchmark
 from wsi.evaluation.scoring import score_keys
 from wsi.report.scores import as_markdown, print_table, summary_table
-from wsi.report.streams import pipeline
+from wsi.report.terminal import pipeline
 
 OUTPUT = Path("outputs/semeval2007")
 METHODS = ["default", "em", "agglomerative", "kmeans"]

@@ -13,7 +13,7 @@ import wsi
 from wsi.report.changes import comparison_tables
 from wsi.report.run_pages import renew_pages, save_page
 from wsi.report.scores import as_markdown, print_table
-from wsi.report.streams import pipeline
+from wsi.report.terminal import pipeline
 
 OUTPUT = Path("outputs/sense_change")
 

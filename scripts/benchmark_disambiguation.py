@@ -15,15 +15,15 @@ import numpy as np
 from benchmark_similarity import open_nltk
 
 import wsi
+from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.keys import split_word
-from wsi.corpus.language import Language
 from wsi.corpus.readers import Reading
+from wsi.corpus.text.language import Language
 from wsi.corpus.usages import DISTANCES, Usages, from_contexts
-from wsi.corpus.vocabulary import CONTENT
 from wsi.disambiguation.contract import Sources
 from wsi.disambiguation.systems import get_system
 from wsi.evaluation import pseudowords
-from wsi.evaluation.reference import read_any
+from wsi.evaluation.answers import read_any
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace
 from wsi.vectors.first_order import FirstOrder

@@ -21,18 +21,18 @@ from scipy.stats import spearmanr
 
 import wsi
 from wsi.corpus.benchmarks import read_benchmark
-from wsi.corpus.finding import find
 from wsi.corpus.readers import Reading
+from wsi.corpus.search import find
 from wsi.corpus.tables import read_rows
 from wsi.corpus.targets import frequent_words
 from wsi.corpus.usages import Usages, from_contexts
-from wsi.evaluation.clustering import heaviest
+from wsi.evaluation.hard_measures import heaviest
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace, fit_word, for_each_word
 from wsi.induction.methods import get_method
 from wsi.induction.tagger import one_hot
-from wsi.inventory.insight import Insight, ambiguity
-from wsi.inventory.samples import Samples
+from wsi.inventory.diagnostics import Insight, ambiguity
+from wsi.inventory.records import Samples
 
 
 def change(options: argparse.Namespace) -> None:

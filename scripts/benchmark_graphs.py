@@ -24,13 +24,13 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 import wsi
-from wsi.corpus.finding import find
+from wsi.clustering.graphs import chinese_whispers
+from wsi.clustering.markov import markov_clusters
+from wsi.corpus.index.vocabulary import CONTENT
+from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
-from wsi.corpus.vocabulary import CONTENT
 from wsi.induction.contract import Task
 from wsi.induction.fitting import SAMPLE, LazySpace, fit_word
-from wsi.induction.graphs.markov import markov_clusters
-from wsi.induction.graphs.whispers import chinese_whispers
 from wsi.induction.methods import METHODS
 from wsi.induction.neural import ModelMethod
 from wsi.vectors.thesaurus import Thesaurus

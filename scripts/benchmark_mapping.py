@@ -14,19 +14,19 @@ import numpy as np
 import polars as pl
 
 from wsi.corpus.benchmarks import read_benchmark
-from wsi.corpus.finding import find
-from wsi.corpus.index import Corpus
+from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.keys import Answer
 from wsi.corpus.readers import Reading
+from wsi.corpus.search import find
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.induction.contract import Task
 from wsi.induction.fitting import fit_word
 from wsi.induction.methods import get_method
-from wsi.inventory.describing import describe
+from wsi.inventory.descriptions import describe
 from wsi.vectors.space import WordSpace
+from wsi.wordnet.gloss_match import Matcher
 from wsi.wordnet.lexicon import Lexicon
-from wsi.wordnet.matching import Matcher
 
 LEAST_USAGES, HOMONYMS = 5, 300
 

@@ -19,20 +19,20 @@ from benchmark_mapping import gold_matrix
 import wsi
 from wsi.corpus.benchmarks import Benchmark, read_benchmark
 from wsi.corpus.keys import Key
-from wsi.corpus.language import Language
 from wsi.corpus.readers import Reading
+from wsi.corpus.text.language import Language
 from wsi.corpus.usages import from_contexts
 from wsi.evaluation.pseudowords import make_trials
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace, fit_word
 from wsi.induction.methods import get_method
 from wsi.induction.neural import ModelMethod
-from wsi.inventory.describing import describe
+from wsi.inventory.descriptions import describe
 from wsi.vectors.neural.model import LanguageModel
 from wsi.vectors.neural.windows import Window, windows
 from wsi.vectors.space import WordSpace
+from wsi.wordnet.gloss_match import Matcher
 from wsi.wordnet.lexicon import Lexicon
-from wsi.wordnet.matching import Matcher
 
 PLAIN_BATCH = 32
 

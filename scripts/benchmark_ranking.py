@@ -10,18 +10,17 @@ import time
 import zlib
 from pathlib import Path
 
-from wsi.corpus.index import Corpus
+from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.keys import split_word
 from wsi.corpus.sense_tagged import read_sense_tagged
-from wsi.evaluation import predominance
-from wsi.evaluation.predominance import Counts
+from wsi.evaluation import wordnet_scores
+from wsi.evaluation.wordnet_scores import Counts
 from wsi.report.scores import as_markdown
 from wsi.report.wordnet import dominance_table, tagger_table
 from wsi.vectors.thesaurus import Thesaurus
 from wsi.wordnet.lexicon import Lexicon
-from wsi.wordnet.neighbours import read_thesaurus
-from wsi.wordnet.ranking import rank
-from wsi.wordnet.rankings import Rankings
+from wsi.wordnet.mccarthy import read_thesaurus
+from wsi.wordnet.ranking import Rankings, rank
 
 SYSTEMS = {
     "default": {},
@@ -47,7 +46,7 @@ def lins_nouns(data: Path, lexicon: Lexicon) -> Counts:
     for lemma, pos, key, count in lexicon.senses["lemma", "pos", "key", "count"].iter_rows():
         if count and (word := f"{lemma}.{pos}") in nouns:
             counts.setdefault(word, {})[key] = count
-    return predominance.scorable(counts, lexicon)
+    return wordnet_scores.scorable(counts, lexicon)
 
 
 def print_speed(corpus: Corpus, lexicon: Lexicon, words: list[str]) -> None:
@@ -74,7 +73,7 @@ def main() -> None:
         corpus = Corpus.open(data / "wikipedia")
         names = given.system or SYSTEMS
         systems = {name: rank(corpus, words, wordnet=lexicon, **SYSTEMS[name]) for name in names}
-        return systems | predominance.baselines(words, lexicon)
+        return systems | wordnet_scores.baselines(words, lexicon)
 
     def held_out(counts: Counts) -> Counts:
         return {w: c for w, c in counts.items() if is_for_tuning(w) == given.tuning}
@@ -88,14 +87,14 @@ def main() -> None:
             "ic": data / "wordnet-ic/ic-bnc-resnik-add1.dat",
         }
         systems = {"mccarthy": rank(None, counts, method="mccarthy", wordnet=lexicon, **settings)}
-        systems |= predominance.baselines(counts, lexicon)
+        systems |= wordnet_scores.baselines(counts, lexicon)
         print(as_markdown(dominance_table(systems, counts)))
     elif given.part == "nouns":
         counts = held_out(lins_nouns(data, lexicon))
         print(as_markdown(dominance_table(ranked(list(counts)), counts)))
     elif given.part == "semcor":
-        counts = predominance.counts_in(read_sense_tagged(data / "semcor").gold, lexicon)
-        counts = held_out(predominance.scorable(counts, lexicon))
+        counts = wordnet_scores.counts_in(read_sense_tagged(data / "semcor").gold, lexicon)
+        counts = held_out(wordnet_scores.scorable(counts, lexicon))
         systems = ranked(list(counts))
         for pos in "nvar":
             part = {word: row for word, row in counts.items() if word[-1] == pos}

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from wsi.wordnet import content
+from wsi.wordnet import similarity
 from wsi.wordnet.lexicon import Lexicon
 from wsi.wordnet.similarity import JCN_OF_EQUALS, Similarity
 
@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=5000, help="Of each part of speech.")
     given = parser.parse_args()
     lexicon = Lexicon.open(given.wordnet)
-    information = content.from_table(lexicon, given.table)
+    information = similarity.from_table(lexicon, given.table)
     nltk = open_nltk(given.wordnet, given.table)
     print("| Words | Measure | Pairs that differ | NLTK, pairs/s | wsi, pairs/s | Ratio |")
     print("|---|---|---|---|---|---|")

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import wsi
-from wsi.corpus.finding import find
+from wsi.corpus.search import find
 from wsi.corpus.sense_tagged import read_sense_tagged
 from wsi.corpus.usages import Usages
 

@@ -12,9 +12,9 @@ import torch
 from sklearn.metrics import adjusted_rand_score
 from transformers import AutoModel, AutoTokenizer
 
+from wsi.clustering.distinct import Distinct
 from wsi.induction import contexts
 from wsi.induction.contract import Task
-from wsi.induction.distinct import Distinct
 
 MODEL, USAGES, REACH = "distilbert/distilbert-base-uncased", 150, 12
 VALUES = (1, 0.5, 0.4, 0.3, 0.25, 0.2, 0.1)

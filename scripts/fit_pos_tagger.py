@@ -14,9 +14,9 @@ import numpy as np
 import polars as pl
 
 import wsi
-from wsi.corpus import scanning
-from wsi.corpus.text import pos_tagger
-from wsi.corpus.text.english_lemmas import irregular_forms
+from wsi.corpus.text import pos_tagger, scanner
+from wsi.corpus.text.english import irregular_forms
+from wsi.corpus.text.language import plain_spelling
 from wsi.corpus.text.pos_tagger import (
     ALLOWED,
     FEATURES,
@@ -28,9 +28,8 @@ from wsi.corpus.text.pos_tagger import (
     bits,
     tag_passages,
 )
-from wsi.corpus.text.spelling import plain_spelling
 from wsi.corpus.text.tokens import token_spans
-from wsi.work.compiling import compiled
+from wsi.runtime.compiled import compiled
 
 DATA = Path(os.environ["WSI_DATA"])
 PARAGRAPHS = 40_000
@@ -80,7 +79,7 @@ def our_tokens(table: pl.DataFrame) -> pl.DataFrame:
         table.with_columns(origin=characters[bounds[:-1]]).explode("starts", "tags").drop_nulls()
     )
     which = np.searchsorted(theirs["starts"] + theirs["origin"], characters[starts], "right") - 1
-    forms = pl.Series(scanning.strings(data, starts, ends))
+    forms = pl.Series(scanner.strings(data, starts, ends))
     tags = theirs["tags"].replace_strict(OUR_TAGS, default="SYM").gather(which)
     is_word = pl.col("form").str.contains(r"[\p{L}\d]")
     return pl.DataFrame(

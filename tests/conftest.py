@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from wsi.errors import WsiError
-from wsi.vectors.neural.locating import locate
+from wsi.vectors.neural.checkpoints import locate
 
 pytest_plugins = ["dask_cluster", "made_up_wordnet"]
 

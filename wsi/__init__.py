@@ -8,21 +8,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wsi.corpus.index import Corpus as Corpus
+    from wsi.change.comparison import compare as compare
+    from wsi.clustering.graphs import chinese_whispers as chinese_whispers
+    from wsi.clustering.markov import markov_clusters as markov_clusters
+    from wsi.corpus.index.corpus import Corpus as Corpus
     from wsi.corpus.targets import Target as Target
     from wsi.disambiguation.tagging import disambiguate as disambiguate
     from wsi.errors import WsiError as WsiError
-    from wsi.evaluation.evaluating import evaluate as evaluate
+    from wsi.evaluation.evaluate import evaluate as evaluate
     from wsi.evaluation.scoring import score as score
+    from wsi.inducer import induce as induce
     from wsi.induction.contexts import ContextMethod as ContextMethod
-    from wsi.induction.graphs.markov import markov_clusters as markov_clusters
-    from wsi.induction.graphs.whispers import chinese_whispers as chinese_whispers
-    from wsi.inventory.comparing import compare as compare
-    from wsi.inventory.inducing import induce as induce
     from wsi.inventory.inventory import Inventory as Inventory
     from wsi.inventory.storage import load as load
     from wsi.report.explorer import explore as explore
     from wsi.report.exporting import export as export
+    from wsi.runtime.tasks import cluster as cluster
     from wsi.vectors.space import SpaceSettings as SpaceSettings
     from wsi.vectors.space import WordSpace as WordSpace
     from wsi.vectors.thesaurus import Thesaurus as Thesaurus
@@ -30,12 +31,11 @@ if TYPE_CHECKING:
     from wsi.wordnet.mapping import map_senses as map_senses
     from wsi.wordnet.ranking import rank as rank
     from wsi.wordnet.similarity import Similarity as Similarity
-    from wsi.work.cluster import cluster as cluster
 
 # Imported on first use, so that `import wsi` and `wsi --help` are instant.
 _HOMES = {
     "ContextMethod": "induction.contexts",
-    "Corpus": "corpus.index",
+    "Corpus": "corpus.index.corpus",
     "Inventory": "inventory.inventory",
     "Lexicon": "wordnet.lexicon",
     "Similarity": "wordnet.similarity",
@@ -44,17 +44,17 @@ _HOMES = {
     "Thesaurus": "vectors.thesaurus",
     "WordSpace": "vectors.space",
     "WsiError": "errors",
-    "chinese_whispers": "induction.graphs.whispers",
-    "cluster": "work.cluster",
-    "compare": "inventory.comparing",
+    "chinese_whispers": "clustering.graphs",
+    "cluster": "runtime.tasks",
+    "compare": "change.comparison",
     "disambiguate": "disambiguation.tagging",
-    "evaluate": "evaluation.evaluating",
+    "evaluate": "evaluation.evaluate",
     "explore": "report.explorer",
     "export": "report.exporting",
-    "induce": "inventory.inducing",
+    "induce": "inducer",
     "load": "inventory.storage",
     "map_senses": "wordnet.mapping",
-    "markov_clusters": "induction.graphs.markov",
+    "markov_clusters": "clustering.markov",
     "rank": "wordnet.ranking",
     "score": "evaluation.scoring",
 }

@@ -54,7 +54,7 @@ def word2vec_training(index: Path) -> Callable[[], object]:
     from gensim.models import Word2Vec
 
     import wsi
-    from wsi.corpus.vocabulary import PUNCTUATION
+    from wsi.corpus.index.vocabulary import PUNCTUATION
 
     corpus = wsi.Corpus.open(index)
     words = np.array(corpus.vocabulary.words["word"].to_list(), object)

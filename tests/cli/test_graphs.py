@@ -5,7 +5,7 @@ import networkx as nx
 import pytest
 
 import wsi
-from wsi.report.graphs import graph_text
+from wsi.report.exporting import graph_text
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from wsi.cli.score import score
+from wsi.cli.evaluate import score
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +65,7 @@ def test_scoring_against_a_benchmark_loads_no_heavy_package(tmp_path):
     (tmp_path / "keys/gold").mkdir(parents=True)
     (tmp_path / "gold.key").rename(tmp_path / "keys/gold/all.key")
     program = (
-        "import sys, pathlib, wsi.cli.score as cli;"
+        "import sys, pathlib, wsi.cli.evaluate as cli;"
         "cli.score(pathlib.Path('mine.key'), pathlib.Path('.'));"
         "sys.exit(str({'polars', 'scipy', 'sklearn', 'simplemma'} & set(sys.modules) or '') or 0)"
     )

@@ -8,12 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wsi
-from wsi.corpus import lending
-from wsi.corpus.finding import Finder, find
-from wsi.corpus.lending import Lender
-from wsi.corpus.repeats import is_repeat
+from wsi.corpus import search
+from wsi.corpus.search import Finder, Lender, find
 from wsi.corpus.targets import frequent_words
-from wsi.corpus.usages import Usages
+from wsi.corpus.usages import Usages, is_repeat
 
 WORDS = st.sampled_from(["oak", "Oak", "oaks", "elm", "the"])
 LINES = st.lists(st.lists(WORDS, min_size=1, max_size=8), min_size=1, max_size=6)
@@ -86,7 +84,7 @@ def test_a_german_vocabulary_has_the_noun_and_the_verb():
 def test_words_share_one_search_of_a_background(planted, monkeypatch):
     corpus, searches = wsi.Corpus.open(planted), []
     alone = [Lender(corpus, 3).usages(word, 20).first.tolist() for word in ("bank.n", "banjo")]
-    monkeypatch.setattr(lending, "find", lambda *a, **k: (searches.append(1), find(*a, **k))[1])
+    monkeypatch.setattr(search, "find", lambda *a, **k: (searches.append(1), find(*a, **k))[1])
     lender = Lender(corpus, 3, ["banjo", "bank.n", "absent"])
     assert [lender.usages(word, 20).first.tolist() for word in ("bank.n", "banjo")] == alone
     assert (len(alone[0]), len(lender.usages("absent", 20)), len(searches)) == (20, 0, 1)

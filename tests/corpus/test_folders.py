@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from wsi import Corpus, WsiError
-from wsi.corpus import shards
+from wsi.corpus.index import shards
 
 INPUTS = Path(__file__).parents[1] / "fixtures/inputs"
 YEARS = ["1900"] * 3 + ["2000"] * 3

@@ -9,8 +9,8 @@ import pytest
 
 from wsi import Corpus, WsiError
 from wsi.corpus.documents import word_class
-from wsi.corpus.finding import find
 from wsi.corpus.readers import Reading, formats, sources
+from wsi.corpus.search import find
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 

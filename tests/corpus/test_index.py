@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsi import Corpus, Target, WsiError
-from wsi.corpus import documents, shards
-from wsi.corpus.finding import find
-from wsi.corpus.language import Language, lemmatised_languages
-from wsi.corpus.repeats import is_repeat
+from wsi.corpus import documents
+from wsi.corpus.index import shards
+from wsi.corpus.index.vocabulary import CONTENT
+from wsi.corpus.search import find
 from wsi.corpus.targets import frequent_words, near_spellings
-from wsi.corpus.usages import Usages
-from wsi.corpus.vocabulary import CONTENT
+from wsi.corpus.text.language import Language, lemmatised_languages
+from wsi.corpus.usages import Usages, is_repeat
 
 GERMAN = (
     "Das Schloss steht auf dem Berg, und die Schlösser am Fluss sind älter. Er schloss die Tür des "

@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from wsi import Corpus, WsiError
-from wsi.corpus import limits
+from wsi.corpus import files
 from wsi.corpus.benchmarks import read_benchmark
 from wsi.corpus.sense_tagged import read_sense_tagged
 
@@ -116,7 +116,7 @@ def test_past_a_limit_a_file_is_refused_in_two_gigabytes(name, refusals):
 
 
 def test_a_quote_that_swallows_the_rest_of_a_table(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "RECORD", limits.RECORD._replace(most=1000))
+    monkeypatch.setattr(files, "RECORD", files.RECORD._replace(most=1000))
     (tmp_path / "a.csv").write_text("id,text\n" + "1,fine\n" * 300 + '2,"open\n' + "3,lost\n" * 300)
     with pytest.raises(WsiError, match=r"line 302 \(is a quote never closed\?\).*limit of 1,000"):
         Corpus.open(tmp_path)
@@ -126,8 +126,8 @@ def test_a_quote_that_swallows_the_rest_of_a_table(tmp_path, monkeypatch):
 
 
 def test_what_is_only_large_is_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "RECORD", limits.RECORD._replace(most=400_000))
-    monkeypatch.setattr(limits, "UNPACKED", 1000)
+    monkeypatch.setattr(files, "RECORD", files.RECORD._replace(most=400_000))
+    monkeypatch.setattr(files, "UNPACKED", 1000)
     noise = random.Random(0).randbytes(100_000)
     texts = ["the river bank"] * 30_000 + [base64.b64encode(noise).decode(), noise.hex()]
     (tmp_path / "array.json").write_text(json.dumps([*texts, "银行" * 9000]))
@@ -137,7 +137,7 @@ def test_what_is_only_large_is_read(tmp_path, monkeypatch):
     table = pl.DataFrame({"text": texts, "name": names})
     table.write_parquet(tmp_path / "categories.parquet")
     table.write_ipc_stream(tmp_path / "categories.arrow")
-    monkeypatch.setattr("wsi.corpus.language.Language.check", lambda *_: None)
+    monkeypatch.setattr("wsi.corpus.text.language.Language.check", lambda *_: None)
     assert Corpus.open(tmp_path, jobs=1).documents == 30_003 + 1 + 1 + 2 * 30_002
 
 

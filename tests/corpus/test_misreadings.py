@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsi import Corpus, Target, WsiError
-from wsi.corpus.finding import find
 from wsi.corpus.readers import Reading, sources
+from wsi.corpus.search import find
 from wsi.corpus.tables import parse_rows
 
 INPUTS = Path(__file__).parents[1] / "fixtures/inputs"

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsi import Corpus, Target, WsiError
-from wsi.corpus import documents, shards
+from wsi.corpus import documents
 from wsi.corpus.benchmarks import read_benchmark
-from wsi.corpus.finding import find
+from wsi.corpus.index import shards
 from wsi.corpus.keys import read_key
 from wsi.corpus.readers import (
     Reading,
@@ -28,6 +28,7 @@ from wsi.corpus.readers import (
     sources,
     vertical,
 )
+from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
 
 SCRIPTS = "aZé́ßжא中ก😀"

@@ -15,7 +15,7 @@ import polars as pl
 import pytest
 
 from wsi import Corpus, WsiError
-from wsi.corpus.finding import find
+from wsi.corpus.search import find
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 

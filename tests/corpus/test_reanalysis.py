@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wsi
-from wsi.corpus import parsing
-from wsi.corpus.finding import find
+from wsi.corpus.index.reanalysis import analysed
 from wsi.corpus.readers import Reading
-from wsi.corpus.reanalysis import analysed
+from wsi.corpus.search import find
+from wsi.corpus.text import spacy_parser
 from wsi.corpus.usages import Usages
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -20,13 +20,13 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 def parsed(monkeypatch):
     """The texts that spaCy is given."""
     pytest.importorskip("spacy")
-    texts, with_tokens = [], parsing._with_tokens
+    texts, with_tokens = [], spacy_parser._with_tokens
 
     def recorded(piece, analysis):
         texts.append(piece.text)
         return with_tokens(piece, analysis)
 
-    monkeypatch.setattr(parsing, "_with_tokens", recorded)
+    monkeypatch.setattr(spacy_parser, "_with_tokens", recorded)
     return texts
 
 

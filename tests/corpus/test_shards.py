@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 
 import wsi
 from wsi import Corpus, WsiError
-from wsi.corpus import indexing, lemmatisation, opening, shards
-from wsi.corpus.numbering import Numbering
+from wsi.corpus.index import build, shards, vocabulary
+from wsi.corpus.index import writer as indexing
 from wsi.corpus.readers import arrow, json_records, records
+from wsi.corpus.text.scanner import Numbering
 
 PAGE = "<page><title/><ns>0</ns><id>{}</id><revision><text>[[{}]]</text></revision></page>"
 
@@ -55,8 +56,8 @@ def texts(planted, tmp_path, monkeypatch):
 def use_small_shards(monkeypatch):
     monkeypatch.setattr(shards, "SHARD", 30_000)
     monkeypatch.setattr(shards, "PARSED_SHARD", 5_000)
-    monkeypatch.setattr(lemmatisation, "_TASK", 100)
-    monkeypatch.setattr(lemmatisation, "_LONG_JOB", 0)
+    monkeypatch.setattr(vocabulary, "_TASK", 100)
+    monkeypatch.setattr(vocabulary, "_LONG_JOB", 0)
     for module in (records, json_records, arrow):
         monkeypatch.setattr(module, "CHUNK", 5_000)
 
@@ -127,7 +128,7 @@ def test_a_stopped_job_goes_on_from_its_finished_shards(stop, texts, tmp_path, m
 
     monkeypatch.setattr(shards, "SHARD", 30_000)
     monkeypatch.setattr(json_records, "CHUNK", 5_000)
-    monkeypatch.setattr(opening, "remove", lambda _: None)
+    monkeypatch.setattr(build, "remove", lambda _: None)
     assert content(Corpus.open(texts, index="index", jobs=1).folder) == whole
     assert [file.stat().st_mtime_ns for file in finished] == written
 

@@ -6,8 +6,8 @@ import pickle
 import pytest
 
 from wsi import Corpus, WsiError
-from wsi.corpus.finding import find
 from wsi.corpus.readers import Reading, sources
+from wsi.corpus.search import find
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 

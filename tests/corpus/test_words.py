@@ -11,12 +11,11 @@ from hypothesis import strategies as st
 
 import wsi
 from wsi import Corpus, Target, WsiError
-from wsi.corpus import lemmatisation
-from wsi.corpus.finding import find
-from wsi.corpus.language import Language
-from wsi.corpus.targets import frequent_words
+from wsi.corpus.index import vocabulary
+from wsi.corpus.search import find
+from wsi.corpus.targets import frequent_words, uncounted_forms
+from wsi.corpus.text.language import Language
 from wsi.corpus.text.pos_tagger import english_tagger
-from wsi.corpus.uncounted import uncounted_forms
 from wsi.corpus.usages import Usages
 
 INPUTS = Path(__file__).parents[1] / "fixtures/inputs"
@@ -120,7 +119,7 @@ def test_usages_of_a_dictionary_are_found_and_tagged(data):
 
 def test_tags_do_not_depend_on_shards(planted, monkeypatch):
     whole = Corpus.open(planted, jobs=1)
-    monkeypatch.setattr(lemmatisation, "_SHARD", 100)
+    monkeypatch.setattr(vocabulary, "_SHARD", 100)
     cut = Corpus.open(planted, jobs=3)
     assert whole.vocabulary.types.equals(cut.vocabulary.types)
     assert whole.arrays["tokens"].tolist() == cut.arrays["tokens"].tolist()

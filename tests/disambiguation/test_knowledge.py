@@ -5,8 +5,8 @@ from polars.testing import assert_frame_equal
 from scipy import sparse
 
 import wsi
+from wsi.disambiguation.pagerank import walks
 from wsi.disambiguation.systems import SYSTEMS
-from wsi.disambiguation.walks import walks
 from wsi.wordnet.similarity import MEASURES
 
 SHORE, LENDER = "bank%1:17:00::", "bank%1:14:00::"

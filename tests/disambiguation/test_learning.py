@@ -10,10 +10,9 @@ from sklearn.naive_bayes import GaussianNB
 
 import wsi
 from wsi.corpus.keys import Key, read_key
-from wsi.disambiguation.decision_list import DecisionList
-from wsi.disambiguation.experts import COMBINATIONS, EXPERTS
+from wsi.disambiguation.experts import COMBINATIONS, EXPERTS, DecisionList
 from wsi.disambiguation.systems import SYSTEMS
-from wsi.evaluation.reference import oracle
+from wsi.evaluation.answers import oracle
 
 LEARNERS = [name for name, system in SYSTEMS.items() if "labels" in system.given]
 

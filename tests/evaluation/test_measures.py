@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from wsi.evaluation import fuzzy
+from wsi.evaluation import graded_measures
 from wsi.evaluation.scoring import score
 
 label_pairs = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 3)), min_size=1, max_size=30)
@@ -77,7 +77,7 @@ def graded_task(size):
 
 def test_fuzzy_bcubed_is_the_same_in_blocks(monkeypatch):
     whole = score(*graded_task(60), measures=["fuzzy_bcubed"]).scores
-    monkeypatch.setattr(fuzzy, "_PAIRS_AT_ONCE", 500)
+    monkeypatch.setattr(graded_measures, "_PAIRS_AT_ONCE", 500)
     assert score(*graded_task(60), measures=["fuzzy_bcubed"]).scores == pytest.approx(whole)
 
 

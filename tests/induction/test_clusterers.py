@@ -9,15 +9,15 @@ from sklearn.cluster import DBSCAN
 from sklearn.metrics import adjusted_rand_score
 
 import wsi
-from wsi.induction import stopping
-from wsi.induction.clusterers import EM, LINKAGES, Agglomerative, KMeans
+from wsi.clustering import classic
+from wsi.clustering.classic import EM, LINKAGES, Agglomerative, KMeans
+from wsi.clustering.distinct import Distinct, likeness
+from wsi.clustering.linked import Linked
+from wsi.clustering.partitions import cut_tree, tree
 from wsi.induction.contract import Task
-from wsi.induction.distinct import Distinct, likeness
-from wsi.induction.linking import Linked
+from wsi.induction.lin import SimilarityTree
 from wsi.induction.methods import METHODS, get_method, settings_of
-from wsi.induction.partitions import cut_tree, tree
 from wsi.induction.tagger import gaussians, one_hot, posteriors
-from wsi.induction.words.lin import SimilarityTree
 from wsi.vectors.space import unit
 
 TASK = Task(space=None, background=None)
@@ -51,14 +51,14 @@ def test_a_stray_usage_is_no_cluster():
 def test_pk2_and_pk3_worked_examples():
     criterion = [10, 14, 19, 19.2, 19.4, 19.6, 19.8]
     # PK2 is 1.40, 1.36, 1.01, ...: mean 1.13 and deviation 0.19, so 1.36 at k = 3 is the least out.
-    assert stopping.pk2(criterion) == 3
+    assert classic.pk2(criterion) == 3
     # PK3 is 0.97, 1.14, 1, 1, 1: only k = 3 lies outside 1.02 ± 0.07.
-    assert stopping.pk3(criterion) == 3
-    assert stopping.pk2([1, 2, 4, 8, 16]) == stopping.pk3([1, 2, 3, 4, 5]) == 1
+    assert classic.pk3(criterion) == 3
+    assert classic.pk2([1, 2, 4, 8, 16]) == classic.pk3([1, 2, 3, 4, 5]) == 1
 
 
 @pytest.mark.parametrize("kind", [EM, KMeans, Agglomerative])
-@pytest.mark.parametrize("rule", stopping.RULES)
+@pytest.mark.parametrize("rule", classic.RULES)
 def test_every_rule_counts_clear_clusters(kind, rule):
     vectors, truth = blobs(60, 60, 60, noise=0.06)
     assert adjusted_rand_score(truth, kind(stop=rule).cluster(vectors, TASK)) == 1

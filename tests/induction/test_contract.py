@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 from sklearn.metrics import adjusted_rand_score
 
 import wsi
-from wsi.corpus.finding import find
+from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace, fit_word

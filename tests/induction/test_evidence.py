@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from wsi.induction.evidence import Evidence
+from wsi.induction.contract import Evidence
 
 
 def test_senses_are_marked_and_renumbered():

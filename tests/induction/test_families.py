@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import wsi
-from wsi.corpus.finding import find
+from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
 from wsi.evaluation.pseudowords import balanced_accuracy, mix
-from wsi.induction.background import with_background
+from wsi.induction.contexts import with_background
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace, fit_word
 from wsi.induction.methods import METHODS, get_method

@@ -8,22 +8,22 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import wsi
-from wsi.corpus.finding import find
-from wsi.corpus.language import Language
+from wsi.clustering.linked import Linked
 from wsi.corpus.readers import Reading
+from wsi.corpus.search import find
+from wsi.corpus.text.language import Language
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.evaluation.pseudowords import mix
 from wsi.induction.contract import Task
-from wsi.induction.linking import Linked
 from wsi.induction.methods import get_method, settings_of
-from wsi.vectors.neural import locating
+from wsi.runtime.cache import cache_folder
+from wsi.runtime.tasks import distribute
+from wsi.vectors.neural import checkpoints
 from wsi.vectors.neural import model as models
 from wsi.vectors.neural.encoders import Substitutes
 from wsi.vectors.neural.model import LanguageModel, open_model
 from wsi.vectors.neural.windows import Window, windows
-from wsi.work.cache import cache_folder
-from wsi.work.tasks import distribute
 
 RIVER = Window.around("Reeds grew on the ", "bank", " of the slow river.")
 
@@ -227,25 +227,25 @@ def test_folders_must_hold_the_same_safetensors(small_model, tmp_path):
     (tmp_path / "config.json").write_text("{}")
     (tmp_path / "pytorch_model.bin").write_bytes(b"")
     with pytest.raises(WsiError, match="safetensors"):
-        locating.locate(str(tmp_path))
+        checkpoints.locate(str(tmp_path))
     (tmp_path / "vocab.txt").write_text("bank")
     (tmp_path / "model.safetensors").write_bytes(b"old")
-    _, revision = locating.locate(str(tmp_path))
-    assert locating.locate(str(tmp_path), revision) == (tmp_path, revision)
+    _, revision = checkpoints.locate(str(tmp_path))
+    assert checkpoints.locate(str(tmp_path), revision) == (tmp_path, revision)
     (tmp_path / "model.safetensors").write_bytes(b"new")
     with pytest.raises(WsiError, match="has changed"):
-        locating.locate(str(tmp_path), revision)
+        checkpoints.locate(str(tmp_path), revision)
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(planted, monkeypatch):
-    monkeypatch.setattr(locating, "find_spec", lambda name: None)
+    monkeypatch.setattr(checkpoints, "find_spec", lambda name: None)
     with pytest.raises(WsiError, match=r'pip install "\.\[neural\]"'):
         wsi.induce(planted, "bank", method="embeddings", settings={"model": "any/model"})
 
 
 def test_the_other_methods_import_no_torch():
     code = (
-        "import sys, wsi.cli, wsi.evaluation.evaluating, wsi.inventory.storage;"
+        "import sys, wsi.cli, wsi.evaluation.evaluate, wsi.inventory.storage;"
         "sys.exit(bool({'torch', 'transformers'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -62,13 +62,13 @@ def test_and_so_they_do_when_one_is_killed(moment, client, whole_job):
 
 
 def test_workers_with_another_wsi_are_refused(scheduler, client, monkeypatch):
-    monkeypatch.setattr("wsi.work.code.code_digest", lambda: "newer")
+    monkeypatch.setattr("wsi.runtime.cache.code_digest", lambda: "newer")
     with pytest.raises(wsi.WsiError, match="another version of wsi"), wsi.cluster(scheduler):
         pass
 
 
 def test_a_path_that_workers_do_not_see_is_refused(scheduler, client, tmp_path):
-    from wsi.work.cluster import require_shared
+    from wsi.runtime.tasks import require_shared
 
     with wsi.cluster(scheduler):
         require_shared(tmp_path)

@@ -9,8 +9,8 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import fisher_exact
 
 import wsi
-from wsi.inventory.divergence import distance, permutation_test
-from wsi.inventory.samples import Samples
+from wsi.change.comparison import distance, permutation_test
+from wsi.inventory.records import Samples
 
 STEADY = ["bank", "crane", "match", "seal"]
 

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from wsi.inventory.document_names import public_name, public_names
+from wsi.inventory.entry import public_name, public_names
 
 
 @pytest.mark.parametrize(

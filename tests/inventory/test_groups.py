@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wsi
-from wsi.inventory.dates import DateFormat
-from wsi.inventory.groups import group_values
+from wsi.change.dates import DateFormat
+from wsi.change.groups import group_values
 
 INPUTS = Path(__file__).parents[1] / "fixtures" / "inputs"
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import wsi
-from wsi.corpus.language import Language
+from wsi.corpus.text.language import Language
 from wsi.inventory.editing import undo
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "run-format-1"

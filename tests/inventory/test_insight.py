@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.neighbors import NearestCentroid
 
 import wsi
-from wsi.inventory import geometry
+from wsi.inventory import diagnostics
 from wsi.vectors.space import unit
 
 
@@ -21,7 +21,7 @@ def corpus(planted):
 def blobs(sizes):
     labels = np.repeat(np.arange(len(sizes)), sizes)
     noise = np.random.default_rng(0).normal(0, 0.08, (len(labels), 40))
-    return geometry.reduced(unit(np.eye(40)[labels] + noise)), labels
+    return diagnostics.reduced(unit(np.eye(40)[labels] + noise)), labels
 
 
 def test_log_dice_agrees_with_counting_in_the_text(corpus, planted):
@@ -51,7 +51,7 @@ def test_a_forced_split_is_not_stable(corpus):
 
 
 def test_a_rare_sense_can_be_stable():
-    assert geometry.stability(*blobs([1960, 40]), 2).min() > 0.9
+    assert diagnostics.stability(*blobs([1960, 40]), 2).min() > 0.9
 
 
 @pytest.mark.parametrize("sizes", [[50, 30], [80, 40, 10], [40] * 6])
@@ -59,7 +59,7 @@ def test_the_map_sets_senses_apart_but_invents_none(sizes):
     vectors, labels = blobs(sizes)
 
     def apart(labels):
-        points = geometry.positions(vectors, labels)
+        points = diagnostics.positions(vectors, labels)
         return NearestCentroid().fit(points, labels).score(points, labels)
 
     assert apart(labels) > 0.97 and apart(np.random.default_rng(0).permutation(labels)) < 0.8
@@ -67,7 +67,7 @@ def test_the_map_sets_senses_apart_but_invents_none(sizes):
 
 def test_the_dendrogram_is_the_top_of_scipys_tree():
     vectors, _ = blobs([40, 30, 20])
-    found, whole = geometry.dendrogram(vectors), linkage(vectors, "ward")
+    found, whole = diagnostics.dendrogram(vectors), linkage(vectors, "ward")
     clusters = fcluster(whole, len(found.branches), "maxclust")
     expected = {frozenset(np.flatnonzero(clusters == c).tolist()) for c in set(clusters)}
     assert set(map(frozenset, found.branches)) == expected

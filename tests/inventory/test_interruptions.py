@@ -11,7 +11,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import wsi
-from wsi.inventory.fitted import Recipe
+from wsi.inventory.batches import Recipe
 from wsi.inventory.tagging import Tagging
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs process groups")

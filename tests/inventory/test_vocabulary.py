@@ -8,8 +8,8 @@ import pytest
 
 import wsi
 from wsi.induction.contexts import ContextMethod
+from wsi.inventory.batches import Recipe
 from wsi.inventory.editing import drop, merge
-from wsi.inventory.fitted import Recipe
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 
 import wsi
 from wsi.inventory import editing
-from wsi.inventory.samples import Samples
-from wsi.inventory.senses import Candidate
+from wsi.inventory.entry import Candidate
+from wsi.inventory.records import Samples
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +99,7 @@ def test_every_collocate_leads_to_its_lines(visit, saved, inventory, usages):
 
 
 def test_a_large_run_shares_out_its_lines(visit, saved, inventory, monkeypatch):
-    monkeypatch.setattr("wsi.report.lines._LINES_A_PAGE", 210)
+    monkeypatch.setattr("wsi.report.explorer._LINES_A_PAGE", 210)
     page = visit(saved(inventory), "bank")
     assert "This is a sample: 70 of 150 usages." in page.locator("main").text_content()
     assert page.locator(".point").count() == 70 and "90 usages" in texts(page, "article")[0]

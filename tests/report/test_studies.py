@@ -14,7 +14,7 @@ from wsi.corpus.keys import Key
 from wsi.evaluation.scoring import score_keys
 from wsi.evaluation.study import Study
 from wsi.report.scorecard import scorecard
-from wsi.report.studies import study_json, study_tables
+from wsi.report.scores import study_json, study_tables
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_pseudowords_of_several_seeds_have_deviations_and_no_interval(cli, monke
     def labels(method, trials, task):
         return [np.zeros(len(t.truth), int) if task.seed else t.truth for t in trials]
 
-    monkeypatch.setattr("wsi.evaluation.pseudoword_study._labels", labels)
+    monkeypatch.setattr("wsi.evaluation.evaluate._labels", labels)
     found = json.loads(cli("evaluate", "--seeds", "2", "--json")[1])
     assert found["scores"]["accuracy_50_50"] == 0.75 and found["deviations"]["accuracy_50_50"]
     assert not any(found["intervals"].values())

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from wsi.report.senses import print_concordance
-from wsi.report.styled import wrapped
+from wsi.report.terminal import wrapped
 
 
 def texts(lines):

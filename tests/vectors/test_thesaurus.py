@@ -9,11 +9,10 @@ from scipy import sparse
 from scipy.stats import chi2_contingency
 
 import wsi
-from wsi.corpus.finding import find
+from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
 from wsi.vectors.collocations import collocations, log_likelihood
-from wsi.vectors.similarity import is_among_best
-from wsi.vectors.thesaurus import Thesaurus
+from wsi.vectors.thesaurus import Thesaurus, is_among_best
 
 VERBS, ADJECTIVES = ["drink", "pour", "drive", "wash", "sell"], ["cold", "sour", "fast", "red"]
 NOUNS = ["beer", "wine", "milk", "car", "truck", "bus"]

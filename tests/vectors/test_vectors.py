@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wsi
-from wsi.corpus.finding import find
+from wsi.corpus.search import find
 from wsi.corpus.usages import DISTANCES, OFFSETS, Usages
 from wsi.vectors.cooccurrence import Cooccurrence, Occurrences, lsa, ppmi
 from wsi.vectors.first_order import FirstOrder

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from wsi import Lexicon, WsiError
-from wsi.wordnet import database, locating
+from wsi.wordnet import database
+from wsi.wordnet import database as locating
 
 BANK = {"bank%1:17:00::", "bank%1:14:00::", "bank%1:06:00::", "bank%2:40:00::"}
 

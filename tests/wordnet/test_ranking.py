@@ -9,9 +9,8 @@ import pytest
 import wsi
 from wsi.corpus.keys import Key
 from wsi.corpus.sense_tagged import read_sense_tagged
-from wsi.evaluation import predominance
-from wsi.wordnet.mccarthy import votes
-from wsi.wordnet.neighbours import read_thesaurus
+from wsi.evaluation import wordnet_scores
+from wsi.wordnet.mccarthy import read_thesaurus, votes
 from wsi.wordnet.predominance import METHODS
 
 SHORE, LENDER, KEYS = "bank%1:17:00::", "bank%1:14:00::", "bank%1:06:00::"
@@ -177,15 +176,15 @@ def test_the_commands_mistakes_are_explained(cli, wordnet, arguments, message):
 
 def test_ties_earn_their_expected_score_and_silence_nothing(lexicon):
     counts = {"bank.n": {SHORE: 3, LENDER: 3}, "muddy.a": {"muddy%3:00:00::": 4}}
-    at_random = predominance.baselines(["bank.n"], lexicon)["random"]
-    found = predominance.score_dominance(at_random, counts)
+    at_random = wordnet_scores.baselines(["bank.n"], lexicon)["random"]
+    found = wordnet_scores.score_dominance(at_random, counts)
     divergence = (2 / 3 * log2(4 / 5) + 1 / 3 + log2(6 / 5)) / 2
     assert (found.types, found.tokens) == pytest.approx((1 / 3, 2 / 10))
     assert found.divergence == pytest.approx((divergence + 1) / 2)
     gold = Key.from_rows(
         [("bank.n", "1", {SHORE: 1, KEYS: 1}), ("goose.n", "2", "goose%1:05:00::")]
     )
-    assert predominance.score_as_tagger(at_random, gold, lexicon) == pytest.approx(1 / 3)
+    assert wordnet_scores.score_as_tagger(at_random, gold, lexicon) == pytest.approx(1 / 3)
 
 
 def test_mccarthys_ranking_on_lins_thesaurus_matches_a_script_on_nltk(data, princeton):
@@ -198,14 +197,14 @@ def test_mccarthys_ranking_on_lins_thesaurus_matches_a_script_on_nltk(data, prin
         ic=data / "wordnet-ic/ic-bnc-resnik-add1.dat",
         wordnet=princeton,
     )
-    found = predominance.score_dominance(rankings, counts)
+    found = wordnet_scores.score_dominance(rankings, counts)
     assert (found.types, found.tokens) == pytest.approx((0.579, 0.557), abs=0.02)
 
 
 def test_the_first_sense_gets_its_published_score_on_all_words(data, princeton):
     text = read_sense_tagged(data / "all-words")
     words = [word.replace("_", " ") for word in text.gold.words]
-    first = predominance.baselines(words, princeton)["first sense"]
-    assert predominance.score_as_tagger(first, text.gold, princeton) == pytest.approx(
+    first = wordnet_scores.baselines(words, princeton)["first sense"]
+    assert wordnet_scores.score_as_tagger(first, text.gold, princeton) == pytest.approx(
         0.652, abs=5e-3
     )

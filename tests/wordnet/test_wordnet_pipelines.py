@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import wsi
-from wsi.wordnet import locating
+from wsi.wordnet import database
 
 PIPELINES = Path(__file__).parents[2] / "pipelines"
 
@@ -26,7 +26,7 @@ def pipeline(tmp_path, monkeypatch):
 
 
 def test_both_run_with_no_arguments(pipeline):
-    if not locating.DEBIAN.is_dir():
+    if not database.DEBIAN.is_dir():
         pytest.skip("needs Debian's wordnet-base")
     run = pipeline("map_to_wordnet")
     assert "god" in " ".join(sense.wordnet[0].gloss for sense in wsi.load(run)["apollo"])
@@ -57,7 +57,7 @@ def test_both_take_the_users_data_and_run_again(pipeline, wordnet, sentences):
 
 @pytest.mark.parametrize("name", ["map_to_wordnet", "predominant_senses"])
 def test_without_wordnet_they_give_the_remedy(pipeline, monkeypatch, tmp_path, name):
-    monkeypatch.setattr(locating, "DEBIAN", tmp_path / "nowhere")
-    monkeypatch.setattr(locating, "nltk_places", list)
+    monkeypatch.setattr(database, "DEBIAN", tmp_path / "nowhere")
+    monkeypatch.setattr(database, "nltk_places", list)
     with pytest.raises(SystemExit, match="apt install wordnet-base"):
         pipeline(name)

@@ -22,8 +22,8 @@ def pause(times=iter([True])):
         while os.path.exists("paused"):
             time.sleep(0.01)
 signal.signal(signal.SIGINT, signal.default_int_handler)
-import wsi.report.progress
-wsi.report.progress._PATIENCE = 1e9  # A slow machine would add lines of progress.
+import wsi.report.terminal
+wsi.report.terminal._PATIENCE = 1e9  # A slow machine would add lines of progress.
 """
 
 

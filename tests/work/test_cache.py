@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import wsi
-from wsi.vectors.neural.store import Store
-from wsi.work.cache import cache_entry
+from wsi.runtime.cache import cache_entry
+from wsi.vectors.neural.model import Store
 
 LIKE_OURS = "0123456789abcdef0123"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import wsi
-from wsi.work import checksums
+from wsi.runtime import folders
 
 RELEASED = Path(__file__).parents[1] / "fixtures/run-format-1"
 OPEN = {"run": wsi.load, "index": wsi.Corpus.open}
@@ -35,9 +35,9 @@ def test_a_changed_byte_in_any_file_is_refused(kind, here):
 
 
 def test_large_files_are_read_only_when_they_were_touched(here, monkeypatch):
-    read, hash_ = [], checksums._hash
-    monkeypatch.setattr(checksums, "_LARGE", 0)
-    monkeypatch.setattr(checksums, "_hash", lambda f: read.extend(f.read_bytes()[:1]) or hash_(f))
+    read, hash_ = [], folders._hash
+    monkeypatch.setattr(folders, "_LARGE", 0)
+    monkeypatch.setattr(folders, "_hash", lambda f: read.extend(f.read_bytes()[:1]) or hash_(f))
 
     def reads(folder):
         read.clear()

@@ -7,9 +7,8 @@ import pytest
 from dask_cluster import local_cluster
 
 import wsi
-from wsi.work.cache import cache_folder
-from wsi.work.tasks import distribute, workers
-from wsi.work.threads import cores
+from wsi.runtime.cache import cache_folder
+from wsi.runtime.tasks import cores, distribute, workers
 
 
 @pytest.fixture(params=["threads", "processes", "cluster"])
@@ -60,7 +59,7 @@ def test_a_killed_process_is_a_clear_error():
 
 
 def test_a_scheduler_that_is_not_there(monkeypatch):
-    monkeypatch.setattr("wsi.work.cluster._PATIENCE", 0.2)
+    monkeypatch.setattr("wsi.runtime.tasks._PATIENCE", 0.2)
     with pytest.raises(wsi.WsiError, match="Cannot reach"), wsi.cluster("nonsense://127.0.0.1:1"):
         pass
 

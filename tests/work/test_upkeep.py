@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import wsi
-from wsi.vectors.neural.store import Store
+from wsi.vectors.neural.model import Store
 from wsi.vectors.space import SpaceSettings
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs file modes and links")
@@ -105,7 +105,7 @@ def test_all_that_was_made_from_a_lost_source_goes(kept, cli, monkeypatch):
     corpus = wsi.Corpus.open("corpus.jsonl")
     wsi.load("run").tag(wsi.Corpus.open("corpus.jsonl", function_words=["the"]))  # Derives one.
     # Other tests leave corpora open, which would keep the readings in use.
-    monkeypatch.setattr("wsi.vectors.neural.store.open_corpora", WeakSet([corpus]))
+    monkeypatch.setattr("wsi.vectors.neural.model.open_corpora", WeakSet([corpus]))
     Store(Path("cache/models", f"{'a' * 20}.sqlite").absolute()).put({"key": b"value"})
     del corpus
     assert (kept(), len(kept("indexes"))) == ({"indexes", "arrays", "words", "models"}, 3)

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from wsi.cli import options, tagged
-from wsi.cli.reader import Reader, with_reader
+from wsi.cli import options, runs
+from wsi.cli.options import Reader, with_reader
 from wsi.errors import WsiError
 
 
@@ -36,17 +36,17 @@ def disambiguate(
     ] = None,
     wordnet: options.WordNet = None,
     why: Annotated[bool, Option("--why", help="Give each answer's reason.")] = False,
-    output: tagged.Output = None,
+    output: runs.Output = None,
     seed: options.Seed = 0,
     *,
     reader: Reader,
     as_json: options.Json = False,
 ) -> None:
     """Tag text with a reference system, which learns from labels, seed words or WordNet."""
-    from wsi.corpus.reanalysis import analysed
+    from wsi.corpus.index.reanalysis import analysed
     from wsi.disambiguation.tagging import disambiguate_batches
 
-    tagged.check(output)
+    runs.check(output)
     targets = options.targets(words, words_file, language=reader.language)
     seeds: dict[str, list[str]] = {}
     for sense, listed in options.pairs(seed_words, "--seed-word"):
@@ -70,4 +70,4 @@ def disambiguate(
         seed=seed,
         jobs=reader.jobs,
     )
-    tagged.deliver(usages, output, as_json)
+    runs.deliver(usages, output, as_json)

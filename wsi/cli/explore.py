@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from wsi.cli import options
-from wsi.cli.score import Format, HowToPrint, print_tables
+from wsi.cli.evaluate import Format, HowToPrint, print_tables
 from wsi.errors import WsiError
 from wsi.report.terminal import print_json
 
@@ -40,9 +40,8 @@ def report(
     import wsi
     from wsi.report.explorer import explore
     from wsi.report.run_pages import renew_page, save_page
-    from wsi.work.folders import COMPARISON, REPORT, kind_of
-    from wsi.work.locking import locked
-    from wsi.work.page_headers import is_placeholder
+    from wsi.runtime.folders import COMPARISON, REPORT, is_placeholder, kind_of
+    from wsi.runtime.locks import locked
 
     path = _page_file(output, run, REPORT)
     has_options = bool(words or fields) or usages is not None or top is not None
@@ -99,12 +98,12 @@ def compare(
 ) -> None:
     """Rank words by how the shares of their senses differ between years, genres or folders."""
     import wsi
-    from wsi.inventory import comparing
+    from wsi.change import comparison as comparing
     from wsi.report.changes import comparison_tables
     from wsi.report.explorer import explore
     from wsi.report.run_pages import save_page
-    from wsi.work.folders import COMPARISON
-    from wsi.work.locking import locked
+    from wsi.runtime.folders import COMPARISON
+    from wsi.runtime.locks import locked
 
     with locked(run):  # An edit in between would leave the page out of date.
         inventory = wsi.load(run)

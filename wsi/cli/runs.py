@@ -1,20 +1,82 @@
 """wsi induce, wsi show and wsi tag"""
 
 import logging
+import sys
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from wsi.cli import options, tagged
-from wsi.cli.options import Run
-from wsi.cli.reader import Reader, with_reader
-from wsi.errors import unknown
-from wsi.report.terminal import MANY_WORDS, print_json
+from wsi.cli import options
+from wsi.cli.options import Reader, Run, with_reader
+from wsi.errors import WsiError, unknown
+from wsi.report.terminal import MANY_WORDS, clear_progress, print_json, tolerant
+from wsi.runtime.atomic import require_new
+from wsi.text import counted
+
+if TYPE_CHECKING:
+    import polars as pl
 
 log = logging.getLogger("wsi")
 
+_SUFFIXES = (".parquet", ".jsonl", ".csv", ".tsv", ".key")
+FILE = f"a new {', '.join(_SUFFIXES[:-1])} or {_SUFFIXES[-1]} file"
+Output = Annotated[Path | None, Option("--output", "-o", help=f"Write {FILE}.")]
+
 _SHOWN = 20
+
+
+def check(output: Path | None, *, or_folder: bool = False) -> None:
+    known = (*_SUFFIXES, "") if or_folder else _SUFFIXES
+    if output and output.suffix.lower() not in known:
+        folder = ", or a new folder without a dot in its name" if or_folder else ""
+        raise WsiError(f"Cannot write {output}. Name {FILE}{folder}.")
+    if output:
+        require_new(output)
+
+
+def deliver(
+    usages: "pl.DataFrame | Iterable[pl.DataFrame]",
+    output: Path | None,
+    as_json: bool,
+    uncertain: Collection[str] = (),
+) -> None:
+    """Write or print one table, or a stream of them. `uncertain` is as for `print_concordance`."""
+    import polars as pl
+
+    from wsi.report.exporting import json_rows, write_usages
+    from wsi.report.senses import print_concordance
+
+    count = 0
+
+    def printed(table: pl.DataFrame) -> pl.DataFrame:
+        nonlocal count
+        if as_json and len(table):
+            clear_progress()
+            stream.write((",\n" if count else '{"usages": [\n') + ",\n".join(json_rows(table)))
+        elif not output:
+            print_concordance(table.iter_rows(named=True), uncertain)
+        count += len(table)
+        return table
+
+    # With a file to write, the stream of tables must go on after a reader has closed the pipe.
+    stream = tolerant(sys.stdout) if output else sys.stdout
+    tables = map(printed, [usages] if isinstance(usages, pl.DataFrame) else usages)
+    if output:
+        write_usages(tables, output, output.suffix[1:].lower())
+    for _ in tables:
+        pass
+    if as_json:
+        print("\n]}" if count else '{"usages": []}')
+    report(count, output)
+
+
+def report(count: int, output: Path | None) -> None:
+    if output:
+        log.warning("Wrote %s to %s", counted(count, "usage"), output)
+    elif not count:
+        log.warning("None of the words occurs in the text.")
 
 
 @with_reader
@@ -74,7 +136,7 @@ def induce(
     from wsi.inventory.storage import check_destination
     from wsi.report.run_pages import renew_pages
     from wsi.report.senses import print_entries, print_overview
-    from wsi.work.locking import locked
+    from wsi.runtime.locks import locked
 
     # Mistakes are caught before the long work.
     changes = options.method_settings(settings, model)
@@ -169,7 +231,7 @@ def tag(
     words: options.OnlyWords = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help=f"Write {tagged.FILE}, or a new folder of Parquet parts."),
+        Option("--output", "-o", help=f"Write {FILE}, or a new folder of Parquet parts."),
     ] = None,
     *,
     reader: Reader,
@@ -178,18 +240,16 @@ def tag(
     """Label every usage of a run's words in new text."""
     import wsi
 
-    tagged.check(output, or_folder=not as_json)
+    check(output, or_folder=not as_json)
     inventory = wsi.load(run)
     names = [inventory[word].word for word in words or ()]
     corpus = inventory.open(*sources, words=names, **reader.keywords)
     if output and output.suffix.lower() in ("", ".parquet") and not as_json:
-        tagged.report(
-            inventory.tag_to_parquet(corpus, output, words=names, jobs=reader.jobs), output
-        )
+        report(inventory.tag_to_parquet(corpus, output, words=names, jobs=reader.jobs), output)
     else:
         printed = (names or inventory) if inventory.mapping and not (output or as_json) else ()
         uncertain = {
             sense.id for name in printed for sense in inventory[name] if sense.is_uncertain
         }
         usages = inventory.tag_batches(corpus, words=names, jobs=reader.jobs)
-        tagged.deliver(usages, output, as_json, uncertain)
+        deliver(usages, output, as_json, uncertain)

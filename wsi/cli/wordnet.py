@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from wsi.cli import options
-from wsi.cli.reader import Reader, with_reader
-from wsi.cli.score import Format, print_tables
+from wsi.cli.evaluate import Format, print_tables
+from wsi.cli.options import Reader, with_reader
 from wsi.errors import WsiError
 from wsi.report.terminal import MANY_WORDS, print_json
 
@@ -36,14 +36,14 @@ def map_(
     as_json: options.Json = False,
 ) -> None:
     """Map a run's senses onto WordNet, and keep the mapping in the run."""
-    from wsi.evaluation.dictionary import agreement
+    from wsi.evaluation.wordnet_scores import agreement
     from wsi.inventory.storage import load, save_mapping
     from wsi.report.run_pages import renew_pages
     from wsi.report.senses import print_entries, print_overview
     from wsi.report.wordnet import print_agreement
+    from wsi.runtime.folders import check_replaceable
     from wsi.wordnet.lexicon import Lexicon
     from wsi.wordnet.mapping import map_senses
-    from wsi.work.folders import check_replaceable
 
     inventory = load(run)
     check_replaceable(run, "run")
@@ -102,11 +102,11 @@ def rank(
     """Rank words' WordNet senses by how dominant they are in a corpus."""
     from wsi import Corpus
     from wsi.corpus.sense_tagged import read_sense_tagged
-    from wsi.evaluation.predominance import baselines, score_on_text
+    from wsi.evaluation.wordnet_scores import baselines, score_on_text
     from wsi.report import wordnet as report
     from wsi.wordnet import ranking
     from wsi.wordnet.lexicon import Lexicon
-    from wsi.wordnet.rankings import Rankings
+    from wsi.wordnet.ranking import Rankings
 
     named = [target.name for target in options.targets(words, words_file)]
     if against and (thesaurus or gold):

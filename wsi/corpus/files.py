@@ -1,16 +1,16 @@
-"""Opening users' files, whatever their compression, encoding and line ends."""
+"""Open users' files, whatever their compression, encoding and line ends, within limits on size."""
 
 import codecs
 import io
 import os
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, NamedTuple, TextIO
 
-from wsi.corpus import limits
 from wsi.corpus.notices import Notice, notify
 from wsi.errors import WsiError
 
@@ -27,6 +27,47 @@ _LATIN_CODE_PAGES = {
     **dict.fromkeys(["et", "lt", "lv"], ("cp1257",)),
     "tr": ("cp1254",),
 }
+
+
+class Limit(NamedTuple):
+    most: int
+    problem: str
+    remedy: str
+
+    def error(self, place: str | Path) -> WsiError:
+        return WsiError(f"{place}: {self.problem.format(f'{self.most:,}')}. {self.remedy}.")
+
+    def check(self, size: int, place: str | Path) -> None:
+        if size > self.most:
+            raise self.error(place)
+
+
+RECORD = Limit(
+    150_000_000,
+    "a line or record is longer than the limit of {} characters",
+    "Divide it, or save it as plain text, whose lines have no limit",
+)
+TOKEN = Limit(
+    16_000_000,
+    "a token is longer than the limit of {} characters",
+    "Remove it: it is no word",
+)
+NESTING = Limit(
+    200,
+    "the nesting is deeper than the limit of {} levels",
+    "Flatten or remove what is nested there",
+)
+OPEN_TAGS = NESTING._replace(most=10_000)  # Ordinary pages leave many a <font> unclosed.
+UNPACKED, RATIO = 200_000_000, 300  # Text packs to between a third and a twentieth of its size.
+
+
+def check_unpacked(unpacked: int, packed: int, name: str | Path) -> None:
+    """Refuse what has grown past both the size and the ratio."""
+    if unpacked > max(UNPACKED, RATIO * packed):
+        raise WsiError(
+            f"{name}: it unpacks to more than the limit of {UNPACKED:,} bytes and {RATIO} times "
+            "its size. If it really is a corpus, unpack it first, or export it as plain text."
+        )
 
 
 class NotTextError(WsiError):
@@ -56,7 +97,7 @@ class _Unpacked(io.RawIOBase):
         return self._stream.tell()
 
     def readinto(self, buffer: Any) -> int:
-        limits.check_unpacked(self._stream.tell(), self._packed.tell(), self._name)
+        check_unpacked(self._stream.tell(), self._packed.tell(), self._name)
         data = self._stream.read(min(len(buffer), HEAD_BYTES))
         buffer[: len(data)] = data
         return len(data)
@@ -121,10 +162,10 @@ class _Text(io.TextIOWrapper):
     place: str | Path
 
     def __iter__(self) -> Iterator[str]:  # type: ignore[override]
-        most = limits.RECORD.most
+        most = RECORD.most
         for number, line in enumerate(iter(partial(self.readline, most + 1), ""), 1):
             if len(line) > most:
-                raise limits.RECORD.error(f"{self.place}, line {number}")
+                raise RECORD.error(f"{self.place}, line {number}")
             yield line
 
 
@@ -221,3 +262,27 @@ def open_text(
         decoded(stream, path, encoding=encoding, language=language) as text,
     ):
         yield text
+
+
+@contextmanager
+def opened_as(kind: str, name: str) -> Iterator[None]:
+    """Turn a library's failure on a damaged or locked file into a message."""
+    try:
+        yield
+    except (WsiError, ImportError, MemoryError):
+        raise
+    except Exception as error:  # The libraries pass on whatever their parsers raise.
+        raise NotTextError(
+            f"{name} is a binary file that does not open as {kind} ({error}). "
+            "If it has a password, save it without; if it is cut off or damaged, copy it again."
+        ) from None
+
+
+def check_size(stream: IO[bytes], name: str) -> None:
+    """Refuse a zip-based file that unpacks past the limit."""
+    if zipfile.is_zipfile(stream):
+        with zipfile.ZipFile(stream) as archive:
+            entries = archive.infolist()
+        packed = stream.seek(0, 2)
+        check_unpacked(sum(entry.file_size for entry in entries), packed, name)
+    stream.seek(0)

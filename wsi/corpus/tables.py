@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from wsi.corpus import limits
+from wsi.corpus import files
 from wsi.corpus.files import open_text
 from wsi.errors import WsiError
 
@@ -45,7 +45,7 @@ def parse_rows(
     as wide as the table. Titles above it, empty rows and repeated headers are passed over.
     Quotes are syntax unless the table has tabs and uses them as plain text; `quoting` overrides.
     """
-    csv.field_size_limit(limits.RECORD.most)
+    csv.field_size_limit(files.RECORD.most)
     lines = iter(lines)
     head = list(islice(lines, _HEAD_LINES))
     if not any(line.strip() for line in head):
@@ -73,7 +73,7 @@ def parse_rows(
             line += length
     except csv.Error as error:
         if "field limit" in str(error):
-            raise limits.RECORD.error(f"{name}, line {line} (is a quote never closed?)") from None
+            raise files.RECORD.error(f"{name}, line {line} (is a quote never closed?)") from None
         raise WsiError(
             f"{name}, line {line}: a quote is misplaced or never closed ({error}). "
             'Inside a quoted cell, write a quote as "".'

@@ -1,17 +1,30 @@
-"""Targets: the words to study."""
+"""Targets, the words to study, and the forms in which a corpus spells them."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import polars as pl
 
-from wsi.corpus.index import Corpus
-from wsi.corpus.vocabulary import CONTENT
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.vocabulary import CONTENT
+from wsi.corpus.text import scanner
+from wsi.corpus.text.language import Language
 from wsi.errors import WsiError
+from wsi.text import plain
 
 _WORD_CLASSES = {"n": "n", "noun": "n", "v": "v", "verb": "v"}
 _WORD_CLASSES |= {"a": "a", "j": "a", "adj": "a", "r": "r", "adv": "r"}
+
+Pattern = list[list[int]]  # For each token of a spelling, the types that it may be, sorted.
+Type = dict[str, Any]  # A row of `Vocabulary.types`, with its number as `type`.
+
+_LEAST_SHARE = 0.1  # Of the usages that were found.
+_LONGEST_ENDING, _SHOWN = 4, 4
+_SMALL_VOCABULARY = 3000  # In forms. It is too small to show which endings alternate.
+_OTHER_STEMS = 10
 
 
 @dataclass(frozen=True)
@@ -85,3 +98,161 @@ def frequent_words(
             .sort(-count, "label")
         )
     return as_targets(content["label"][:number])
+
+
+def patterns(corpus: Corpus, targets: Sequence[Target]) -> list[list[Pattern]]:
+    """For each target, the patterns that can occur. Of two at one token, the first wins."""
+    for target in targets:
+        if target.pos and not corpus.vocabulary.is_tagged:
+            remedy = (
+                "Run `wsi index` again"
+                if Language(corpus.language.code).has_tagger
+                else "Use tagged files or --spacy MODEL"
+            )
+            raise WsiError(
+                f"'{target.name}' names a part of speech, but the corpus has no tags. "
+                f"{remedy}, or ask for '{target.text}'."
+            )
+    spellings = [_spellings(target, corpus.language) for target in targets]
+    types = _Types(corpus, {part for ways in spellings for parts, _ in ways for part in parts})
+    return [
+        list(filter(all, (types.pattern(way, target, inflected=all_) for way, all_ in ways)))
+        for target, ways in zip(targets, spellings, strict=True)
+    ]
+
+
+def _spellings(target: Target, language: Language) -> list[tuple[tuple[str, ...], bool]]:
+    """The token sequences to look for, and whether their inflections count."""
+    # A corpus that came tokenised may keep "e-mail" or "hot dog" as one token.
+    return [
+        (parts, number == 0)
+        for number, text in enumerate([target.text, *target.add])
+        for parts in dict.fromkeys(
+            [_split(text, language), tuple(text.split()), (text,), _characters(text)]
+        )
+        if parts
+    ]
+
+
+def _characters(text: str) -> tuple[str, ...]:
+    """A script without letter case may have been tokenised character by character."""
+    return tuple(text) if text.isalpha() and text.lower() == text.upper() else ()
+
+
+def _split(text: str, language: Language) -> tuple[str, ...]:
+    if text.isalpha():
+        return (text,)
+    data = np.frombuffer(f"{text}\n".encode("utf-8", "replace"), np.uint8)
+    spans = language.token_spans(data, np.array([0, len(data)]))
+    return tuple(scanner.strings(data, *spans).to_pylist())
+
+
+class _Types:
+    """The types of a corpus that are spelled like the given tokens or have them as lemma."""
+
+    def __init__(self, corpus: Corpus, parts: set[str]) -> None:
+        self.language, self.fold = corpus.language, corpus.language.fold
+        vocabulary, wanted = corpus.vocabulary, list(set(map(self.fold, parts)))
+        words = vocabulary.words["word"].is_in(wanted).arg_true()
+        near = vocabulary.types.with_row_index("type").filter(
+            pl.col("word").is_in(words.to_list()) | vocabulary.folded_forms.is_in(wanted)
+        )
+        self.by_lemma: dict[str, list[Type]] = {}
+        self.by_form: dict[str, list[Type]] = {}
+        for row in near.iter_rows(named=True):
+            self.by_lemma.setdefault(self.fold(row["lemma"]), []).append(row)
+            self.by_form.setdefault(self.fold(row["form"]), []).append(row)
+
+    def pattern(self, parts: tuple[str, ...], target: Target, *, inflected: bool) -> Pattern:
+        slots = [
+            self._inflections(part) if inflected else self.by_form.get(self.fold(part), [])
+            for part in parts
+        ]
+        if inflected and len(slots) == 1:
+            slots = [[row for row in slots[0] if not self._is_other_verb(row, parts[0])]]
+        if target.pos:  # Of a phrase, the first word of a verb and the last of anything else.
+            head = 0 if target.pos == "v" else -1
+            slots[head] = [row for row in slots[head] if row["pos"] == target.pos]
+        if len(slots) == 1 and target.exclude:
+            excluded = set(map(self.fold, target.exclude))
+            slots = [[row for row in slots[0] if self.fold(row["form"]) not in excluded]]
+        return [sorted({row["type"] for row in rows}) for rows in slots]
+
+    def _is_other_verb(self, row: Type, word: str) -> bool:
+        """Whoever asks for the word *rose* does not mean the past of *rise*."""
+        word = self.fold(word)
+        is_other = row["pos"] == "v" and self.fold(row["lemma"]) != word
+        return is_other and self.language.is_headword(word)
+
+    def _inflections(self, part: str) -> list[Type]:
+        by_lemma, by_form = (
+            rows.get(self.fold(part), []) for rows in (self.by_lemma, self.by_form)
+        )
+        if not self.language.capitalises_nouns:
+            return by_lemma + by_form
+        # Case tells "Schloss" from "schloss", and "Essen" from "essen".
+        if in_case := [row for row in by_lemma if row["lemma"][0].isupper() == part[0].isupper()]:
+            return in_case + [row for row in by_form if row["form"] == part]
+        return by_lemma or by_form
+
+
+def stem_of(word: str) -> str:
+    """What most regular forms of a word begin with."""
+    return word[: max(len(word) - 2, 3)]
+
+
+def uncounted_forms(corpus: Corpus, targets: Sequence[Target]) -> Iterator[str]:
+    """A message for each single word that has frequent likely forms which were not counted."""
+    targets = [target for target in targets if " " not in target.text and not target.pos]
+    if not targets or (corpus.vocabulary.is_tagged and not corpus.language.has_tagger):
+        return
+    types = corpus.vocabulary.types.with_columns(folded_form=corpus.vocabulary.folded_forms)
+    types = types.with_row_index("type")
+    for target, ways in zip(targets, patterns(corpus, targets), strict=True):
+        counted = [type_ for way in ways if len(way) == 1 for type_ in way[0]]
+        word, found = corpus.language.fold(target.text), int(types["count"].gather(counted).sum())
+        excluded = list(map(corpus.language.fold, target.exclude))
+        is_near = pl.col("folded_form").str.starts_with(stem_of(word))
+        others = types.filter(is_near).filter(
+            ~pl.col("type").is_in(counted), ~pl.col("folded_form").is_in(excluded)
+        )
+        if corpus.language.has_tagger:
+            verbs = others.filter(folded_form=word).sort("count", descending=True)
+            if verbs["count"].sum() > found:
+                yield plain(
+                    f"'{target.text}' also stands {verbs['count'].sum():,} times as a form of the "
+                    f"verb '{verbs['lemma'][0]}'. To count those: --add-form {target.name}={word}"
+                )
+            continue
+        others = others.filter(~pl.col("folded_form").is_in(list(corpus.language.function_words())))
+        counts = others.group_by("folded_form").agg(pl.sum("count"))
+        frequent = counts.filter(pl.col("count") >= max(2, _LEAST_SHARE * found))
+        likely = [
+            (form, count)
+            for form, count in frequent.sort("count", "folded_form", descending=True).rows()[:20]
+            if _is_likely_form(form, word, types, corpus.language.has_lemmas)
+        ][:_SHOWN]
+        if likely:
+            listed = ", ".join(f"{form} ({count:,})" for form, count in likely)
+            yield plain(
+                f"These may be forms of '{target.text}', and were not counted: {listed}. To count "
+                f"them: --add-form {target.name}={','.join(form for form, _ in likely)}"
+            )
+
+
+def _is_likely_form(form: str, word: str, types: pl.DataFrame, has_lemmas: bool) -> bool:
+    """Whether other words of the corpus change their endings as `word` would have to."""
+    shared = max(size for size in range(len(word) + 1) if form.startswith(word[:size]))
+    own_ending, ending = word[shared:], form[shared:]
+    if len(ending) > _LONGEST_ENDING:
+        return False
+    if len(types) < _SMALL_VOCABULARY:
+        return len(own_ending) <= 1
+    inflected = types.filter(pl.col("folded_form").str.ends_with(ending))
+    expected = inflected["folded_form"].str.strip_suffix(ending) + own_ending
+    if has_lemmas:
+        agrees = expected == inflected["lemma"].str.to_lowercase()
+    else:
+        agrees = expected.is_in(types["folded_form"].implode())
+    alike = expected.filter(agrees & (expected.str.len_chars() > 3)).n_unique()
+    return alike >= max(_OTHER_STEMS, (len(inflected) if ending else 0) / 20)

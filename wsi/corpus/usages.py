@@ -9,16 +9,84 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus import opening, scanning, windows
-from wsi.corpus.documents import Document
-from wsi.corpus.index import Corpus
-from wsi.corpus.metadata import COLUMNS, Fields, documents_table
+from wsi.corpus.documents import COLUMNS, Document, Fields, documents_table
+from wsi.corpus.index import build
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.vocabulary import CONTENT, NUMBER, PUNCTUATION
 from wsi.corpus.readers import Reading
-from wsi.corpus.vocabulary import PUNCTUATION
+from wsi.corpus.text import scanner
+from wsi.runtime.compiled import compiled
 
-REACH = windows.REACH
+REACH = 50  # Tokens of context on each side.
+
 OFFSETS = np.concatenate([np.arange(-REACH, 0), np.arange(1, REACH + 1)])  # Of a window's columns.
 DISTANCES = np.abs(OFFSETS).astype(np.float32)
+
+_RUN = 7  # This many content words in a row, around the target, do not recur by chance.
+_SHORTEST_SENTENCE = 5
+# A hash is the sum of words times these: for the context, the sentence, and each place of a run.
+_MIXERS = np.random.default_rng(0).integers(2**63, size=(_RUN + 3, 2 * REACH), dtype=np.uint64)
+
+
+@compiled
+def fill(
+    tokens: np.ndarray,
+    word_of_type: np.ndarray,
+    first: np.ndarray,
+    last: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    window: np.ndarray,
+) -> None:
+    """Types first, and words after, so that the processor fetches many of each at once."""
+    for row in range(len(first)):
+        before, after = tokens[low[row] : first[row]], tokens[last[row] + 1 : high[row] + 1]
+        left, right = window[row, REACH - len(before) :], window[row, REACH:]
+        for at in range(len(before)):
+            left[at] = before[at]
+        for at in range(len(after)):
+            right[at] = after[at]
+    for row in range(len(first)):
+        for column in range(2 * REACH):
+            type_ = window[row, column]
+            window[row, column] = word_of_type[np.uint32(type_)] if type_ >= 0 else -1
+
+
+@compiled
+def in_sentence(window: np.ndarray, ends_sentence: np.ndarray) -> np.ndarray:
+    inside = np.zeros(window.shape, np.bool_)
+    for row in range(len(window)):
+        for start, stop, step in ((REACH - 1, -1, -1), (REACH, 2 * REACH, 1)):
+            for column in range(start, stop, step):
+                if window[row, column] < 0 or ends_sentence[window[row, column]]:
+                    break
+                inside[row, column] = True
+    return inside
+
+
+@compiled
+def edges(
+    tokens: np.ndarray,
+    places: np.ndarray,
+    form_bytes: np.ndarray,
+    passages: np.ndarray,
+    first: np.ndarray,
+    last: np.ndarray,
+    passage: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+) -> np.ndarray:
+    """The bytes at which the left side and the target start, and the target and the right end."""
+    bytes_ = np.empty((4, len(first)), np.int64)
+    for row in range(len(first)):
+        opening = closing = passage[row]
+        while passages[closing + 1, 0] <= last[row]:
+            closing += 1
+        for edge, token in enumerate((low[row], first[row])):
+            bytes_[edge, row] = passages[opening, 1] + places[token]
+        for edge, token in enumerate((last[row], high[row]), 2):
+            bytes_[edge, row] = passages[closing, 1] + places[token] + form_bytes[tokens[token]]
+    return bytes_
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +138,7 @@ class Usages:
         """
         tokens, words = self.corpus.arrays["tokens"], self.corpus.vocabulary.word_of_type
         window = np.full((len(self), 2 * REACH), -1, np.int32)
-        windows.fill(tokens, words, self.first, self.last, *self._limits, window)
+        fill(tokens, words, self.first, self.last, *self._limits, window)
         return window
 
     @cached_property
@@ -93,7 +161,7 @@ class Usages:
     @cached_property
     def in_sentence(self) -> np.ndarray:
         """Which places of the window lie in the target's own sentence."""
-        return windows.in_sentence(self.window, self.corpus.vocabulary.ends_sentence)
+        return in_sentence(self.window, self.corpus.vocabulary.ends_sentence)
 
     @cached_property
     def spellings(self) -> tuple[list[str], np.ndarray]:
@@ -137,15 +205,13 @@ class Usages:
         """The bytes of the corpus's text at which `left`, `target` and `right` start and end."""
         corpus, (low, high) = self.corpus, self._limits
         text = corpus.arrays["tokens"], corpus.arrays["places"], corpus.vocabulary.form_bytes
-        edges = windows.edges(
-            *text, corpus.passages, self.first, self.last, self.passages, low, high
-        )
-        return dict(zip(("left", "target", "right"), pairwise(edges), strict=True))
+        bounds = edges(*text, corpus.passages, self.first, self.last, self.passages, low, high)
+        return dict(zip(("left", "target", "right"), pairwise(bounds), strict=True))
 
     def quoted(self) -> list[dict[str, Any]]:
         """A few usages' text, `line`, `document` and `title`, without the cost of a table."""
         text, spans = self.corpus.arrays["text"], self.spans()
-        sides = {side: scanning.strings(text, *span).to_pylist() for side, span in spans.items()}
+        sides = {side: scanner.strings(text, *span).to_pylist() for side, span in spans.items()}
         documents = self.corpus.documents_at(self.documents)
         lines = self._places(spans["target"][0])[1].tolist()
         return [
@@ -158,7 +224,7 @@ class Usages:
         """The character and the line, in its document, of a byte in each usage's passage."""
         rows = self.corpus.passages[self.passages]
         origins = np.ascontiguousarray(rows[:, 1])
-        return rows[:, 3:].T + scanning.count_between(self.corpus.arrays["text"], origins, bytes_)
+        return rows[:, 3:].T + scanner.count_between(self.corpus.arrays["text"], origins, bytes_)
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -186,8 +252,8 @@ class Usages:
                 "document": documents.drop_in_place("document"),
                 "line": line,
                 "start": start,
-                "end": start + scanning.count_between(text, *spans["target"])[0],
-                **{side: pl.Series(scanning.strings(text, *span)) for side, span in spans.items()},
+                "end": start + scanner.count_between(text, *spans["target"])[0],
+                **{side: pl.Series(scanner.strings(text, *span)) for side, span in spans.items()},
             }
         )
         pos = self.corpus.vocabulary.types["pos"].gather(self.corpus.arrays["tokens"][self.heads])
@@ -223,7 +289,7 @@ def from_contexts(contexts: pl.DataFrame, reading: Reading) -> dict[str, Usages]
     )
     texts = parts.select(pl.concat_str(pl.all())).to_series()
     documents = (Document(name, text) for name, text in zip(contexts["id"], texts, strict=True))
-    corpus = Corpus(opening.build_index(documents, reading, "contexts"))
+    corpus = Corpus(build.build_index(documents, reading, "contexts"))
 
     sizes = parts.select(pl.all().str.len_bytes()).to_numpy().astype(np.int64)
     begin = np.cumsum(sizes.sum(1) + 1) - (sizes.sum(1) + 1) + sizes[:, 0]
@@ -232,3 +298,62 @@ def from_contexts(contexts: pl.DataFrame, reading: Reading) -> dict[str, Usages]
     last = np.maximum(np.searchsorted(starts, begin + sizes[:, 1]) - 1, first)
     groups = contexts.with_row_index().group_by("word", maintain_order=True).agg("index")
     return {word: Usages(corpus, word, first[rows], last[rows]) for word, rows in groups.rows()}
+
+
+def is_repeat(usages: Usages) -> np.ndarray:
+    """Whether an earlier usage has the same context, sentence, or run of content words.
+
+    Numbers are ignored, so that sentences filled in from one template count as one.
+    """
+    hashes = _hashes(usages.window, usages.in_sentence, usages.corpus.vocabulary.kinds, _MIXERS)
+    return _seen_before(hashes)
+
+
+@compiled
+def _hashes(
+    window: np.ndarray, in_sentence: np.ndarray, kinds: np.ndarray, mixers: np.ndarray
+) -> np.ndarray:
+    """Usages by mixers. A sentence that is too short, or a run that does not fit, gets 0."""
+    hashes, content = np.zeros((len(window), len(mixers)), np.uint64), np.empty(2 * _RUN, np.uint64)
+    for row in range(len(window)):
+        context, sentence, length = np.uint64(1), np.uint64(0), 0
+        low = high = _RUN  # The nearest content words are content[low:high].
+        for distance in range(REACH):
+            for column in (REACH - 1 - distance, REACH + distance):
+                word = window[row, column]
+                if word < 0:
+                    continue
+                kind, code = kinds[word], np.uint64(word + 2)
+                if kind == NUMBER:
+                    code = np.uint64(1)
+                context += code * mixers[0, column]
+                if in_sentence[row, column]:
+                    sentence += code * mixers[1, column]
+                    length += 1
+                if column < REACH and low > 0 and kind == CONTENT:
+                    low -= 1
+                    content[low] = code
+                elif column >= REACH and high < 2 * _RUN and kind == CONTENT:
+                    content[high] = code
+                    high += 1
+        hashes[row, 0] = context
+        if length >= _SHORTEST_SENTENCE:
+            hashes[row, 1] = sentence
+        for start in range(low, high - _RUN + 1):
+            for place in range(_RUN):
+                hashes[row, 2 + start] += content[start + place] * mixers[2 + start, place]
+    return hashes
+
+
+@compiled
+def _seen_before(hashes: np.ndarray) -> np.ndarray:
+    repeated, seen = np.zeros(len(hashes), np.bool_), np.zeros(2 * hashes.size + 1, np.uint64)
+    for row in range(len(hashes)):
+        for value in hashes[row]:
+            place = np.int64(value % np.uint64(len(seen)))
+            while value and seen[place] and seen[place] != value:
+                place = (place + 1) % len(seen)
+            if value:
+                repeated[row] |= seen[place] == value
+                seen[place] = value
+    return repeated

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wsi.corpus.files import open_text
-from wsi.corpus.language import Language, fold
+from wsi.corpus.text.language import Language, fold
 from wsi.errors import WsiError
 from wsi.text import counted, plain
 

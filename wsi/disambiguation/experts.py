@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 from scipy.stats import rankdata
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.naive_bayes import BernoulliNB
@@ -21,10 +21,99 @@ from sklearn.tree import DecisionTreeClassifier
 
 from wsi.corpus.usages import Usages
 from wsi.disambiguation.contract import Decide, Decision, Examples, Sources, word_by_word
-from wsi.disambiguation.decision_list import DecisionList
-from wsi.disambiguation.features import Features
 from wsi.errors import WsiError, unknown
 from wsi.induction.contract import Task
+from wsi.induction.fitting import SAMPLE, fit_word
+from wsi.induction.methods import ENCODERS, get_method
+from wsi.induction.tagger import Tagger, one_hot
+from wsi.vectors.encoders import Encoder
+from wsi.vectors.first_order import FirstOrder
+from wsi.vectors.second_order import SecondOrder
+
+_BATCH = 2000
+# With labels to weigh them, more features help, where clustering would drown in them.
+_FOR_EXPERTS: dict[str, Encoder] = {
+    "first-order": FirstOrder(size=5000, select="frequency", common=0),
+    "second-order": SecondOrder(focus=1, neighbours=0.7, form=0.35),
+}
+
+
+class DecisionList(ClassifierMixin, BaseEstimator):
+    """The one strongest feature that a usage has decides.
+
+    A feature's strength is log(P(sense | feature) / P(other senses | feature)), for its likeliest
+    sense, as in Agirre and Martinez (2000). `smoothing` is added to every count.
+    """
+
+    def __init__(self, smoothing: float = 0.1) -> None:
+        self.smoothing = smoothing
+
+    def fit(self, features: sparse.csr_array, labels: np.ndarray) -> "DecisionList":
+        self.classes_ = np.unique(labels)
+        membership = one_hot(labels)
+        counts = np.vstack([(features > 0).T @ membership, membership.sum(axis=0)]) + self.smoothing
+        self.shares_ = counts / counts.sum(axis=1, keepdims=True)  # The last row is the default.
+        best = self.shares_.max(axis=1)
+        self.strengths_ = np.log(best / np.maximum(1 - best, 1e-9))
+        self.strengths_[-1] = 0
+        return self
+
+    def rules(self, features: sparse.csr_array) -> np.ndarray:
+        """The deciding feature of each usage, or -1 if none favours one sense over all others."""
+        # The columns by rising strength, so that the strongest is the row's highest rank.
+        useful = np.flatnonzero(self.strengths_ > 0)[::-1]
+        by_rank = np.append(-1, useful[np.argsort(self.strengths_[useful], kind="stable")])
+        ranks = np.zeros(features.shape[1], np.int32)
+        ranks[by_rank[1:]] = np.arange(1, len(by_rank))
+        return by_rank[((features > 0) * ranks).tocsr().max(axis=1).toarray()]
+
+    def predict_proba(self, features: sparse.csr_array) -> np.ndarray:
+        return np.asarray(self.shares_[self.rules(features)])
+
+    def predict(self, features: sparse.csr_array) -> np.ndarray:
+        return np.asarray(self.classes_[self.predict_proba(features).argmax(axis=1)])
+
+
+@dataclass(frozen=True)
+class Features:
+    encoders: list[Encoder]
+    induced: Tagger | None
+    task: Task
+
+    @classmethod
+    def of(cls, names: str, usages: Usages, task: Task) -> "Features":
+        """`names` are encoders, and `induced` for the default method's senses, joined by commas."""
+        known = [*(name for name in ENCODERS if name != "votes"), "induced"]
+        wanted = [name.strip() for name in names.split(",")]
+        if wrong := [name for name in wanted if name not in known]:
+            raise unknown("kind of features", wrong[0], known)
+        encoders = [
+            _FOR_EXPERTS.get(name) or ENCODERS[name]() for name in wanted if name in ENCODERS
+        ]
+        induced = None
+        if "induced" in wanted:
+            fit, _ = fit_word(get_method("default"), usages.sample(SAMPLE, task.seed), task)
+            induced = fit.tagger
+        return cls([encoder.fit(usages, task.space) for encoder in encoders], induced, task)
+
+    def __call__(self, usages: Usages) -> sparse.csr_array:
+        def batch(part: Usages) -> sparse.csr_array:
+            views = [encoder.encode(part, self.task.space) for encoder in self.encoders]
+            views += [self.induced.tag(part, self.task.space)] if self.induced else []
+            return sparse.csr_array(np.hstack(views, dtype=np.float32))
+
+        parts = (usages[start : start + _BATCH] for start in range(0, len(usages), _BATCH))
+        return sparse.vstack(list(map(batch, parts)), format="csr")
+
+    def name(self, column: int) -> str:
+        """A first-order feature as people read it; only those of a first encoder have names."""
+        names = getattr(self.encoders[0], "names", ()) if self.encoders else ()
+        if column >= len(names):
+            return f"feature {column}"
+        place, _, word = names[column].rpartition(" ")
+        if not place:
+            return f"'{word}' nearby"
+        return f"'{word}' at {place}" if place[0] in "+-" else f"{place} '{word}'"
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from wsi.disambiguation.bootstrapping import Yarowsky
+from wsi.disambiguation.bootstrap import MonosemousRelatives, Yarowsky
 from wsi.disambiguation.contract import System
 from wsi.disambiguation.experts import COMBINATIONS, EXPERTS, Ensemble, Expert
 from wsi.disambiguation.knowledge import Knowledge, Lesk, MaximumSimilarity, VectorLesk
-from wsi.disambiguation.relatives import MonosemousRelatives
-from wsi.disambiguation.walks import WordNetRank
+from wsi.disambiguation.pagerank import WordNetRank
 from wsi.errors import unknown
 from wsi.induction.methods import get_method
 

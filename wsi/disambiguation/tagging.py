@@ -9,22 +9,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus import metadata
-from wsi.corpus.finding import Finder, find
-from wsi.corpus.index import Corpus
+from wsi.corpus import documents
+from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.readers import Reading
+from wsi.corpus.search import Finder, find
 from wsi.corpus.targets import Target, as_targets
 from wsi.corpus.usages import Usages, with_labels
-from wsi.disambiguation.contract import Decide, Decision, Sources, in_batches, joined
-from wsi.disambiguation.labels import read_examples
+from wsi.disambiguation.contract import Decide, Decision, Sources, in_batches, joined, read_examples
 from wsi.disambiguation.systems import get_system
 from wsi.errors import WsiError
+from wsi.inducer import open_background
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace
-from wsi.inventory.inducing import open_background
 from wsi.inventory.inventory import Inventory
 from wsi.vectors.space import SpaceSettings
-from wsi.wordnet.spelling import as_target, findable, some
+from wsi.wordnet.lexicon import as_target, findable, some
 
 log = logging.getLogger("wsi")
 
@@ -127,7 +126,7 @@ def _tables(
 def _table(
     usages: Mapping[str, Usages],
     decisions: Mapping[str, Decision],
-    fields: metadata.Fields,
+    fields: documents.Fields,
     reasons: bool,
 ) -> pl.DataFrame:
     """One table for all the words of a batch, in the order of the text."""

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from wsi.corpus.keys import Answers, Key, split_word, word_of_sense
-from wsi.corpus.language import fold
+from wsi.corpus.text.language import fold
 from wsi.errors import WsiError
-from wsi.evaluation.clustering import first_listed, heaviest
+from wsi.evaluation.hard_measures import first_listed, heaviest
 
 
 @dataclass(frozen=True)

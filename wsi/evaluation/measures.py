@@ -4,15 +4,104 @@ A measure is built from ratios. Each word adds to a ratio's numerator and denomi
 of any subset or resample of the words takes only a sum.
 """
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
-from wsi.evaluation import clustering, ranking
-from wsi.evaluation.clustering import Contingency
-from wsi.evaluation.supervised import tally_after_mapping
-from wsi.evaluation.word import Word
+from wsi.corpus.keys import Answer, Answers
+from wsi.evaluation import graded_measures, hard_measures
+from wsi.evaluation.hard_measures import (
+    Contingency,
+    Reading,
+    Tally,
+    WordSplit,
+    beside_gold,
+    mapped_answers,
+    tally_after_mapping,
+    tally_directly,
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    gold: Answers
+    answers: Answers
+    splits: Mapping[str, Sequence[WordSplit]]
+    """For each kind of supervised recall."""
+    folds: Sequence[WordSplit]
+    map_for_f1: bool
+    map_for_ranking: bool
+
+    @cached_property
+    def table(self) -> Contingency:
+        return self._table(hard_measures.heaviest)
+
+    @cached_property
+    def table_2007(self) -> Contingency:
+        return self.table if self._is_hard else self._table(hard_measures.heaviest_together)
+
+    @cached_property
+    def table_2010(self) -> Contingency:
+        return self.table if self._is_hard else self._table(hard_measures.first_listed)
+
+    @cached_property
+    def supervised(self) -> Tally:
+        return tally_after_mapping(self.answers, self.splits["supervised_recall"])
+
+    @cached_property
+    def tally(self) -> Tally:
+        return self.supervised if self.map_for_f1 else tally_directly(self.answers, self.gold)
+
+    @cached_property
+    def fuzzy_nmi(self) -> float:
+        return graded_measures.fuzzy_nmi(*self._side_by_side)
+
+    @cached_property
+    def fuzzy_bcubed(self) -> tuple[float, float]:
+        return graded_measures.fuzzy_bcubed(*self._side_by_side)
+
+    @cached_property
+    def rankings(self) -> list[tuple[dict[str, float], dict[str, float], int]]:
+        """Each distinct pair of gold and answered sense weights, and how often it occurs."""
+        gold, answers = self._scaled
+        if self.map_for_ranking:
+            answers = mapped_answers(answers, gold, self.folds)
+        pairs = Counter(beside_gold(answers, gold))
+        return [(dict(truth), dict(answer), n) for (answer, truth), n in pairs.items() if answer]
+
+    @cached_property
+    def inventory_size(self) -> int:
+        sides = [self.gold] if self.map_for_ranking else [self.gold, self.answers]
+        return len({label for side in sides for answer in side.values() for label, _ in answer})
+
+    @cached_property
+    def _is_hard(self) -> bool:
+        return all(len(answer) < 2 for answer in self._distinct)
+
+    @cached_property
+    def _distinct(self) -> set[Answer]:
+        return {(), *self.gold.values(), *filter(None, map(self.answers.get, self.gold))}
+
+    @cached_property
+    def _scaled(self) -> tuple[Answers, Answers]:
+        scaled = cache(graded_measures.scaled)
+        gold = {instance: scaled(answer) for instance, answer in self.gold.items()}
+        return gold, {id_: scaled(answer) for id_, answer in self.answers.items() if answer}
+
+    @cached_property
+    def _side_by_side(self) -> tuple[list[Answer], list[Answer]]:
+        gold, answers = self._scaled
+        either = {**gold, **answers}
+        return [gold.get(id_, ()) for id_ in either], [answers.get(id_, ()) for id_ in either]
+
+    def _table(self, reading: Reading) -> Contingency:
+        label = {answer: reading(answer) for answer in self._distinct}
+        pairs = beside_gold(self.answers, self.gold)
+        return Contingency.of((label[truth], label[answer]) for answer, truth in pairs)
+
 
 Ratio = Callable[[Word], tuple[float, float]]
 
@@ -65,9 +154,9 @@ def _harmonic(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.where(a + b > 0, 2 * a * b / (a + b), 0)
 
 
-_ARI = _weighted(clustering.ari)
-_V_MEASURE = _weighted(clustering.v_measure, "table_2010")
-_PAIRED_F = _weighted(clustering.paired_f, "table_2010")
+_ARI = _weighted(hard_measures.ari)
+_V_MEASURE = _weighted(hard_measures.v_measure, "table_2010")
+_PAIRED_F = _weighted(hard_measures.paired_f, "table_2010")
 _FUZZY_NMI: list[Ratio] = [lambda word: (word.fuzzy_nmi, 1)]
 _FUZZY_BCUBED: list[Ratio] = [
     lambda word: (word.fuzzy_bcubed[0], 1),
@@ -75,15 +164,15 @@ _FUZZY_BCUBED: list[Ratio] = [
 ]
 
 HARD = {
-    "fscore": Measure("FScore", [_weighted(clustering.fscore, "table_2007")]),
-    "purity": Measure("Purity", [_weighted(clustering.purity, "table_2007")]),
-    "entropy": Measure("Entropy", [_weighted(clustering.entropy, "table_2007")]),
+    "fscore": Measure("FScore", [_weighted(hard_measures.fscore, "table_2007")]),
+    "purity": Measure("Purity", [_weighted(hard_measures.purity, "table_2007")]),
+    "entropy": Measure("Entropy", [_weighted(hard_measures.entropy, "table_2007")]),
     "v_measure": Measure("V-measure", [_V_MEASURE]),
     "paired_f": Measure("Paired F", [_PAIRED_F]),
     "geometric_mean": Measure("Geo. mean", [_V_MEASURE, _PAIRED_F], lambda v, f: np.sqrt(v * f)),
     "ari": Measure("ARI", [_ARI]),
     "ari_polysemous": Measure("ARI, polysemous", [_ari_if_polysemous]),
-    "bcubed": Measure("B-cubed", [_weighted(clustering.bcubed)]),
+    "bcubed": Measure("B-cubed", [_weighted(hard_measures.bcubed)]),
     "supervised_recall": Measure(
         "Sup. recall", [lambda word: (word.supervised.correct, word.supervised.total)]
     ),
@@ -101,13 +190,15 @@ GRADED = {
         _FUZZY_NMI + _FUZZY_BCUBED,
         lambda nmi, precision, recall: np.sqrt(nmi * _harmonic(precision, recall)),
     ),
-    "jaccard": Measure("Jaccard", [_ranking(ranking.jaccard)]),
-    "positional_tau": Measure("Pos. tau", [_ranking(ranking.positional_tau, needs_size=True)]),
-    "weighted_ndcg": Measure("Weighted NDCG", [_ranking(ranking.weighted_ndcg)]),
+    "jaccard": Measure("Jaccard", [_ranking(graded_measures.jaccard)]),
+    "positional_tau": Measure(
+        "Pos. tau", [_ranking(graded_measures.positional_tau, needs_size=True)]
+    ),
+    "weighted_ndcg": Measure("Weighted NDCG", [_ranking(graded_measures.weighted_ndcg)]),
 }
 MEASURES = HARD | GRADED
 
-SENSES = Measure("Senses", [lambda word: (clustering.count_clusters(word.table), 1)])
+SENSES = Measure("Senses", [lambda word: (hard_measures.count_clusters(word.table), 1)])
 MAJOR_SENSES = Measure(
-    "Major", [lambda word: (clustering.count_clusters(word.table, usages=2, share=0.05), 1)]
+    "Major", [lambda word: (hard_measures.count_clusters(word.table, usages=2, share=0.05), 1)]
 )

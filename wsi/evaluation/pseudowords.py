@@ -9,13 +9,12 @@ import numpy as np
 import polars as pl
 
 from wsi.corpus.benchmarks import Benchmark, Instance
-from wsi.corpus.finding import Matches, find
-from wsi.corpus.index import Corpus
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.keys import Key
-from wsi.corpus.repeats import is_repeat
+from wsi.corpus.search import Matches, find
 from wsi.corpus.targets import Target
-from wsi.corpus.usages import Usages
-from wsi.corpus.vocabulary import CONTENT
+from wsi.corpus.usages import Usages, is_repeat
 from wsi.errors import WsiError
 
 USAGES, PAIRS = 500, 25

@@ -10,9 +10,8 @@ import numpy as np
 from wsi.corpus.benchmarks import Benchmark
 from wsi.corpus.keys import write_key
 from wsi.evaluation.measures import MEASURES
-from wsi.evaluation.results import Evaluation, Result
-from wsi.evaluation.significance import Interval, interval_of_mean
-from wsi.work.folders import replacing_folder, write_manifest
+from wsi.evaluation.results import Evaluation, Interval, Result, interval_of_mean
+from wsi.runtime.folders import replacing_folder, write_manifest
 
 FORMAT = 2  # In format 1, the intervals are those of the first seed.
 

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from wsi.corpus.usages import Usages
-from wsi.induction.background import with_background
-from wsi.induction.clusterers import Clusterer, OwnClusterer
+from wsi.clustering.classic import Clusterer, OwnClusterer
+from wsi.clustering.distinct import Distinct
+from wsi.clustering.partitions import split_until
+from wsi.corpus.search import Lender
+from wsi.corpus.usages import Usages, is_repeat
 from wsi.induction.contract import Fit, Task
-from wsi.induction.distinct import Distinct
-from wsi.induction.partitions import split_until
 from wsi.induction.tagger import Tagger, gaussians, one_hot, posteriors
 from wsi.vectors.encoders import Encoder, OwnEncoder
+from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.neural.encoders import Embeddings
 from wsi.vectors.second_order import SecondOrder
 from wsi.vectors.space import unit
@@ -21,6 +22,27 @@ _BEST_ENCODER = SecondOrder(focus=2.5, neighbours=0.5, form=0.35)
 _ENOUGH = 3000
 _COMMON_PART = 0.3  # From scripts/fit_common_part.py, on CoarseWSD-20.
 _FEW = 200  # Clusters of fewer usages look much further apart than new usages will find them.
+
+
+def with_background(usages: Usages, task: Task, enough: int) -> list[Usages]:
+    """The usages, and as many from the background corpus as it takes to have `enough`.
+
+    A pseudoword gets none: they could only be found by the names that it hides.
+    """
+    corpus = task.background
+    if usages.disguised or corpus.fingerprint == usages.corpus.fingerprint or len(usages) >= enough:
+        return [usages]
+    more = (task.lender or Lender(corpus, task.seed)).usages(usages.word, enough - len(usages))
+    return [usages, more[~is_repeat(more)]] if len(more) else [usages]
+
+
+def own_lemmas(pools: list[Usages]) -> list[str]:
+    """The words that the target is itself, which are no evidence for any of its senses."""
+    lemmas: set[str] = set()
+    for usages in pools:
+        words = np.unique(usages.corpus.words_at(usages.first[usages.first == usages.last]))
+        lemmas.update(usages.corpus.vocabulary.words["word"].gather(words))
+    return sorted(lemmas)
 
 
 @dataclass(frozen=True, init=False)
@@ -104,3 +126,13 @@ def _tempered(
         (offsets + np.log(priors)) / temperature - np.log(priors),
         priors,
     )
+
+
+@dataclass(frozen=True)
+class OneCluster:
+    """Every word has one sense."""
+
+    def fit(self, usages: Usages, task: Task) -> Fit:
+        blind = FirstOrder(features="positional", weights=np.zeros(0, np.float32))
+        tagger = Tagger(blind, np.zeros((1, 1), np.float32), np.zeros(1), np.ones(1))
+        return Fit(np.ones((len(usages), 1)), tagger)

@@ -8,16 +8,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from wsi.corpus.index import Corpus
-from wsi.corpus.language import Language
-from wsi.corpus.repeats import is_repeat
-from wsi.corpus.usages import Usages
+from wsi.clustering.classic import OwnClusterer
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.notices import Notice
+from wsi.corpus.text.language import Language
+from wsi.corpus.usages import Usages, is_repeat
+from wsi.induction.contexts import ContextMethod, OneCluster
 from wsi.induction.contract import Fit, Method, Task
 from wsi.induction.neural import ModelMethod
-from wsi.vectors.embeddings import file_state
-from wsi.vectors.space import SpaceSettings, WordSpace
-from wsi.work.cache import digest
-from wsi.work.threads import one_thread, ordered_map
+from wsi.runtime.cache import digest
+from wsi.runtime.tasks import one_thread, ordered_map
+from wsi.text import counted
+from wsi.vectors.space import SpaceSettings, WordSpace, file_state
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -87,3 +89,50 @@ def for_each_word(
     """Words run side by side, each on one thread, so that results do not depend on `jobs`."""
     with one_thread():
         return list(ordered_map(work, words, jobs))
+
+
+def unmet_options(method: Method, task: Task, word: str, usages: int, senses: int) -> list[Notice]:
+    """The notices for a word that got `senses` from so many `usages`, repeats aside."""
+    notices = []
+    if task.senses and senses != task.senses:
+        action = f"Could not find {counted(task.senses, 'sense')} for"
+        cause = _why_another_number(method, task.senses, usages)
+        notices.append(Notice(action, "word", f"{word} (found {senses:,})", remedy=cause))
+    if task.granularity != "medium" and (reason := _why_no_granularity(method, task)):
+        action = f"The granularity '{task.granularity}' did not set the number of senses of"
+        notices.append(Notice(action, "word", word, remedy=reason))
+    return notices
+
+
+def _why_another_number(method: Method, asked: int, usages: int) -> str:
+    if isinstance(method, OneCluster):
+        return "The method one-cluster always gives one."
+    read = method.model_usages if isinstance(method, ModelMethod) and not method.every_usage else 0
+    if 0 < read < min(asked, usages):
+        return f"The model reads only {read:,} usages: raise the setting model_usages."
+    if usages < asked:
+        return "Each sense needs a usage of the sample that is no repeat. Ask for fewer."
+    if _has_own_clusterer(method):
+        return "Your clusterer gave that number."
+    if isinstance(method, ContextMethod | ModelMethod):
+        return "Too few of the contexts differ. Ask for fewer."
+    return "This method cannot divide the clusters that it finds; the default method can."
+
+
+def _why_no_granularity(method: Method, task: Task) -> str | None:
+    if task.senses:
+        return "The number that was asked for comes first."
+    if isinstance(method, OneCluster):
+        return "The method one-cluster always gives one."
+    if _has_own_clusterer(method):
+        return "Your clusterer decides that: change its own parameters."
+    if not getattr(method, "merge", True):
+        return "It acts on the merging of clusters, which is off: set merge=true."
+    return None
+
+
+def _has_own_clusterer(method: Method) -> bool:
+    """A `ModelMethod` holds a user's clusterer as it was given."""
+    if not isinstance(method, ContextMethod | ModelMethod):
+        return False
+    return isinstance(method.clusterer, OwnClusterer) or not hasattr(method.clusterer, "cluster")

@@ -8,17 +8,16 @@ from typing import Any, get_args, get_type_hints
 
 import numpy as np
 
+from wsi.clustering.classic import EM, Agglomerative, KMeans
 from wsi.errors import WsiError, unknown
-from wsi.induction.baselines import OneCluster
-from wsi.induction.clusterers import EM, Agglomerative, KMeans
-from wsi.induction.contexts import ContextMethod
+from wsi.induction.cbc import ClusteringByCommittee
+from wsi.induction.contexts import ContextMethod, OneCluster
 from wsi.induction.contract import Method
-from wsi.induction.graphs.hyperlex import HyperLex, PageRankHubs
-from wsi.induction.graphs.local import MarkovSenses, WhispersSenses
+from wsi.induction.hyperlex import HyperLex, PageRankHubs
+from wsi.induction.lin import SimilarityTree
+from wsi.induction.local_graphs import MarkovSenses, WhispersSenses
 from wsi.induction.neural import ModelMethod
-from wsi.induction.words.cbc import ClusteringByCommittee
-from wsi.induction.words.lin import SimilarityTree
-from wsi.induction.words.triplets import Triplets
+from wsi.induction.triplets import Triplets
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.neural.encoders import Embeddings, Substitutes
 from wsi.vectors.second_order import SecondOrder

@@ -12,17 +12,14 @@ from string import ascii_lowercase
 
 import polars as pl
 
-from wsi.corpus.language import fold
+from wsi.corpus.text.language import fold
 from wsi.errors import WsiError, unknown
-from wsi.inventory.history import Edit, History, Reversal, Step
 from wsi.inventory.inventory import Inventory
-from wsi.inventory.original import Original
-from wsi.inventory.reversals import State, reversal_of, reverse
-from wsi.inventory.revising import mapped_like, take
-from wsi.inventory.samples import Samples
-from wsi.inventory.word import Word
+from wsi.inventory.records import Samples
+from wsi.inventory.revisions import Original, State, mapped_like, reversal_of, reverse, take
+from wsi.inventory.word import Edit, History, Reversal, Step, Word
+from wsi.runtime.cache import digest
 from wsi.text import plain
-from wsi.work.cache import digest
 
 _LISTED = 30
 

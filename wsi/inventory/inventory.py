@@ -9,22 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus.index import Corpus
-from wsi.corpus.language import Language, fold
-from wsi.corpus.metadata import COLUMNS
-from wsi.corpus.opening import EmptyCorpusError
+from wsi.corpus.documents import COLUMNS
+from wsi.corpus.index.build import EmptyCorpusError
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.reanalysis import open_analysed
 from wsi.corpus.readers import Reading
-from wsi.corpus.reanalysis import open_analysed
+from wsi.corpus.text.language import Language, fold
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
-from wsi.inventory.history import History
-from wsi.inventory.records import Outline, StoredWords
-from wsi.inventory.samples import Samples
-from wsi.inventory.senses import Entry, Skipped
-from wsi.inventory.word import Word
+from wsi.inventory.entry import Entry, Skipped
+from wsi.inventory.records import Outline, Samples, StoredWords
+from wsi.inventory.word import History, Word
+from wsi.runtime.atomic import replacing, require_new
+from wsi.runtime.parquet import write_tables
 from wsi.vectors.space import WordSpace
-from wsi.work.parquet import write_tables
-from wsi.work.writing import replacing, require_new
 
 if TYPE_CHECKING:
     import networkx

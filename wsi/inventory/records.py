@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import astuple, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, fields, replace
 from functools import lru_cache
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,14 @@ import polars as pl
 
 from wsi.corpus.targets import Target
 from wsi.errors import WsiError
-from wsi.induction.evidence import Evidence
+from wsi.induction.contract import Evidence
 from wsi.induction.methods import ENCODERS
 from wsi.induction.tagger import Tagger
-from wsi.inventory.history import Revision
-from wsi.inventory.insight import Insight
-from wsi.inventory.senses import Entry
-from wsi.inventory.word import Baseline, Word
-from wsi.work.parquet import StoredTable
+from wsi.inventory.diagnostics import Insight
+from wsi.inventory.entry import Entry
+from wsi.inventory.word import Baseline, Revision, Word
+from wsi.runtime.parquet import StoredTable
+from wsi.runtime.tasks import batched
 
 Arrays = dict[str, np.ndarray]
 Record = dict[str, Any]
@@ -33,6 +34,8 @@ SCHEMA: dict[str, Any] = {
     "record": pl.String,
     "arrays": pl.Binary,
 }
+
+_BATCH = 10_000
 
 
 class UnstorableError(WsiError):
@@ -168,3 +171,74 @@ def _to_tagger(stored: Record, prefix: str, arrays: Arrays) -> Tagger:
     state |= {key: arrays[f"{prefix}encoder.{key}"] for key in stored["arrays"]}
     encoder = ENCODERS[stored["name"]](**state)
     return Tagger(encoder, *(arrays[prefix + key] for key in _TAGGER_ARRAYS))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Samples(Mapping[str, pl.DataFrame]):
+    """Each word's table of usages, made or read when it is asked for."""
+
+    sizes: Mapping[str, int]
+    read: Callable[[Sequence[str]], pl.DataFrame]  # The rows of these words, in this order.
+
+    @classmethod
+    def of(cls, table: pl.DataFrame) -> "Samples":
+        parts = {word: rows for (word,), rows in table.partition_by("word", as_dict=True).items()}
+        return cls({}, lambda _: table.clear()).replacing(parts)
+
+    @classmethod
+    def stored(cls, sizes: Mapping[str, int], table: StoredTable) -> "Samples":
+        starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
+
+        def read(words: Sequence[str]) -> pl.DataFrame:
+            return pl.concat(
+                [table.slice(starts[w], sizes[w]) for w in words] or [table.slice(0, 0)]
+            )
+
+        return cls(sizes, read)
+
+    def __getitem__(self, word: str) -> pl.DataFrame:
+        if word not in self.sizes:
+            raise KeyError(word)
+        return self.read([word])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sizes)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.sizes
+
+    def items(self) -> Any:
+        """As a mapping's, but read in batches, which is much faster."""
+        for words in self.groups():
+            table, start = self.read(words), 0
+            for word in words:
+                yield word, table.slice(start, self.sizes[word])
+                start += self.sizes[word]
+
+    def groups(self, size: int = _BATCH) -> Iterator[list[str]]:
+        return batched(self, self.sizes.__getitem__, size)
+
+    def batches(self, size: int = _BATCH) -> Iterator[pl.DataFrame]:
+        """All rows, as tables of whole words."""
+        return map(self.read, self.groups(size))
+
+    def only(self, words: Iterable[str]) -> "Samples":
+        return replace(self, sizes={word: self.sizes[word] for word in words})
+
+    def replacing(self, tables: Mapping[str, pl.DataFrame]) -> "Samples":
+        def read(words: Sequence[str]) -> pl.DataFrame:
+            parts = [
+                stacked([tables[word] for word in run]) if is_new else self.read(list(run))
+                for is_new, run in groupby(words, tables.__contains__)
+            ]
+            return stacked(parts) if parts else self.read([])
+
+        return Samples({**self.sizes, **{word: len(rows) for word, rows in tables.items()}}, read)
+
+
+def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One table of several, whose documents may have different metadata."""
+    return pl.concat(tables, how="diagonal_relaxed")

@@ -12,18 +12,16 @@ from zipfile import BadZipFile
 import numpy as np
 import polars as pl
 
+from wsi.corpus.targets import Target
 from wsi.errors import WsiError
-from wsi.inventory import format1, records
-from wsi.inventory.history import Edit, History, Step
+from wsi.inventory import records
+from wsi.inventory.diagnostics import Insight
+from wsi.inventory.entry import Skipped
 from wsi.inventory.inventory import Inventory
-from wsi.inventory.samples import Samples
-from wsi.inventory.senses import Skipped
-from wsi.inventory.word import Word
-from wsi.text import counted
-from wsi.vectors.space import WordSpace
-from wsi.work.batching import batched
-from wsi.work.cache import digest
-from wsi.work.folders import (
+from wsi.inventory.records import Samples, from_record, with_mapping
+from wsi.inventory.word import Edit, History, Step, Word
+from wsi.runtime.cache import digest
+from wsi.runtime.folders import (
     MANIFEST,
     check_replaceable,
     kind_of,
@@ -32,9 +30,11 @@ from wsi.work.folders import (
     unchanged,
     write_manifest,
 )
-from wsi.work.parquet import StoredTable, write_tables
-from wsi.work.permissions import restrict
-from wsi.work.threads import ordered_map
+from wsi.runtime.locks import restrict
+from wsi.runtime.parquet import StoredTable, write_tables
+from wsi.runtime.tasks import batched, ordered_map
+from wsi.text import counted
+from wsi.vectors.space import WordSpace
 
 FORMAT = 3
 _WORDS, _USAGES, _SPACE = "words.parquet", "usages.parquet", "space.npz"
@@ -42,6 +42,33 @@ _MAPPING, _EDITS, _UNDO = "wordnet.json", "edits.json", "undo.json"
 _UNEDITED = "unedited-"  # Starts the names of the files that hold edited words as they were.
 _WORDS_A_GROUP = 128
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, BadZipFile, pl.exceptions.PolarsError)
+
+
+def read_words(
+    files: Mapping[str, Path], mapped: Mapping[str, Any]
+) -> tuple[dict[str, Word], Samples, list[dict[str, Any]]]:
+    """The words, their usages, and the words that were skipped."""
+    content = json.loads(files["senses.json"].read_text("utf-8"))
+    with np.load(files["taggers.npz"], allow_pickle=False) as stored:
+        arrays = dict(stored)
+    words = {}
+    for number, record in enumerate(content["words"]):
+        word = from_record(Target(**record["target"]), record, f"{number}.", arrays)
+        words[word.target.name] = with_mapping(word, mapped.get(word.target.name))
+    if "insights.parquet" in files:
+        for row in StoredTable(files["insights.parquet"]).read().iter_rows(named=True):
+            name = row.pop("word")
+            words[name] = replace(words[name], insight=_insight(row))
+    return words, Samples.of(StoredTable(files["usages.parquet"]).read()), content["skipped"]
+
+
+def _insight(row: dict[str, Any]) -> Insight:
+    arrays: dict[str, Any] = {
+        "codes": np.frombuffer(row["codes"], "i1").reshape(-1, 16),
+        "repeats": np.frombuffer(row["repeats"], "?"),
+        "neighbours": np.frombuffer(row["neighbours"], "<i4").reshape(-1, 6),
+    }
+    return Insight(**row | arrays)
 
 
 def save(inventory: Inventory, folder: Path, *, discard_edits: bool = False) -> Path:
@@ -171,7 +198,7 @@ def _read_words(folder: Path, manifest: Mapping[str, Any], prefix: str = "") -> 
     mapping = json.loads(files[_MAPPING].read_text("utf-8")) if _MAPPING in files else {}
     words: Mapping[str, Word]
     if manifest["format"] == 1:
-        words, samples, skipped = format1.read_words(files, mapping.get("words", {}))
+        words, samples, skipped = read_words(files, mapping.get("words", {}))
     else:
         words = records.StoredWords(StoredTable(files[_WORDS]), mapping.get("words", {}))
         samples = Samples.stored(words.sizes(), StoredTable(files[_USAGES]))

@@ -10,22 +10,19 @@ from pathlib import Path
 
 import polars as pl
 
-from wsi.corpus.index import Corpus
-from wsi.corpus.metadata import Fields
+from wsi.corpus.documents import Fields
+from wsi.corpus.index.corpus import Corpus
 from wsi.errors import WsiError
 from wsi.inventory import storage
 from wsi.inventory.records import UnstorableError
 from wsi.inventory.tagging import Tagging
-from wsi.work.cache import cache_entry, sources_of
-from wsi.work.cluster import active_client, require_shared
-from wsi.work.code import code_digest
-from wsi.work.leases import in_use
-from wsi.work.locking import remove
-from wsi.work.manifests import MANIFEST
-from wsi.work.parquet import StoredTable, write_tables
-from wsi.work.tasks import distribute
-from wsi.work.threads import one_thread
-from wsi.work.writing import replacing
+from wsi.runtime.atomic import replacing
+from wsi.runtime.cache import cache_entry, code_digest, sources_of
+from wsi.runtime.eviction import in_use
+from wsi.runtime.folders import MANIFEST
+from wsi.runtime.locks import remove
+from wsi.runtime.parquet import StoredTable, write_tables
+from wsi.runtime.tasks import active_client, distribute, one_thread, require_shared
 
 log = logging.getLogger("wsi")
 

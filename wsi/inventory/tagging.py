@@ -1,19 +1,23 @@
 """Labelling every usage of an inventory's words in a corpus, a shard at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from wsi.corpus.finding import Finder
-from wsi.corpus.index import Corpus
-from wsi.corpus.metadata import Fields
+from wsi.corpus.documents import Fields
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.keys import Answer
+from wsi.corpus.search import Finder
 from wsi.corpus.usages import Usages, with_labels
-from wsi.inventory.mapping import best_senses
 from wsi.inventory.word import SenseIds, Word
-from wsi.work.threads import ordered_map
+from wsi.runtime.tasks import ordered_map
+
+Matrix = dict[str, dict[str, float]]
+"""P(sense | cluster) as `matrix[cluster][sense]`, without the zeros."""
 
 if TYPE_CHECKING:
     from wsi.inventory.inventory import Inventory
@@ -21,6 +25,47 @@ if TYPE_CHECKING:
 SHARD = 1 << 23  # Tokens. Each word has a fixed cost in each shard, so they are large.
 _BATCH, _ROWS = 1000, 50_000  # Usages that are encoded at a time, and that get their text.
 _WORTH_A_THREAD = 500
+
+
+def mapping_matrix(examples: Iterable[tuple[Answer, Answer]]) -> Matrix:
+    """Estimate the matrix from usages that have both weighted clusters and weighted senses."""
+    matrix: Matrix = {}
+    for (clusters, senses), count in Counter(examples).items():
+        for cluster, cluster_weight in clusters:
+            for sense, sense_weight in senses:
+                if mass := count * cluster_weight * sense_weight:
+                    row = matrix.setdefault(cluster, {})
+                    row[sense] = row.get(sense, 0.0) + mass
+    for row in matrix.values():
+        total = sum(row.values())
+        for sense in row:
+            row[sense] /= total
+    return matrix
+
+
+def sense_scores(clusters: Answer, matrix: Matrix) -> dict[str, float]:
+    """A usage's cluster weights times the matrix. Empty if none of its clusters is mapped."""
+    scores: dict[str, float] = {}
+    for cluster, weight in clusters:
+        if weight and cluster in matrix:
+            for sense, probability in matrix[cluster].items():
+                scores[sense] = scores.get(sense, 0.0) + weight * probability
+    return scores
+
+
+def best_sense(clusters: Answer, matrix: Matrix) -> str | None:
+    """The sense with the highest score; of equals, the first in alphabetical order."""
+    scores = sense_scores(clusters, matrix)
+    return max(sorted(scores), key=scores.__getitem__) if scores else None
+
+
+def best_senses(weights: np.ndarray, clusters: Sequence[str], matrix: Matrix) -> list[str | None]:
+    """`best_sense` for each row of an array of usages by clusters."""
+    senses = sorted({sense for row in matrix.values() for sense in row})
+    dense = [[matrix.get(cluster, {}).get(sense, 0.0) for sense in senses] for cluster in clusters]
+    scores = np.hstack([np.zeros((len(weights), 1)), weights @ np.array(dense)])
+    answers = [None, *senses]
+    return [answers[best] for best in scores.argmax(axis=1).tolist()]
 
 
 class Tagging:

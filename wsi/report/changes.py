@@ -1,6 +1,6 @@
 """A comparison in the terminal."""
 
-from wsi.inventory.comparing import LEVEL, Change, Comparison
+from wsi.change.comparison import LEVEL, Change, Comparison
 from wsi.report.scores import Table
 
 _BAR, _WORDS_PLOTTED = 10, 5

@@ -1,7 +1,7 @@
 """What the page shows of a run."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -9,23 +9,131 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from wsi.change.comparison import Change, Comparison
 from wsi.errors import WsiError
-from wsi.inventory import geometry
-from wsi.inventory.comparing import Change, Comparison
-from wsi.inventory.document_names import public_name
-from wsi.inventory.insight import Collocate
+from wsi.induction.contract import Evidence
+from wsi.inventory import diagnostics
+from wsi.inventory.diagnostics import Collocate
+from wsi.inventory.entry import Example, Sense, public_name, public_names
 from wsi.inventory.inventory import Inventory, Names
-from wsi.inventory.senses import Example, Sense
+from wsi.inventory.sheets import plain_cells
 from wsi.inventory.word import Word
-from wsi.report import evidence, lines
-from wsi.report.fields import available_fields, choose_fields, has_parts_of_speech
 from wsi.report.page import Page, embedded
+from wsi.report.privacy import available_fields, choose_fields, has_parts_of_speech
 from wsi.text import counted, plain
+
+_NODES, _LEADERS, _LINKS_A_NODE = 56, 3, 2
+
+_LINES_A_PAGE, _FEWEST_A_WORD = 30_000, 50
+_LONG_SIDE, _SHORT_SIDE, _LONGEST_VALUE = 300, 100, 80
 
 _FORMS = 6
 _QUOTED_VALUE = re.compile(r"(?<= ').+?(?='[ ;.])")  # In a comparison's notes.
 _MANY_LINES = 10_000
 _MANY_WORDS, _CHOSEN_WORDS = 2000, 300
+
+
+def drawn(evidence: Evidence, word: str) -> dict[str, Any]:
+    """Hubs, committees and each sense's first words, with their way to the target."""
+    nodes, target = evidence.nodes, f"<{word}>"
+    links: dict[str, dict[str, float]] = defaultdict(dict)
+    for a, b, attributes in evidence.edges:
+        links[a][b] = links[b][a] = attributes.get("weight", -attributes.get("distance", 0))
+    parents = _parents(links, target)
+
+    # The senses take turns; words in no sense get a turn in three.
+    turns: Counter[int | None] = Counter()
+    leaders: Counter[int | None] = Counter()
+    priority = {}
+    for node, attributes in nodes.items():
+        sense = attributes.get("sense")
+        turns[sense] += 3 if sense is None else 1
+        leads = attributes.get("role") in ("hub", "committee")
+        leaders[sense] += leads
+        if sense is not None or links[node]:
+            priority[node] = 0 if leads and leaders[sense] <= _LEADERS else turns[sense]
+    places: dict[str, int] = {}
+    for node in sorted(priority, key=priority.__getitem__):
+        if len(places) >= _NODES:
+            break
+        while node not in places:
+            places[node] = len(places)
+            node = parents.get(node, node)
+
+    edges = set()
+    for node, place in places.items():
+        near = sorted((n for n in links[node] if n in places), key=lambda n: -links[node][n])
+        for other in [*near[:_LINKS_A_NODE], *([parents[node]] if node in parents else [])]:
+            edges.add((min(place, places[other]), max(place, places[other])))
+    roles = {node: "target" if node == target else nodes[node].get("role") for node in places}
+    titles = {"hub": "Hubs and their tree", "committee": "Committees", "target": "Tree of words"}
+    return {
+        "title": next(
+            (titles[role] for role in titles if role in roles.values()), "Graph of words"
+        ),
+        "nodes": [
+            {
+                "label": plain(node)[:30],
+                "sense": nodes[node].get("sense"),
+                "role": role if role in titles else "word",
+            }
+            for node, role in roles.items()
+        ],
+        "edges": sorted(edges),
+        "total": len(nodes),
+    }
+
+
+def _parents(links: dict[str, dict[str, float]], root: str) -> dict[str, str]:
+    parents, queue = {}, [root]
+    for node in queue:
+        for child in links[node]:
+            if child != root and child not in parents:
+                parents[child] = node
+                queue.append(child)
+    return parents
+
+
+def lines_a_word(sizes: list[int]) -> int:
+    """The most lines that each word can have, if the rare ones leave their room to the others."""
+    room = _LINES_A_PAGE
+    for done, size in enumerate(sorted(sizes)):
+        if size > (share := room // (len(sizes) - done)):
+            return max(share, _FEWEST_A_WORD)
+        room -= size
+    return max(sizes, default=0)
+
+
+def sampled(groups: np.ndarray, most: int, needed: list[int]) -> np.ndarray:
+    """The `needed` rows, a few of each group, and random others up to `most`, in their order."""
+    priority = np.random.default_rng(0).random(len(groups))
+    for group in np.unique(groups):
+        members = np.flatnonzero(groups == group)
+        priority[members[np.argsort(priority[members])[:3]]] = -1
+    priority[needed] = -1
+    return np.sort(np.argsort(priority)[: max(most, np.count_nonzero(priority < 0))])
+
+
+def contexts(*, short: bool) -> list[pl.Expr]:
+    """`left`, `target` and `right` on one line each, cut between words."""
+    side = _SHORT_SIDE if short else _LONG_SIDE
+    left, target, right = (_flat(pl.col(name)) for name in ("left", "target", "right"))
+    cut_left = left.str.tail(side).str.replace(r"^\S{0,20}\s*", "… ")
+    cut_right = right.str.head(side).str.replace(r"\s\S{0,20}$", "") + " …"
+    return [
+        pl.when(left.str.len_chars() > side).then(cut_left).otherwise(left),
+        target,
+        pl.when(right.str.len_chars() > side).then(cut_right).otherwise(right),
+    ]
+
+
+def as_text(column: pl.Expr) -> pl.Expr:
+    """A value of the metadata, short enough to be chosen from a list. Paths are shortened."""
+    return _flat(public_names(column.cast(pl.String)).str.head(_LONGEST_VALUE)).str.strip_chars()
+
+
+def _flat(text: pl.Expr) -> pl.Expr:
+    return plain_cells(text).str.replace_all("  +", " ")
 
 
 def explore(
@@ -65,7 +173,7 @@ def explore(
         inventory = inventory.only(changed or inventory.most_ambiguous(top))
     tables = dict(inventory.samples.items())
     sizes = [len(table) for table in tables.values()]
-    most = lines.lines_a_word(sizes) if usages is None else usages or max(sizes)
+    most = lines_a_word(sizes) if usages is None else usages or max(sizes)
     edits: dict[str, list[str]] = {name: [] for name in inventory}
     for step in inventory.history.steps:
         edits.get(step.word, []).append(plain(str(step)))
@@ -147,16 +255,16 @@ def _texts(shown: pl.DataFrame) -> pl.DataFrame:
     line = pl.when(pl.col("line") > 1).then(pl.format(", line {}", "line")).otherwise(pl.lit(""))
     texts = shown.lazy().select(  # Only a lazy query works out a shared expression once.
         "id",
-        *lines.contexts(short=len(shown) > _MANY_LINES),
+        *contexts(short=len(shown) > _MANY_LINES),
         probability=((pl.col("probability") * 100 + 1e-6).floor() / 100).round(2),
-        source=lines.as_text(name) + line,
+        source=as_text(name) + line,
     )
     return texts.collect()
 
 
 def _filters(shown: pl.DataFrame, fields: list[str]) -> pl.DataFrame:
     names = dict.fromkeys([*fields, "document"])
-    return shown.select(lines.as_text(pl.selectors.by_name(name).as_expr()) for name in names)
+    return shown.select(as_text(pl.selectors.by_name(name).as_expr()) for name in names)
 
 
 class _Choice:
@@ -167,7 +275,7 @@ class _Choice:
         self.labels = word.labels(table)
         self.collocates = [word.collocates(self.labels, sense) for sense in range(len(word.entry))]
         needed = [c.rows[0] for sense in self.collocates for side in sense for c in side]
-        self.rows = lines.sampled(self.labels, most, needed)
+        self.rows = sampled(self.labels, most, needed)
         self.places = np.full(len(table), -1)
         self.places[self.rows] = np.arange(len(self.rows))
 
@@ -181,12 +289,14 @@ class _Choice:
         }
         if word.insight:
             vectors = word.insight.vectors
-            x, y = np.rint(200 * geometry.positions(vectors, self.labels)[self.rows].T).astype(int)
+            x, y = np.rint(200 * diagnostics.positions(vectors, self.labels)[self.rows].T).astype(
+                int
+            )
             data["lines"] |= {"x": x.tolist(), "y": y.tolist()}
             if not word.evidence:
-                data["dendrogram"] = vars(geometry.dendrogram(vectors[self.rows]))
+                data["dendrogram"] = vars(diagnostics.dendrogram(vectors[self.rows]))
         if word.evidence and word.evidence.nodes:
-            data["graph"] = evidence.drawn(word.evidence, word.entry.word)
+            data["graph"] = drawn(word.evidence, word.entry.word)
         return data
 
     def _card(self, place: int, sense: Sense) -> dict[str, Any]:

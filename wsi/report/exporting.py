@@ -1,5 +1,7 @@
 """An inventory in the formats that other programs read."""
 
+import csv
+import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -7,20 +9,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+import networkx
 import numpy as np
 import polars as pl
 
-from wsi.corpus.index import Corpus
+from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.keys import Key, one_field, write_key
 from wsi.errors import WsiError, unknown
 from wsi.inventory.inventory import Inventory, Names
-from wsi.inventory.sheets import sheet_text
-from wsi.report.dictionary import dictionary
-from wsi.report.public_copies import public, public_table
+from wsi.inventory.sheets import no_formula, sheet_text
+from wsi.inventory.word import Word
+from wsi.report.privacy import public, public_table
+from wsi.report.senses import FORMS_SHOWN
+from wsi.runtime.atomic import replacing, require_new
+from wsi.runtime.parquet import write_tables
+from wsi.text import markdown_text, plain
 from wsi.vectors.second_order import SecondOrder
 from wsi.vectors.space import WordSpace, unit
-from wsi.work.parquet import write_tables
-from wsi.work.writing import replacing, require_new
 
 if TYPE_CHECKING:
     import datasets
@@ -34,13 +39,43 @@ _USAGE_FILES: dict[str, Callable[[Tables, Path], object]] = {
     "dataset": lambda tables, path: to_dataset(pl.concat(tables)).save_to_disk(path),
     "key": lambda tables, path: write_key(_key(tables), path),
 }
+_SUFFIXES = {"md": "markdown", "vec": "vectors", "ndjson": "jsonl"}
+
+GRAPH_FORMATS = ("graphml", "edges")
+_NOT_XML = dict.fromkeys([0xFFFE, 0xFFFF], "\ufffd")
+
+
+def dictionary(inventory: Inventory) -> str:
+    entries = [_entry(inventory.words[name], table) for name, table in inventory.by_word().items()]
+    return "\n\n".join([*entries, f"Corpus: {markdown_text(inventory.settings['corpus'])}."]) + "\n"
+
+
+def _entry(word: Word, table: pl.DataFrame) -> str:
+    entry, labels = word.entry, word.labels(table)
+    forms = ", ".join(list(entry.forms)[:FORMS_SHOWN])
+    lines = [
+        f"## {markdown_text(entry.word)}",
+        "",
+        f"{entry.summary}. Forms: {markdown_text(forms)}.",
+    ]
+    for place, sense in enumerate(entry):
+        facts = {"Keywords": ", ".join(sense.keywords), "WordNet": sense.verdict}
+        for title, found in zip(("Before", "After"), word.collocates(labels, place), strict=False):
+            facts[f"{title} it"] = ", ".join(collocate.word for collocate in found)
+        lines += ["", f"{place + 1}. **{markdown_text(sense.id)}** ({sense.share:.0%})"]
+        lines += [f"    - {title}: {markdown_text(text)}" for title, text in facts.items() if text]
+        for example in sense.examples:
+            left, target, right, source = map(markdown_text, vars(example).values())
+            lines.append(f"    - “{left}**{target}**{right}” ({source})")
+    return "\n".join(lines)
+
+
 SENSE_TEXTS: dict[str, Callable[[Inventory], str]] = {
     "json": lambda inventory: json.dumps(inventory.as_json(), indent=1) + "\n",
     "markdown": dictionary,
     "vectors": lambda inventory: _word2vec_text(sense_vectors(inventory)),
 }
 FORMATS = (*_USAGE_TEXTS, *_USAGE_FILES, *SENSE_TEXTS)
-_SUFFIXES = {"md": "markdown", "vec": "vectors", "ndjson": "jsonl"}
 
 
 def export(
@@ -151,3 +186,24 @@ def _word2vec_text(vectors: dict[str, np.ndarray]) -> str:
     lines = [f"{len(vectors)} {len(next(iter(vectors.values())))}"]
     lines += [" ".join([_token(s), *(f"{x:.5f}" for x in row)]) for s, row in vectors.items()]
     return "\n".join(lines) + "\n"
+
+
+def graph_text(graph: networkx.Graph, format: str = "graphml") -> str:
+    """GraphML with all attributes, or a tab-separated line for each edge: two ends and a number."""
+    if format not in GRAPH_FORMATS:
+        raise unknown("graph format", format, GRAPH_FORMATS)
+    graph = networkx.relabel_nodes(graph, _inert)
+    if format == "graphml":
+        for _, attributes in graph.nodes(data=True):
+            attributes.update({k: _inert(v) for k, v in attributes.items() if isinstance(v, str)})
+        return "\n".join(networkx.generate_graphml(graph, named_key_ids=True)) + "\n"
+    text = io.StringIO()
+    csv.writer(text, "excel-tab", lineterminator="\n").writerows(
+        (no_formula(first), no_formula(second), *attributes.values())
+        for first, second, attributes in graph.edges(data=True)
+    )
+    return text.getvalue()
+
+
+def _inert(text: object) -> str:
+    return plain(str(text)).translate(_NOT_XML)

@@ -4,14 +4,13 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from wsi.change.comparison import compare
 from wsi.errors import WsiError
-from wsi.inventory.comparing import compare
 from wsi.inventory.inventory import Inventory
 from wsi.report.explorer import explore
-from wsi.report.fields import available_fields, named_fields
 from wsi.report.page import Page
-from wsi.work.folders import COMPARISON, REPORT, is_page
-from wsi.work.page_headers import saved_options
+from wsi.report.privacy import available_fields, named_fields
+from wsi.runtime.folders import COMPARISON, REPORT, is_page, saved_options
 
 log = logging.getLogger("wsi")
 

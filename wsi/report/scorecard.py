@@ -10,15 +10,14 @@ import numpy as np
 import polars as pl
 
 from wsi.evaluation import pseudowords
-from wsi.evaluation.clustering import heaviest
+from wsi.evaluation.hard_measures import heaviest
 from wsi.evaluation.measures import MEASURES
 from wsi.evaluation.results import Evaluation, measure_title
 from wsi.evaluation.study import FORMAT, Row, Study
-from wsi.report import lines
+from wsi.report import explorer
 from wsi.report.page import Page, data_of, embedded
-from wsi.report.scores import CROSS_VALIDATED
-from wsi.report.studies import OVER_SEEDS
-from wsi.work.folders import REPORT, read_manifest
+from wsi.report.scores import CROSS_VALIDATED, OVER_SEEDS
+from wsi.runtime.folders import REPORT, read_manifest
 
 
 def scorecard(study: Study) -> Page:
@@ -28,7 +27,7 @@ def scorecard(study: Study) -> Page:
         evaluation = study.evaluations[0]
         scores = {result.name: result.by_word() for result in evaluation.results}
         tables = benchmark.instances.partition_by("word", as_dict=True)
-        most = lines.lines_a_word([len(gold) for gold in evaluation.gold.words.values()])
+        most = explorer.lines_a_word([len(gold) for gold in evaluation.gold.words.values()])
         for word, gold in evaluation.gold.words.items():
             own = [(name, by_word[word]) for name, by_word in scores.items()]
             senses = Counter(str(heaviest(answer)) for answer in gold.values()).most_common()
@@ -95,7 +94,7 @@ def _word(
     answers = [[heaviest(own.get(id_, ())) or "no answer" for id_ in table["id"]] for own in given]
     # Each cell of each system's table gets some lines.
     cells = np.array([repr(cell) for cell in zip(truth, *answers, strict=True)])
-    rows = lines.sampled(cells, most, []).tolist()
+    rows = explorer.sampled(cells, most, []).tolist()
     systems = []
     for system, labels in zip(evaluation.systems, answers, strict=True):
         counts = evaluation.confusion(word, system.name)
@@ -108,7 +107,7 @@ def _word(
                 "labels": [places[labels[row]] for row in rows],
             }
         )
-    shown = table[rows].select("id", *lines.contexts(short=False)).to_dict(as_series=False)
+    shown = table[rows].select("id", *explorer.contexts(short=False)).to_dict(as_series=False)
     named = [truth[row] for row in rows]
     return {
         "gold": senses,

@@ -1,11 +1,12 @@
 """An evaluation as tables for the terminal, Markdown or LaTeX, or as JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from statistics import fmean
 from typing import Any
 
-from wsi.evaluation.results import Evaluation, Result
-from wsi.evaluation.significance import Interval
+from wsi.evaluation.results import Evaluation, Interval, Result
+from wsi.evaluation.study import Study
 from wsi.report.terminal import console
 from wsi.text import counted, markdown_text, plain
 
@@ -18,6 +19,8 @@ _LATEX = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
     "\ufffd": "?",
 }
+
+OVER_SEEDS = "Figures are means over the seeds, ± their standard deviation."
 
 
 @dataclass(frozen=True)
@@ -208,3 +211,59 @@ def percent(fraction: float | None) -> str:
 
 def percent_range(interval: Interval | None) -> str:
     return "..".join(map(percent, interval)) if interval else "n/a"
+
+
+def study_tables(study: Study, *, per_word: bool = False) -> list[Table]:
+    """The methods beside the baselines and, with `per_word`, the first method's words."""
+    has_seeds = bool(study.results[0].deviations)
+    title, notes = study.title, ["Scores are percentages."]
+    counts = {"Senses": [row.senses_per_word for row in study.results]}
+    if study.evaluations:
+        first = summary_table(study.evaluations[0])
+        title, notes = first.title, list(first.notes[:-1])
+        counts["Major"] = _major_senses(study)
+    given = ["Given"] if study.given else []
+
+    rows = []
+    for row, *senses in zip(study.results, *counts.values(), strict=True):
+        facts = [*(row.given for _ in given), *(f"{count:.2f}" for count in senses)]
+        cells = [
+            percent(row.scores.get(m))
+            + (f" ±{percent(row.deviations[m])}" if m in row.deviations else "")
+            for m in study.measures
+        ]
+        rows.append([row.method, *facts, *cells])
+        if not row.baseline and any(row.intervals.values()):
+            ranges = [percent_range(row.intervals.get(m)) for m in study.measures]
+            rows.append(["  95% interval", *("" for _ in facts), *ranges])
+    notes += [OVER_SEEDS, study.signature] if has_seeds else [study.signature]
+    tables = [Table(title, ["System", *given, *counts, *study.measures.values()], rows, notes)]
+    if per_word and study.evaluations:
+        words = word_table(study.evaluations[0])
+        tables.append(replace(words, title=f"{words.title}, first seed") if has_seeds else words)
+    return tables
+
+
+def _major_senses(study: Study) -> list[float]:
+    by_row = zip(*(evaluation.results for evaluation in study.evaluations), strict=True)
+    return [fmean(result.major_senses_per_word for result in results) for results in by_row]
+
+
+def study_json(study: Study) -> dict[str, Any]:
+    """Scores, intervals and numbers of senses are those of the mean over the seeds."""
+    results = [asdict(row) for row in study.results]
+    document: dict[str, Any] = {"benchmark": study.title}
+    if study.evaluations:
+        document = as_json(study.evaluations[0])
+        results = [more | row for more, row in zip(document["results"], results, strict=True)]
+        for row, major in zip(results, _major_senses(study), strict=True):
+            row["major_senses_per_word"] = major
+            row["parts_of_speech"] = {
+                tag: _mean_scores(study, row["method"], tag) for tag in row["parts_of_speech"]
+            }
+    return document | results[0] | {"signature": study.signature, "results": results}
+
+
+def _mean_scores(study: Study, method: str, part_of_speech: str) -> dict[str, float]:
+    found = [each.result(method).only(part_of_speech).scores for each in study.evaluations]
+    return {m: fmean(each[m] for each in found if m in each) for m in found[0]}

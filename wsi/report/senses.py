@@ -5,11 +5,18 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from wsi.inventory.describing import source
-from wsi.inventory.senses import Entry
-from wsi.report.progress import clear_progress
-from wsi.report.styled import Line, fitted, print_lines, shortened, width, wrapped
-from wsi.report.terminal import console
+from wsi.inventory.descriptions import source
+from wsi.inventory.entry import Entry
+from wsi.report.terminal import (
+    Line,
+    clear_progress,
+    console,
+    fitted,
+    print_lines,
+    shortened,
+    width,
+    wrapped,
+)
 from wsi.text import plain
 
 FORMS_SHOWN = 12

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from wsi.corpus.keys import Key
 from wsi.corpus.sense_tagged import SenseTagged
-from wsi.evaluation.dictionary import Agreement
-from wsi.evaluation.predominance import (
+from wsi.evaluation.wordnet_scores import (
     LEAST_COUNT,
+    Agreement,
     Counts,
     counts_in,
     scorable,
@@ -14,11 +14,10 @@ from wsi.evaluation.predominance import (
     score_dominance,
 )
 from wsi.report.scores import Table, percent
-from wsi.report.styled import print_indented
-from wsi.report.terminal import console
+from wsi.report.terminal import console, print_indented
 from wsi.text import counted, plain
 from wsi.wordnet.lexicon import Lexicon
-from wsi.wordnet.rankings import Ranking, Rankings, Shift
+from wsi.wordnet.ranking import Ranking, Rankings, Shift
 
 _VOTERS_SHOWN = 8
 _CLASSES = {"n": "noun", "v": "verb", "a": "adjective", "r": "adverb"}

@@ -5,13 +5,12 @@ import logging
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.index import Corpus
-from wsi.corpus.vocabulary import CONTENT
-from wsi.vectors.caching import Arrays, cached_arrays
-from wsi.vectors.cooccurrence import Occurrences
-from wsi.vectors.counting import count_features
-from wsi.vectors.similarity import is_among_best, rows_of, with_values
-from wsi.work.compiling import compiled
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.vocabulary import CONTENT
+from wsi.runtime.compiled import compiled
+from wsi.vectors.cooccurrence import Occurrences, count_features
+from wsi.vectors.space import Arrays, cached_arrays
+from wsi.vectors.thesaurus import is_among_best, rows_of, with_values
 
 log = logging.getLogger("wsi")
 

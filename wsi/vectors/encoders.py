@@ -1,10 +1,12 @@
 """Context encoders: each turns a word's usages into one vector a usage (survey §2.3, §4.1)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from wsi.corpus.usages import REACH, Usages
@@ -12,6 +14,10 @@ from wsi.errors import WsiError
 from wsi.vectors.space import WordSpace, unit
 
 Space = Callable[[], WordSpace]  # Called only by encoders that need one, since it is built then.
+
+Value = TypeVar("Value")
+
+_made: WeakKeyDictionary[Any, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 class Encoder(Protocol):
@@ -72,3 +78,34 @@ class OwnEncoder:
                 f"usages of '{usages.word}', but it gave an array of shape {vectors.shape}."
             )
         return vectors
+
+
+def check_share(name: str, share: float) -> None:
+    if not 0 <= share <= 1:
+        raise WsiError(f"The setting {name} is a share from 0 to 1, not {share}.")
+
+
+def check_between(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise WsiError(f"The setting {name} lies between {low:,} and {high:,}, not {value}.")
+
+
+def once(owner: Any, name: Hashable, make: Callable[[], Value]) -> Value:
+    """What `make` gave the first time. It goes when its owner does, so must not refer to that."""
+    known = _made.setdefault(owner, {})
+    return known[name] if name in known else known.setdefault(name, make())
+
+
+def rows_in(owner: Any, among: pl.Series, words: Iterable[str]) -> np.ndarray:
+    """Each word's row in the owner's list of words, or -1. `among` is that list, or its start.
+
+    Unlike `places`, it reads `among` only once, so a call's cost follows `words` alone.
+    """
+    rows = once(owner, len(among), lambda: {word: row for row, word in enumerate(among.to_list())})
+    return np.array([rows.get(word, -1) for word in words], np.int64)
+
+
+def columns_of(names: Iterable[str], among: Iterable[str]) -> np.ndarray:
+    """Each name's place in an encoder's short list, or -1. Quicker than `places` for so few."""
+    columns = {name: column for column, name in enumerate(among)}
+    return np.array([columns.get(name, -1) for name in names], np.int64)

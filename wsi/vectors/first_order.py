@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.usages import DISTANCES, OFFSETS, REACH, Usages
-from wsi.corpus.vocabulary import CONTENT
 from wsi.errors import WsiError, unknown
-from wsi.vectors.encoders import Space, check_reach, learnt, with_common_part
-from wsi.vectors.lookups import columns_of
+from wsi.vectors.encoders import Space, check_reach, columns_of, learnt, with_common_part
 from wsi.vectors.space import unit
 
 KINDS = ("topical", "positional", "syntactic")

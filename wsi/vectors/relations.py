@@ -10,13 +10,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.index import Corpus
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.vocabulary import CONTENT, PUNCTUATION
 from wsi.corpus.usages import Usages
-from wsi.corpus.vocabulary import CONTENT, PUNCTUATION
-from wsi.vectors.cooccurrence import Occurrences
-from wsi.vectors.counting import count_features
-from wsi.vectors.lookups import rows_in
-from wsi.work.compiling import compiled
+from wsi.runtime.compiled import compiled
+from wsi.vectors.cooccurrence import Occurrences, count_features
+from wsi.vectors.encoders import rows_in
 
 PROXIMITY = ("after", "before", "soon-after", "soon-before")
 _WORDS = 50_000  # Rarer words are the far end of no feature.

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wsi.corpus.usages import DISTANCES, OFFSETS, REACH, Usages
+from wsi.runtime.compiled import vectorised
 from wsi.vectors.encoders import Space, check_reach, learnt, with_common_part
 from wsi.vectors.space import WordSpace, unit
-from wsi.work.compiling import vectorised
 
 _NO_FOCUS = np.zeros(0, np.float32)
 _SIDES = [((np.sign(OFFSETS) == side) & (DISTANCES <= 6)) / DISTANCES for side in (-1, 1)]

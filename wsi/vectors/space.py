@@ -2,30 +2,180 @@
 
 import json
 import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from operator import call
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
+from zipfile import BadZipFile
 
 import numpy as np
 import polars as pl
 
-from wsi.corpus.index import Corpus
+from wsi.corpus.files import open_text
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.vocabulary import CONTENT, PUNCTUATION, Vocabulary
 from wsi.corpus.usages import Usages
-from wsi.corpus.vocabulary import CONTENT, Vocabulary
 from wsi.errors import WsiError
-from wsi.vectors import embeddings
-from wsi.vectors.caching import cached_arrays
+from wsi.runtime.atomic import replacing
+from wsi.runtime.cache import cache_entry, digest
+from wsi.runtime.compiled import compiled
+from wsi.runtime.eviction import in_use
+from wsi.runtime.folders import file_version
+from wsi.runtime.tasks import one_thread, ordered_map
 from wsi.vectors.cooccurrence import Cooccurrence, Occurrences, by_blocks, lsa
-from wsi.work.compiling import compiled
-from wsi.work.threads import one_thread, ordered_map
+
+_BUILT_IN = ("lsa", "ppmi", "counts", "word2vec")
+
+Arrays = dict[str, np.ndarray]
+
+_REVISION = 2  # Raise it when the same settings come to give other arrays.
+_DAMAGE = (OSError, ValueError, EOFError, KeyError, BadZipFile)
+_in_memory: WeakKeyDictionary[Corpus, dict[str, Arrays]] = WeakKeyDictionary()
+_lock = threading.RLock()
 
 log = logging.getLogger("wsi")
 
 _WORDS, _COMMON_WORDS = 50_000, 15_000
 _OCCURRENCES = 1000  # More of each word costs time and gains nothing on the dev sets.
 _TOPIC_COLUMNS, _ROLE_COLUMNS, _ROLE_DIMENSIONS = 4000, 1000, 64
+
+
+@dataclass(frozen=True)
+class _Passages:
+    """What gensim trains on: the passages as word numbers, readable more than once."""
+
+    corpus: Corpus
+
+    def __iter__(self) -> Iterator[list[int]]:
+        for start, end in pairwise(self.corpus.passage_starts.tolist()):
+            words = self.corpus.words_at(slice(start, end))
+            yield words[self.corpus.vocabulary.kinds[words] != PUNCTUATION].tolist()
+
+
+def word2vec(corpus: Corpus, words: np.ndarray, window: int, dimensions: int) -> np.ndarray:
+    """CBOW vectors, from one worker: with more, gensim does not repeat its results."""
+    from gensim.models import Word2Vec
+
+    model = Word2Vec(vector_size=dimensions, window=window, min_count=1, workers=1, seed=0)
+    counts = corpus.vocabulary.counts[words]
+    model.build_vocab_from_freq(dict(zip(words.tolist(), counts.tolist(), strict=True)))
+    epochs = int(np.clip(10_000_000 // corpus.tokens, 3, 20))
+    model.train(_Passages(corpus), total_words=corpus.tokens, epochs=epochs)
+    return model.wv.vectors[[model.wv.key_to_index[word] for word in words.tolist()]]
+
+
+def canonical(vectors: str) -> str:
+    """A built-in kind of vectors as it is, or the one spelling of a file's path."""
+    if vectors in _BUILT_IN:
+        return vectors
+    if not (path := Path(vectors).expanduser()).is_file():
+        raise WsiError(
+            f"'{vectors}' is no file of word vectors, nor one of {', '.join(_BUILT_IN)}."
+        )
+    is_same_format = (".bin" in path.suffixes) == (".bin" in path.resolve().suffixes)
+    is_same_format &= path.suffix == path.resolve().suffix
+    return str(path.resolve() if is_same_format else path.parent.resolve() / path.name)
+
+
+def file_state(vectors: str) -> list[object]:
+    """What tells one version of a file of vectors from another."""
+    return [] if vectors in _BUILT_IN else [file_version(Path(canonical(vectors)))]
+
+
+def pretrained(path: Path, words: pl.DataFrame) -> np.ndarray:
+    """The vectors of `words` in a word2vec (text, or binary if named .bin) or GloVe file."""
+    wanted = words.select("label", "word").rows()
+    spellings = {spelling for pair in wanted for spelling in pair}
+    vectors = _binary(path, spellings) if ".bin" in path.suffixes else _text(path, spellings)
+    if not vectors:
+        raise WsiError(
+            f"{path} has a vector for no word of the corpus. Check its language and format."
+        )
+    missing = np.zeros_like(next(iter(vectors.values())))
+    return np.stack([vectors.get(label, vectors.get(word, missing)) for label, word in wanted])
+
+
+def _binary(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
+    from gensim.models import KeyedVectors
+
+    try:
+        vectors = KeyedVectors.load_word2vec_format(path, binary=True, unicode_errors="replace")
+    except (ValueError, EOFError, OSError, MemoryError) as error:
+        raise WsiError(
+            f"Cannot read {path} in word2vec's binary format ({error}). "
+            "Give the vectors as text, which most downloads offer as .vec or .txt."
+        ) from None
+    return {word: vectors[word] for word in spellings if word in vectors}
+
+
+def _text(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
+    """Only the wanted lines are parsed, which is most of the cost of a large file."""
+    vectors: dict[str, np.ndarray] = {}
+    size = 0
+    with open_text(path) as lines:
+        for number, line in enumerate(lines, 1):
+            word, *rest = line.split(None, 1) or [""]
+            if word not in spellings or word in vectors or (word.isdecimal() and not size):
+                continue
+            try:
+                vector = np.array("".join(rest).split(), np.float32)
+            except ValueError:  # An entry of several words, such as "at home 0.1 ...".
+                continue
+            size = size or len(vector)
+            if len(vector) != size or not size or not np.isfinite(vector).all():
+                raise WsiError(
+                    f"{path}, line {number}: expected a word and {size or 'its'} numbers. "
+                    "Mend the line or, if the file is cut off, download it again."
+                )
+            vectors[word] = vector
+    return vectors
+
+
+def cached_arrays(
+    corpus: Corpus, key: Any, compute: Callable[[], Arrays], *, version: Any = None
+) -> Arrays:
+    """The arrays for `key`. A new index or `version` replaces them, so the cache does not grow."""
+    stamp = digest([corpus.fingerprint, key, version, _REVISION])
+    with _lock:
+        known = _in_memory.setdefault(corpus, {})
+        if stamp not in known:
+            known[stamp] = _kept(corpus, key, stamp, compute)
+        return known[stamp]
+
+
+def _kept(corpus: Corpus, key: Any, stamp: str, compute: Callable[[], Arrays]) -> Arrays:
+    """Of several processes that want the same arrays, one computes them while the others wait."""
+    from filelock import FileLock
+
+    with ExitStack() as stack:
+        try:
+            file = _folder(corpus, key) / "arrays.npz"
+            stack.enter_context(in_use(file.parent))
+            stack.enter_context(FileLock(file.with_suffix(".lock")))
+        except (WsiError, OSError):  # A cache that cannot be written costs time, and nothing else.
+            return compute()
+        with suppress(*_DAMAGE), np.load(file) as stored:
+            if stored["stamp"] == stamp:
+                return {name: stored[name] for name in stored if name != "stamp"}
+        arrays = compute()
+        with suppress(WsiError), replacing(file) as draft, draft.open("wb") as out:
+            np.savez(out, allow_pickle=False, stamp=stamp, **arrays)
+        return arrays
+
+
+def _folder(corpus: Corpus, key: Any) -> Path:
+    if not corpus.is_temporary:
+        about = f"The {key[0]} of {corpus.name}"
+        return cache_entry("arrays", [str(corpus.folder.resolve()), key], about, corpus.sources)
+    folder = corpus.folder / digest(key)
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -44,7 +194,7 @@ class SpaceSettings:
             raise WsiError(f"The window is 1 to 255 tokens, the dimensions 1 to {_TOPIC_COLUMNS}.")
 
     def with_absolute_path(self) -> "SpaceSettings":
-        return replace(self, vectors=embeddings.canonical(self.vectors))
+        return replace(self, vectors=canonical(self.vectors))
 
     def size(self, corpus: Corpus) -> int:
         """A small corpus gets few dimensions: more would only memorise its sentences."""
@@ -72,7 +222,7 @@ class WordSpace:
         """The space of a corpus, built once and cached with its index."""
         settings = (settings or SpaceSettings()).with_absolute_path()
         key = ["space", asdict(settings)]
-        version = embeddings.file_state(settings.vectors)
+        version = file_state(settings.vectors)
         return cls.from_arrays(
             cached_arrays(corpus, key, lambda: _build(corpus, settings, jobs), version=version)
         )
@@ -147,9 +297,9 @@ def _topics(
 ) -> np.ndarray:
     corpus, words = occurrences.corpus, occurrences.words
     if settings.vectors == "word2vec":
-        return embeddings.word2vec(corpus, words, settings.window, settings.size(corpus))
+        return word2vec(corpus, words, settings.window, settings.size(corpus))
     if settings.vectors not in ("lsa", "ppmi", "counts"):
-        return embeddings.pretrained(Path(settings.vectors), corpus.vocabulary.words[words])
+        return pretrained(Path(settings.vectors), corpus.vocabulary.words[words])
     distances = np.abs(np.arange(-settings.window, settings.window + 1))
     weights = (1 - distances / (settings.window + 1)) * (distances > 0)
     if settings.vectors == "lsa":

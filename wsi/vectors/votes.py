@@ -6,8 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from wsi.corpus.usages import DISTANCES, REACH, Usages
-from wsi.vectors.encoders import Space, check_reach, learnt
-from wsi.vectors.lookups import columns_of
+from wsi.vectors.encoders import Space, check_reach, columns_of, learnt
 
 
 @dataclass(frozen=True, kw_only=True)

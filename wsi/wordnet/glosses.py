@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wsi.corpus.language import Language, fold
-from wsi.work.compiling import compiled
+from wsi.corpus.text.language import Language, fold
+from wsi.runtime.compiled import compiled
 
 _LONGEST_PHRASE = 4
 

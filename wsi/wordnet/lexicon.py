@@ -2,8 +2,9 @@
 
 import logging
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -12,19 +13,22 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wsi.corpus.language import Language, fold
-from wsi.corpus.vocabulary import places
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.vocabulary import places
+from wsi.corpus.keys import split_word
+from wsi.corpus.targets import Target
+from wsi.corpus.text.language import Language, fold
 from wsi.errors import WsiError
-from wsi.inventory.senses import Candidate
+from wsi.inventory.entry import Candidate
+from wsi.runtime.cache import cache_folder, digest, make_folder, write_sources
+from wsi.runtime.eviction import use_while_alive
+from wsi.runtime.folders import file_version, read_manifest, replacing_folder, write_manifest
+from wsi.runtime.locks import restrict
+from wsi.text import counted
 from wsi.wordnet import database
+from wsi.wordnet.database import FILES, PARTS_OF_SPEECH, Folder, locate
 from wsi.wordnet.glosses import Glosses, tabulate
-from wsi.wordnet.locating import FILES, PARTS_OF_SPEECH, Folder, locate
 from wsi.wordnet.taxonomy import Taxonomy
-from wsi.work.cache import cache_folder, digest, make_folder, write_sources
-from wsi.work.checksums import file_version
-from wsi.work.folders import read_manifest, replacing_folder, write_manifest
-from wsi.work.leases import use_while_alive
-from wsi.work.permissions import restrict
 
 log = logging.getLogger("wsi")
 
@@ -228,3 +232,46 @@ def _compiled(source: Folder) -> tuple[Path, str]:
         content = {"version": database.read_version(source), "fingerprint": fingerprint}
         write_manifest(draft, "lexicon", _FORMAT, content)
     return folder, fingerprint
+
+
+def as_target(word: str) -> Target:
+    """
+    >>> [(t.text, t.pos) for t in map(as_target, ["hot_dog-n", "late.j", "bank.noun", "bank"])]
+    [('hot dog', 'n'), ('late', 'a'), ('bank', 'n'), ('bank', '')]
+    """
+    lemma, pos = split_word(word)
+    return Target((lemma.replace("_", " ").strip() or lemma) + (f".{pos}" if pos else ""))
+
+
+def findable(target: Target, corpus: Corpus) -> Target:
+    """In a corpus without tags, a part of speech narrows the senses, and not the usages."""
+    return target if corpus.vocabulary.is_tagged else replace(target, name=target.text)
+
+
+def contexts_of(contexts: pl.DataFrame, wanted: Iterable[tuple[str, str]]) -> pl.DataFrame:
+    """The rows whose `word` agrees with a wanted spelling, under the name that comes with it.
+
+    A word without a part of speech agrees with each, unless the contexts spell it just so.
+    """
+    theirs: dict[str, dict[str, str]] = {}
+    for word in contexts["word"].unique(maintain_order=True):
+        target = as_target(word)
+        theirs.setdefault(fold(target.text), {})[word] = target.pos
+    pairs: dict[tuple[str, str], None] = {}
+    for spelling, name in wanted:
+        target = as_target(spelling)
+        namesakes = theirs.get(fold(target.text), {})
+        for word, pos in namesakes.items():
+            agrees = pos == target.pos or "" in (pos, target.pos)
+            if word == spelling or (agrees and spelling not in namesakes):
+                pairs[word, name] = None
+    names = pl.DataFrame(list(pairs), dict.fromkeys(["word", "name"], pl.String), orient="row")
+    return (
+        contexts.join(names, "word", maintain_order="left").with_columns(word="name").drop("name")
+    )
+
+
+def some(words: Sequence[str]) -> str:
+    """The first few of many words, for a message."""
+    more = f" and {counted(len(words) - 5, 'other word')}" if len(words) > 5 else ""
+    return ", ".join(f"'{word}'" for word in words[:5]) + more

@@ -5,24 +5,111 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 
 import numpy as np
+import polars as pl
+from scipy import sparse
 
-from wsi.corpus.finding import find
-from wsi.corpus.index import Corpus
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.vocabulary import CONTENT
+from wsi.corpus.search import find
 from wsi.corpus.targets import Target
-from wsi.corpus.usages import Usages
-from wsi.inventory.inducing import MIN_COUNT, induce
-from wsi.wordnet import mapping, neighbours
-from wsi.wordnet.associations import Categories, synonym_counter
-from wsi.wordnet.lexicon import Lexicon
+from wsi.corpus.usages import DISTANCES, Usages
+from wsi.inducer import MIN_COUNT, induce
+from wsi.vectors.cooccurrence import Occurrences
+from wsi.wordnet import mapping
+from wsi.wordnet import mccarthy as neighbours
+from wsi.wordnet.lexicon import Lexicon, findable
 from wsi.wordnet.mccarthy import Neighbours, neighbours_votes
-from wsi.wordnet.salience import salience
+from wsi.wordnet.signatures import salience
 from wsi.wordnet.similarity import Similarity
-from wsi.wordnet.spelling import findable
+
+_REACH = 5
+_CONTEXT_WORDS, _OCCURRENCES = 20_000, 300
 
 _USAGES, _USAGES_TO_CLUSTER = 1000, 300
 # Fitted on the same lemmas as the weights of salience.
 _VOTES_POWER, _VOTES_FLOOR, _POS_FLOOR = 1.75, 0.02, 0.05
 _FOR_FEW_LINKS = 3  # Adjectives and adverbs have no taxonomy, which lowers their salience.
+
+
+def synonym_counter(lexicon: Lexicon, corpus: Corpus) -> Callable[[np.ndarray, Usages], np.ndarray]:
+    """Lapata and Keller: how many usages have a synonym of each sense in their context.
+
+    The count is the mean over a sense's synonyms. One with none borrows its hypernyms' lemmas.
+    """
+    rows = {word: row for row, word in enumerate(corpus.vocabulary.words["word"].to_list())}
+    hypernyms, lemmas = lexicon.related("hypernym", "similar"), lexicon.synsets["words"]
+
+    def synonyms(sense: int) -> set[str]:
+        synset = int(lexicon.synset_of[sense])
+        own = {lexicon.senses.item(sense, "lemma")}
+        above = hypernyms.indices[hypernyms.indptr[synset] : hypernyms.indptr[synset + 1]]
+        return set(map(str.lower, lemmas[synset])) - own or (
+            {word.lower() for parent in above.tolist() for word in lemmas[parent]} - own
+        )
+
+    def together(phrase: str, window: np.ndarray) -> int:
+        first, *rest = (rows.get(part, -2) for part in phrase.split())
+        ends = window == first
+        for shift, word in enumerate(rest, 1):
+            ends = ends[:, :-1] & (window[:, shift:] == word)
+        return int(ends.any(axis=1).sum())
+
+    def counts(senses: np.ndarray, usages: Usages) -> np.ndarray:
+        found = [[together(w, usages.window) for w in synonyms(s)] for s in senses.tolist()]
+        return np.array([sum(each) / max(len(each), 1) for each in found])
+
+    return counts
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """Mohammad and Hirst's category voting, with the lexicographer files as categories."""
+
+    lexicon: Lexicon
+    association: np.ndarray  # Frequent words of the corpus by categories: their PMI.
+
+    @classmethod
+    def of(cls, lexicon: Lexicon, corpus: Corpus) -> "Categories":
+        vocabulary = corpus.vocabulary
+        words = np.flatnonzero(vocabulary.kinds == CONTENT)[:_CONTEXT_WORDS]
+        found = Occurrences.of(corpus, words, most=_OCCURRENCES)
+        owners = np.repeat(words, np.diff(found.bounds))
+        membership = _membership(lexicon, corpus)
+        shape = (words.max(initial=0) + 2, len(vocabulary.words))  # The last row is for the rest.
+        counts = np.zeros((shape[0], membership.shape[1]))
+        for offset in (*range(-_REACH, 0), *range(1, _REACH + 1)):
+            inside = found.room[:, int(offset > 0)] >= abs(offset)
+            pairs = (owners[inside], corpus.words_at(found.positions[inside] + offset))
+            counts += sparse.coo_array((np.ones(len(pairs[0])), pairs), shape) @ membership
+        chance = (counts.sum(axis=0) + 1) / (counts.sum() + counts.shape[1])
+        smoothing = counts.shape[1]  # A word that was seldom seen is associated with nothing.
+        shares = (counts + smoothing * chance) / (counts.sum(axis=1, keepdims=True) + smoothing)
+        return cls(lexicon, np.log(shares / chance))
+
+    def votes(self, senses: np.ndarray, usages: Usages) -> np.ndarray:
+        """Each usage votes for the category that its context is most associated with.
+
+        Senses in one category share its votes.
+        """
+        own = self.lexicon.synsets["category"].gather(self.lexicon.synset_of[senses]).to_numpy()
+        categories, category, sizes = np.unique(own, return_inverse=True, return_counts=True)
+        near = np.minimum(usages.context[:, DISTANCES <= _REACH], len(self.association) - 1)
+        strengths = self.association[near[:, :, None], categories].sum(axis=1)
+        choices = strengths[np.abs(strengths).max(axis=1) > 1e-9].argmax(axis=1)
+        return (np.bincount(choices, minlength=len(categories)) / sizes)[category]
+
+
+def _membership(lexicon: Lexicon, corpus: Corpus) -> np.ndarray:
+    """The corpus's words by categories. A content word is shared among its senses."""
+    words = corpus.vocabulary.words.with_row_index("row").filter(pl.col("kind") == CONTENT)
+    categories = lexicon.synsets["category"].to_numpy()
+    senses = lexicon.senses.select(
+        word="lemma", category=categories[lexicon.synset_of], share=1 / pl.len().over("lemma")
+    ).join(words, "word", maintain_order="left")
+    membership = np.zeros((len(corpus.vocabulary.words), categories.max() + 1), np.float32)
+    row, category, share = (senses[name].to_numpy() for name in ("row", "category", "share"))
+    np.add.at(membership, (row, category), share)
+    return membership
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,15 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.vocabulary import places
+from wsi.corpus.index.vocabulary import places
 from wsi.vectors.space import WordSpace, unit
 from wsi.wordnet.lexicon import Lexicon
 
 # Beside 1 for a word of the gloss or a related lemma. Chosen on SemCor-WSI.
 _SYNONYM, _SISTER, _RELATED_GLOSS = 1.5, 0.75, 0.75
+
+# Fitted on a fixed fifth of the lemmas, as docs/wordnet.md says.
+_WEIGHTS = np.array([0.4, 0.5, 0.15, 0.35, -0.3])
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,3 +79,26 @@ def _shared_out(links: sparse.csr_array, *, power: float = 1 / 3) -> sparse.csr_
     """The more links a synset has, the less each counts."""
     sizes = np.maximum(np.diff(links.indptr), 1).astype(np.float32)
     return sparse.csr_array(links * sizes[:, None] ** -power)
+
+
+def salience(lexicon: Lexicon, senses: np.ndarray) -> np.ndarray:
+    """A log weight for each sense, in which sense numbers and tag counts play no part.
+
+    Glosses are a small corpus: those near a word's common sense use the word most. A common sense
+    also has more derived words, and is seldom marked with a subject field.
+    """
+    synsets = lexicon.synset_of[senses]
+    using = lexicon.glosses.by_word[lexicon.gloss_word_of[senses]]
+    places = (np.ones(len(senses)), synsets, np.arange(len(senses) + 1))
+    reached, mentions = sparse.csr_array(places, shape=using.shape), []
+    for steps in range(3):
+        reached = (reached @ lexicon.related()).sign() if steps else reached
+        mentions.append((reached * using).sum(axis=1))
+    derived, fields = (lexicon.related(r)[synsets].sum(axis=1) for r in ("derivation", "domain"))
+    return np.asarray(_WEIGHTS @ np.vstack([np.log1p([*mentions, derived]), fields > 0]))
+
+
+def frequency_prior(lexicon: Lexicon, senses: np.ndarray) -> np.ndarray:
+    """A log weight from WordNet's tag counts and sense order, for users who ask for them."""
+    count, number = (lexicon.senses[name].to_numpy()[senses] for name in ("count", "number"))
+    return np.asarray(np.log(count + 1 / number))

@@ -1,21 +1,98 @@
 """The similarity of synsets (survey §5.3.1), for many pairs at once."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 
+from wsi.corpus.files import damaged, open_text
+from wsi.corpus.index.corpus import Corpus
 from wsi.errors import WsiError, unknown
-from wsi.wordnet.content import from_corpus
 from wsi.wordnet.lexicon import Lexicon
 from wsi.wordnet.taxonomy import Subsumers
+
+_ADDRESS = re.compile(r"(\d+)([nv])")
 
 MEASURES = ("path", "lch", "wup", "res", "jcn", "lin", "overlap")
 JCN_OF_EQUALS = 1e9  # For 1/0. It outweighs every other value, yet can be summed.
 _EXTENDING = ("hypernym", "hyponym", "holonym", "meronym", "attribute", "similar", "see also")
 
 Synsets = np.ndarray | Sequence[str]
+
+
+def from_corpus(lexicon: Lexicon, corpus: Corpus | None) -> np.ndarray:
+    """A word's count is shared among its senses, and each synset gets one more.
+
+    Without a corpus, a synset is therefore as probable as it has descendants.
+    """
+    counts = np.zeros(len(lexicon.senses))
+    if corpus is not None:
+        lexicon.require(corpus.language.code)
+        words = corpus.vocabulary.words
+        count = pl.col("lemma").replace_strict(words["word"], words["count"], default=0)
+        counts = lexicon.senses.select(count / pl.len().over("lemma")).to_series().to_numpy()
+    return _from_senses(lexicon, counts)
+
+
+def from_tag_counts(lexicon: Lexicon) -> np.ndarray:
+    """From how often each sense was tagged in SemCor, and one more for each synset."""
+    return _from_senses(lexicon, lexicon.senses["count"].to_numpy())
+
+
+def _from_senses(lexicon: Lexicon, counts: np.ndarray) -> np.ndarray:
+    own = np.bincount(lexicon.synset_of, counts, len(lexicon.synsets)) + 1
+    return _content(lexicon, lexicon.taxonomy.summed_up(own)[:-1], own)
+
+
+def from_table(lexicon: Lexicon, path: str | Path) -> np.ndarray:
+    """From a table of WordNet::Similarity, whose lines read `1740n 1915712 ROOT`."""
+    addresses = lexicon.synsets.select("offset", "pos").iter_rows()
+    rows = {address: row for row, address in enumerate(addresses)}
+    counts, at_roots, listed = np.zeros((3, len(rows)))
+    with open_text(path) as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.strip() or line.lower().startswith("wnver"):
+                continue
+            address, count, is_root = _parse(line, f"{path}, line {number}")
+            if address not in rows:
+                raise WsiError(
+                    f"{path}, line {number}: this WordNet {lexicon.version} has no synset "
+                    f"{line.split()[0]}. The table is for another copy or version (Debian's has "
+                    "other offsets than Princeton's). Name that copy with --wordnet, or drop --ic."
+                )
+            counts[rows[address]], at_roots[rows[address]] = count, count * is_root
+            listed[rows[address]] = 1
+    if not at_roots.any():
+        raise WsiError(f"{path} has no line marked ROOT. Give a table of WordNet::Similarity.")
+    expected = np.isin(lexicon.pos_of, ["n", "v"]).sum()
+    if listed.sum() < 0.99 * expected:  # The published tables leave out a few dozen.
+        raise damaged(path, f"it has {listed.sum():,.0f} of the {expected:,} noun and verb synsets")
+    return _content(lexicon, counts, at_roots)
+
+
+def _parse(line: str, place: str) -> tuple[tuple[int, str], float, bool]:
+    name, *rest = line.lower().split()
+    try:
+        count = float(rest[0])
+    except (ValueError, IndexError):
+        count = math.nan
+    if not (address := _ADDRESS.fullmatch(name)) or not 0 <= count < math.inf:
+        raise WsiError(f"{place}: expected a synset and its count, such as '1740n 1915712'.")
+    return (int(address[1]), address[2]), count, "root" in rest
+
+
+def _content(lexicon: Lexicon, counts: np.ndarray, parts_of_total: np.ndarray) -> np.ndarray:
+    _, pos = np.unique(lexicon.pos_of, return_inverse=True)
+    totals = np.bincount(pos, parts_of_total)[pos]
+    known = (counts > 0) & (totals > 0)
+    content = np.full(len(counts), np.nan)
+    content[known] = np.log(totals[known] / counts[known])
+    return np.append(np.where(content < 1e-9, 0, content), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +103,7 @@ class Similarity:
     ancestor: those of two parts of speech, and different adjectives or adverbs.
 
     Args:
-        content: Information content for `res`, `jcn` and `lin`, from `wsi.wordnet.content`.
+        content: Information content for `res`, `jcn` and `lin`, from `wsi.wordnet.similarity`.
             By default it comes from the shape of the taxonomy.
     """
 

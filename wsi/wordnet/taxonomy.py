@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from wsi.work.compiling import compiled
+from wsi.runtime.compiled import compiled
 
 _LANES = 16
 

@@ -3,7 +3,7 @@
 import pytest
 
 from wsi.corpus.benchmarks import read_benchmark
-from wsi.corpus.benchmarks.contexts import target_finder
+from wsi.corpus.benchmarks.benchmark import target_finder
 from wsi.errors import WsiError
 
 

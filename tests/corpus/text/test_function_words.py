@@ -1,7 +1,6 @@
 import pytest
 
-from wsi.corpus.language import Language, fold, lemmatised_languages
-from wsi.corpus.text.function_words import function_words
+from wsi.corpus.text.language import Language, fold, function_words, lemmatised_languages
 
 # For each language: function words, then everyday content words.
 EXAMPLES = {

@@ -13,8 +13,8 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from wsi import WsiError
-from wsi.induction.graphs.markov import markov_clusters
-from wsi.induction.graphs.whispers import chinese_whispers
+from wsi.clustering.graphs import chinese_whispers
+from wsi.clustering.markov import markov_clusters
 
 both = pytest.mark.parametrize("cluster", [markov_clusters, chinese_whispers])
 

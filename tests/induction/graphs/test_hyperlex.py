@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 
 import wsi
-from wsi.induction.graphs.hyperlex import (
+from wsi.induction.hyperlex import (
     HyperLex,
     PageRankHubs,
     distances,

@@ -11,10 +11,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 import wsi
-from wsi.induction.words import committees
-from wsi.induction.words.cbc import assign
-from wsi.induction.words.lin import ROOT, branches, similarity_tree
-from wsi.induction.words.triplets import Triplets, merge_overlapping
+from wsi.induction import cbc
+from wsi.induction.cbc import assign
+from wsi.induction.lin import ROOT, branches, similarity_tree
+from wsi.induction.triplets import Triplets, merge_overlapping
 from wsi.vectors.space import unit
 from wsi.vectors.thesaurus import Thesaurus
 
@@ -35,7 +35,7 @@ def test_the_best_cluster_is_the_best_of_scipys_average_link(size, seed):
     merges = hierarchy.linkage(1 - squareform(similar, checks=False), "average")
     clusters = [node.pre_order() for node in hierarchy.to_tree(merges, rd=True)[1][size:]]
     scores = [len(c) * np.mean([similar[pair] for pair in combinations(c, 2)]) for c in clusters]
-    is_member, score = committees.best_cluster(similar)
+    is_member, score = cbc.best_cluster(similar)
     assert np.flatnonzero(is_member).tolist() == sorted(clusters[np.argmax(scores)])
     assert score == pytest.approx(max(scores))
 
@@ -51,17 +51,17 @@ def test_a_centroid_is_the_pmi_of_the_mean_frequencies(thesaurus):
     f, of_feature = counts[counts > 0], totals[counts > 0]
     least = np.minimum(of_feature, total.mean())
     pmi = np.log(f * totals.sum() / of_feature / total.mean()).clip(0)
-    [centroid] = committees.centroids(thesaurus, np.array([[500, -1, 590]])).toarray()
+    [centroid] = cbc.centroids(thesaurus, np.array([[500, -1, 590]])).toarray()
     assert centroid[counts > 0] == pytest.approx(
         unit(pmi * f / (f + 1) * least / (least + 1)), 1e-3
     )
 
 
 def test_committees_are_unlike_and_residues_bring_more(thesaurus):
-    first_round = committees.find_committees(thesaurus, 10, 0.35, 0)
-    found = committees.find_committees(thesaurus, 10, 0.35, 0.25)
+    first_round = cbc.find_committees(thesaurus, 10, 0.35, 0)
+    found = cbc.find_committees(thesaurus, 10, 0.35, 0.25)
     assert 5 < len(first_round) < len(found)
-    centroids = committees.centroids(thesaurus, found).toarray()
+    centroids = cbc.centroids(thesaurus, found).toarray()
     assert np.triu(centroids @ centroids.T, 1).max() < 0.35
     covering = unit(thesaurus.weights.toarray()) @ centroids[: len(first_round)].T
     later = found[len(first_round) :]

@@ -1,26 +1,25 @@
-"""Benchmarks, read as they are published. A module knows one format and how to recognise it."""
+"""Benchmarks, read as they are published. Each reader recognises its own format."""
 
 from pathlib import Path
 
-from wsi.corpus.benchmarks import (
-    dwug,
-    own_table,
-    russe,
-    semcor_wsi,
-    semeval2007,
-    semeval2010,
-    semeval2013,
-    senseval,
-)
-from wsi.corpus.benchmarks.benchmark import Benchmark, Instance, Split
-from wsi.corpus.benchmarks.layout import the_one
+from wsi.corpus.benchmarks import semeval, tables
+from wsi.corpus.benchmarks.benchmark import Benchmark, Instance, Split, the_one
 from wsi.corpus.files import open_text, require
 from wsi.errors import WsiError
 
 __all__ = ["Benchmark", "Instance", "Split", "read_benchmark", "recognise"]
 
 # The more particular come first: SemEval-2007 is also a lexical sample.
-_FORMATS = (semeval2007, semeval2010, semeval2013, dwug, senseval, russe, semcor_wsi, own_table)
+_FORMATS = (
+    semeval.read_semeval2007,
+    semeval.read_semeval2010,
+    semeval.read_semeval2013,
+    tables.read_dwug,
+    semeval.read_senseval,
+    tables.read_russe,
+    tables.read_semcor_wsi,
+    tables.read_own_table,
+)
 
 
 def read_benchmark(path: str | Path, *, language: str = "en") -> Benchmark:
@@ -42,7 +41,7 @@ def read_benchmark(path: str | Path, *, language: str = "en") -> Benchmark:
 def recognise(path: Path, *, language: str = "en") -> Benchmark | None:
     """The benchmark at exactly this path, if it is one."""
     require(path)
-    return next(filter(None, (format_.read(path, language) for format_ in _FORMATS)), None)
+    return next(filter(None, (read(path, language) for read in _FORMATS)), None)
 
 
 def _clue(path: Path) -> str:

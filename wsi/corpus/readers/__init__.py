@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from wsi.corpus.language import FirstAnalysis, Language
+from wsi.corpus.text.language import FirstAnalysis, Language
 
 _ANALYSIS = ("language", "spacy", "analysis", "forms", "function_words")
 

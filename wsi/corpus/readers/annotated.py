@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from wsi.corpus import limits
+from wsi.corpus import files
 from wsi.corpus.documents import SLOW, Block, Document, Token, word_class
 
 PIECE_TOKENS = 100_000
@@ -46,7 +46,7 @@ class Draft:
             if tokens and number in self.gaps:
                 tokens[-1] = tokens[-1]._replace(after=self.gaps[number])
         if tokens:
-            limits.TOKEN.check(max(len(token.form) for token in tokens), self.name)
+            files.TOKEN.check(max(len(token.form) for token in tokens), self.name)
             text = "".join(t.after if t.fused else t.form + t.after for t in tokens)
             yield Document(self.name, text, self.metadata, tokens, self.continues)
 

@@ -8,9 +8,9 @@ from typing import IO, Any
 import pyarrow
 import pyarrow.ipc
 
-from wsi.corpus import limits
+from wsi.corpus import files as limits
 from wsi.corpus.files import damaged
-from wsi.corpus.readers import features
+from wsi.corpus.readers import records as features
 from wsi.corpus.readers.records import CHUNK, RECORD_WEIGHT, Chunk, Records
 
 _MOST_DECODED = 1 << 28  # Bytes at once, should every row repeat a dictionary's longest value.

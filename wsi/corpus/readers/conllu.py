@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
-from wsi.corpus import limits
+from wsi.corpus import files
 from wsi.corpus.documents import Block, Token
 from wsi.corpus.readers.annotated import PIECE_TOKENS, Draft
 from wsi.errors import WsiError
@@ -24,8 +24,8 @@ def read(lines: Iterable[str], name: str) -> Iterator[Block]:
         if opening and opening[0] != "#":
             rows.append(line)
             draft.tokens += not _NO_TOKEN.match(opening)
-            if (length := length + len(line)) > limits.RECORD.most:
-                raise limits.RECORD.error(f"{name}, line {number - len(rows) + 1}")
+            if (length := length + len(line)) > files.RECORD.most:
+                raise files.RECORD.error(f"{name}, line {number - len(rows) + 1}")
             continue
         if rows:
             draft.units.append((number - len(rows), rows))

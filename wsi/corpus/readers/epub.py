@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from typing import IO, Any
 from urllib.parse import unquote
 
-from wsi.corpus import limits
+from wsi.corpus import files
 from wsi.corpus.documents import Document, in_pieces
-from wsi.corpus.files import NotTextError, decoded
+from wsi.corpus.files import NotTextError, check_size, decoded, opened_as
 from wsi.corpus.readers import web_pages
-from wsi.corpus.readers.containers import check_size, opened_as
 
 _FIELDS = {"title": "title", "author": "creator", "date": "date"}
 _EMPTY_ELEMENT = re.compile(r"<(title|script|style|textarea|iframe)\b[^<>]*/>")
@@ -56,7 +55,7 @@ def _encrypted(book: zipfile.ZipFile) -> set[str]:
 
 def _text(book: zipfile.ZipFile, chapter: str, name: str) -> str:
     place = f"{name}/{chapter}"
-    limits.RECORD.check(book.getinfo(chapter).file_size, place)
+    files.RECORD.check(book.getinfo(chapter).file_size, place)
     with decoded(io.BytesIO(book.read(chapter)), place) as page:
         # To an HTML parser, XHTML's <script/> opens an element that swallows the chapter.
         _, text = web_pages.title_and_text(_EMPTY_ELEMENT.sub("", page.read()), place)

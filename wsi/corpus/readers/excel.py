@@ -6,8 +6,8 @@ from itertools import chain, islice
 from typing import IO
 
 from wsi.corpus.documents import Part
+from wsi.corpus.files import check_size, opened_as
 from wsi.corpus.notices import Notice, notify
-from wsi.corpus.readers.containers import check_size, opened_as
 from wsi.errors import WsiError
 
 

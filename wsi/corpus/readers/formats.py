@@ -10,7 +10,6 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import IO, NamedTuple, TextIO
 
-from wsi.corpus import sgml
 from wsi.corpus.documents import PIECE, SLOW, Part, in_pieces
 from wsi.corpus.files import decoded
 from wsi.corpus.readers import (
@@ -22,10 +21,11 @@ from wsi.corpus.readers import (
     excel,
     json_records,
     leipzig,
+    metadata_tables,
     pdf,
     records,
+    sgml,
     subtitles,
-    table_files,
     vertical,
     web_pages,
     wikipedia,
@@ -221,7 +221,7 @@ def read(stream: IO[bytes], name: str, reading: Reading, *, packed: int) -> Iter
 
 def format_of(name: str, opening: bytes) -> str:
     """By the file's ending, or by how it opens where the ending leaves a choice."""
-    by_ending = _BY_ENDING.get(table_files.ending(name))
+    by_ending = _BY_ENDING.get(metadata_tables.ending(name))
     # The signs of a format are ASCII, so only UTF-8, -16 and -32 need to be told apart.
     text = re.sub(r"\r\n?", "\n", opening.decode(json.detect_encoding(opening), "replace"))
     if len(opening) < _OPENING_BYTES:  # The whole file, so its last line is complete.

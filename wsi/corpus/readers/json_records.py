@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, TextIO
 
-from wsi.corpus import limits
+from wsi.corpus import files
 from wsi.corpus.readers.records import CHUNK, Chunk, Records, in_chunks
 from wsi.errors import WsiError
 
@@ -18,19 +18,19 @@ _NEAR_THE_END = 20  # A value that ends or fails this near the end of the buffer
 
 def chunks(text: TextIO, name: str) -> Iterator[Chunk]:
     """Lines are left for a worker to parse."""
-    block, line, most = text.read(CHUNK), 1, limits.RECORD.most
+    block, line, most = text.read(CHUNK), 1, files.RECORD.most
     if block.lstrip().startswith("["):
         yield from in_chunks(_Array(text, block, name).elements(), "element")
     elif _LONE_BRACE.match(block):  # One object on several lines.
         block += text.read(most)
-        limits.RECORD.check(len(block), name)
+        files.RECORD.check(len(block), name)
         first = block.count("\n", 0, block.index("{")) + 1
         yield from in_chunks([(first, _parse(block, name, 1), len(block))])
     else:
         while block:
             rest = text.readline(most + 1)
             lines = block.count("\n")
-            limits.RECORD.check(len(rest), f"{name}, line {line + lines}")
+            files.RECORD.check(len(rest), f"{name}, line {line + lines}")
             block += rest
             yield Chunk(len(block), lines, partial(_lines, block, line, name))
             block, line = text.read(CHUNK), line + lines + 1
@@ -48,21 +48,21 @@ def _parse(text: str, name: str, line: int) -> Any:
     except (ValueError, RecursionError) as error:
         raise _invalid(error, name, line) from None
     if _is_too_deep(value):
-        raise limits.NESTING.error(f"{name}, line {line}")
+        raise files.NESTING.error(f"{name}, line {line}")
     return value
 
 
 def _invalid(error: Exception, name: str, first_line: int) -> WsiError:
     place = f"{name}, line {first_line + getattr(error, 'lineno', 1) - 1}"
     if isinstance(error, RecursionError):
-        return limits.NESTING.error(place)
+        return files.NESTING.error(place)
     cause = getattr(error, "msg", error)
     return WsiError(f"{place}: not valid JSON ({cause}). Mend or remove the line.")
 
 
 def _is_too_deep(value: Any) -> bool:
     level = [value] if type(value) in (dict, list) else []
-    for _ in range(limits.NESTING.most):
+    for _ in range(files.NESTING.most):
         level = [
             inner
             for outer in level
@@ -106,7 +106,7 @@ class _Array:
                 raise _invalid(error, self._name, self._line_here()) from None
             if len(self._buffer) - end >= _NEAR_THE_END or not self._read_more():
                 if _is_too_deep(value):
-                    raise limits.NESTING.error(f"{self._name}, line {self._line_here()}")
+                    raise files.NESTING.error(f"{self._name}, line {self._line_here()}")
                 length, self._at = end - self._at, end
                 return value, length
 
@@ -129,8 +129,8 @@ class _Array:
     def _read_more(self) -> bool:
         """Double what is left of the buffer, so that a long element is parsed only a few times."""
         left = len(self._buffer) - self._at
-        limits.RECORD.check(left, f"{self._name}, line {self._line_here()}")
-        if more := self._text.read(max(CHUNK, min(left, limits.RECORD.most + 1 - left))):
+        files.RECORD.check(left, f"{self._name}, line {self._line_here()}")
+        if more := self._text.read(max(CHUNK, min(left, files.RECORD.most + 1 - left))):
             self._line = self._line_here()
             self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)

@@ -1,17 +1,30 @@
 """Tables with a row for each file of a corpus, joined on the file's name."""
 
+import csv
+import io
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from itertools import chain, islice
-from pathlib import PurePosixPath
-from typing import Any
+from pathlib import PurePath, PurePosixPath
+from typing import IO, Any
 
+from wsi.corpus.files import decoded
 from wsi.corpus.notices import Notice, notify
-from wsi.corpus.readers import table_files, text_column
-from wsi.corpus.readers.table_files import Row
+from wsi.corpus.readers import Reading, arrow, excel, json_records, records
+from wsi.corpus.readers.records import Chunk
+from wsi.corpus.tables import column_name, parse_rows
 from wsi.errors import WsiError
+
+Row = dict[str, Any]
+
+_JSON, _ARROW = (".json", ".jsonl", ".ndjson"), (".parquet", ".pq", ".arrow")
+_SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+BINARY = (*_ARROW, *_SHEETS)
+ENDINGS = (".csv", ".tsv", ".tab", *_JSON, *BINARY)
+_COMPRESSION = (".gz", ".bz2", ".xz", ".zst")
+_FILE_COLUMNS = ("file", "filename", "file_name", "file name", "path")
 
 Table = list[tuple[int, Row]]  # Each row with its number.
 _Key = tuple[str, ...]  # The last parts of a path.
@@ -22,9 +35,48 @@ _FEW_TABLES = 20
 _HEAD, _PATIENCE = 50, 20_000  # Rows that show a text column, and within which a file is named.
 
 
+def ending(name: str) -> str:
+    """The file's ending in lower case, without that of its compression."""
+    path = PurePath(name.lower())
+    return path.with_suffix("").suffix if path.suffix in _COMPRESSION else path.suffix
+
+
+def rows(
+    stream: IO[bytes], name: str, reading: Reading, packed: int
+) -> Generator[tuple[int, Row], None, None]:
+    """Each row's number, and its cells by lower-case column name."""
+    kind = ending(name)
+    if kind in _ARROW:
+        yield from _mappings(arrow.chunks(stream, name, packed, parquet=kind != ".arrow"))
+    elif kind in _SHEETS:
+        yield from parse_rows(_as_lines(excel.rows(stream, name)), name, expect=_FILE_COLUMNS)
+    else:  # Its encoding may be another than that of the texts.
+        with decoded(stream, name, language=reading.language) as text:
+            if kind in _JSON:
+                yield from _mappings(json_records.chunks(text, name))
+            else:
+                yield from parse_rows(text, name, expect=_FILE_COLUMNS)
+
+
+def _as_lines(sheet: Iterable[list[str]]) -> Iterator[str]:
+    for cells in sheet:
+        line = io.StringIO()
+        csv.writer(line, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow(cells)
+        yield from io.StringIO(line.getvalue())
+
+
+def _mappings(chunks: Iterable[Chunk]) -> Iterator[tuple[int, Row]]:
+    for number, record in (record for chunk in chunks for record in chunk.records()):
+        if not isinstance(record, Mapping):
+            continue
+        is_by_file = all(isinstance(value, Mapping) for value in record.values())
+        for row in [{"file": k, **v} for k, v in record.items()] if is_by_file else [record]:
+            yield number, {column_name(str(key)): value for key, value in row.items()}
+
+
 def candidates(names: list[str]) -> list[str]:
     """The tables that may hold metadata. Where tables are the corpus, their names must say so."""
-    tables = [name for name in names if table_files.ending(name) in table_files.ENDINGS]
+    tables = [name for name in names if ending(name) in ENDINGS]
     if len(tables) <= _FEW_TABLES and len(tables) < len(names):
         return tables
     return [name for name in tables if names[1:] and _TELLING_NAME.search(_parts(name)[-1])]
@@ -40,7 +92,7 @@ class FileNames:
         for name in names:
             *folders, last = _parts(name)
             self._folders.update(folders)
-            self.texts += table_files.ending(name) not in table_files.ENDINGS
+            self.texts += ending(name) not in ENDINGS
             for spelling in _spellings(last):
                 for start in range(len(folders) + 1):
                     self._files[*folders[start:], spelling].append(name)
@@ -73,8 +125,8 @@ def if_metadata(rows: Iterator[tuple[int, Row]], name: str, files: FileNames) ->
     """All rows of a table that describes the corpus's files, and none of any other table."""
     table = list(islice(rows, _HEAD))
     column = _file_column(table, name, files)  # Long file names look like running text.
-    running = [own for own in text_column.running_text([row for _, row in table]) if own != column]
-    if any(own in text_column.USUAL_NAMES for own in running):
+    running = [own for own in records.running_text([row for _, row in table]) if own != column]
+    if any(own in records.USUAL_NAMES for own in running):
         return []
     table += islice(rows, _PATIENCE)
     if not (column := _file_column(table, name, files)):

@@ -7,11 +7,10 @@ from contextlib import closing
 from itertools import pairwise
 from typing import IO
 
-from wsi.corpus import limits
+from wsi.corpus import files as limits
 from wsi.corpus.documents import Document, in_pieces
-from wsi.corpus.files import NotTextError
+from wsi.corpus.files import NotTextError, opened_as
 from wsi.corpus.notices import Notice, notify
-from wsi.corpus.readers.containers import opened_as
 
 _BROKEN_WORD = re.compile(r"(?<!\w)(\w++)\ufffe(\w+)")  # PDFium marks a line-end hyphen so.
 _SENTENCE_END = re.compile(r"[.!?:。][\"'”’»)]?$")

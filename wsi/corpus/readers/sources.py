@@ -1,38 +1,157 @@
 """Finding the files of a corpus in folders, archives and streams, and reading them in turn."""
 
+import io
 import math
 import os
+import posixpath
+import re
 import shutil
 import stat
 import sys
+import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple
 
+from wsi.corpus import files as limits
 from wsi.corpus.documents import Block, Document, Part
-from wsi.corpus.files import BinaryError, NotTextError, open_bytes, require
-from wsi.corpus.indexing import has_arrays
+from wsi.corpus.files import BinaryError, NotTextError, decoded, open_bytes, require
+from wsi.corpus.index.writer import has_arrays
 from wsi.corpus.notices import Notice, collected, collecting, notify
-from wsi.corpus.readers import (
-    Reading,
-    archives,
-    formats,
-    hub,
-    metadata_tables,
-    strays,
-    table_files,
-)
-from wsi.corpus.readers.table_files import Row
-from wsi.corpus.readers.text_column import NoTextError
+from wsi.corpus.readers import Reading, formats, hub, json_records, metadata_tables
+from wsi.corpus.readers import metadata_tables as table_files
+from wsi.corpus.readers import records as text_column
+from wsi.corpus.readers.metadata_tables import Row
+from wsi.corpus.readers.records import NoTextError
 from wsi.errors import WsiError
-from wsi.work.folders import MANIFEST, kind_of
+from wsi.runtime.folders import MANIFEST, PAGE_OPENING, kind_of
+
+Members = Iterator[tuple[str, Callable[[], IO[bytes]]]]  # Each one's name, and what opens it.
+
+_BOOKKEEPING = {"__MACOSX", "desktop.ini", "dataset_dict.json", "dataset_info.json", "state.json"}
+_IN_MEMORY = 1 << 24  # Bytes.
+
+_OPENING = 1 << 16  # Bytes.
+_USAGE_COLUMNS = {"id", "word", "sense", "left", "target", "right"}
+_EXPORTS = re.compile(
+    "|".join(
+        [
+            re.escape(PAGE_OPENING),
+            r'"id"[,\t]"word"[,\t]"sense"[,\t]"probability"[,\t]',  # A sheet, whatever its name.
+            r'\{\s*"(usages|words)": \[\s*\{\s*"(id|word)": ',  # What --json prints.
+            r"(\S{1,200}) \3\.\d+\.\d+ \S+( \S+)*\n",  # A key.
+            r"## .+\n\n.+\. Forms: .*\.\n\n1\. \*\*",  # Dictionary entries.
+            r"\d+ \d+\n\S+( -?\d\.\d{5}){2}",  # Sense vectors.
+        ]
+    )
+)
 
 _OPENING_WEIGHT = 20_000  # Opening a file and finding its encoding.
 _NO_PATH = " A word to study goes after -w, and typed text into standard input, which is named -"
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in _BOOKKEEPING
+
+
+def members(stream: IO[bytes], name: str, packed: int) -> Members:
+    """The files in a zip or tar archive, or else the stream itself."""
+    magic = stream.read(262)
+    stream.seek(0)
+    if magic.startswith(b"PK\x03\x04") and name.lower().endswith(".zip"):
+        yield from _zipped(stream, name, packed)
+    elif magic[257:] == b"ustar":
+        yield from _tarred(stream, name, packed)
+    else:
+        yield name, lambda: stream
+
+
+def _zipped(stream: IO[bytes], name: str, packed: int) -> Members:
+    with zipfile.ZipFile(stream) as archive:
+        limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()), packed, name)
+        for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
+            if entry.flag_bits & 1:
+                raise WsiError(f"{name} needs a password. Unpack it first.")
+            if not entry.is_dir() and _is_visible(entry.filename):
+                yield f"{name}/{entry.filename}", partial(archive.open, entry)
+
+
+def _tarred(stream: IO[bytes], name: str, packed: int) -> Members:
+    with tarfile.open(fileobj=stream, mode="r:") as tar:
+        unpacked = 0
+        for entry in tar:
+            limits.check_unpacked(unpacked := unpacked + entry.size, packed, name)
+            if entry.isfile() and _is_visible(entry.name):
+                yield f"{name}/{entry.name}", partial(_extracted, tar, entry)
+        paths = {posixpath.normpath(path) for path in tar.getnames()}
+        for link in (entry for entry in tar if entry.issym() and _is_visible(entry.name)):
+            target = posixpath.join(posixpath.dirname(link.name), link.linkname)
+            if posixpath.normpath(target) not in paths:
+                notify(Notice("Passed over", "broken link", f"{name}/{link.name}"))
+
+
+def _extracted(tar: tarfile.TarFile, entry: tarfile.TarInfo) -> IO[bytes]:
+    """Readers go back to a file's start, for which a compressed tar is unpacked from its own."""
+    member = tar.extractfile(entry)
+    assert member
+    return io.BytesIO(member.read()) if entry.size < _IN_MEMORY else member
+
+
+def _is_visible(member: str) -> bool:
+    return not any(map(is_hidden, PurePath(member).parts))
+
+
+def is_export(stream: IO[bytes], name: str, reading: Reading, packed: int) -> bool:
+    """Whether wsi wrote the file, which a spreadsheet may since have saved again."""
+    opening = _opening(stream)
+    if _EXPORTS.match(opening):
+        return True
+    kind = metadata_tables.ending(name)
+    is_binary = kind in metadata_tables.BINARY
+    if not is_binary and (kind not in metadata_tables.ENDINGS or "target" not in opening.lower()):
+        return False
+    try:
+        rows = metadata_tables.rows(stream, name, reading, packed)
+        with suppress(WsiError), collecting([]), closing(rows):  # Its reader will speak.
+            return any(row.keys() >= _USAGE_COLUMNS for _, row in islice(rows, 1))
+        return False
+    finally:
+        stream.seek(0)
+
+
+def is_stray_json(stream: IO[bytes], name: str, reading: Reading, *, among_texts: bool) -> bool:
+    """Whether a JSON file among other texts holds settings or a description, and no records."""
+    if not among_texts or reading.format or metadata_tables.ending(name) != ".json":
+        return False
+    fields = [reading.text_column] if reading.text_column else text_column.USUAL_NAMES
+    opening = _opening(stream)
+    if re.search(rf'"({"|".join(map(re.escape, fields))})"\s*:\s*["\[]', opening, re.IGNORECASE):
+        return False
+    is_short, is_list = len(opening) < _OPENING / 2, opening.lstrip().startswith("[")
+    try:
+        with collecting([]), decoded(stream, name, encoding=reading.encoding) as text:
+            records = (r for chunk in json_records.chunks(text, name) for r in chunk.records())
+            head = [record for _, record in islice(records, 50)]
+    except WsiError:  # Settings often have comments, but a long list is a damaged corpus.
+        return is_short or not is_list
+    finally:
+        stream.seek(0)
+    if head and all(isinstance(record, str) for record in head):  # Sentences, or a word list.
+        return is_short and not text_column.running_text([{"text": record} for record in head])
+    return len(head) < 2 and not is_list
+
+
+def _opening(stream: IO[bytes]) -> str:
+    """The file's first characters. Without its zeros, UTF-16 from a Windows shell reads too."""
+    opening = stream.read(_OPENING).replace(b"\0", b"").replace(b"\r\n", b"\n")
+    stream.seek(0)
+    return opening.decode("utf-8-sig", "ignore")
 
 
 class File(NamedTuple):
@@ -97,10 +216,10 @@ def _walk(root: Path, name: PurePath) -> Iterator[tuple[Path, PurePath]]:
             folders.clear()
             continue
         seen.add(folder.resolve())
-        folders[:] = sorted(entry for entry in folders if not archives.is_hidden(entry))
+        folders[:] = sorted(entry for entry in folders if not is_hidden(entry))
         shown = name / folder.relative_to(root)
         for entry in sorted(entries):
-            if not archives.is_hidden(entry) and _is_file(folder / entry, shown / entry):
+            if not is_hidden(entry) and _is_file(folder / entry, shown / entry):
                 yield folder / entry, shown / entry
 
 
@@ -139,7 +258,7 @@ def _contents(file: File) -> list[str]:
     if table_files.ending(file.name) not in (".zip", ".tar", ".tgz", ".tbz2", ".txz", ""):
         return [file.name]
     with open_bytes(file.path, file.name) as stream:
-        return [name for name, _ in archives.members(stream, file.name, file.state[0])]
+        return [name for name, _ in members(stream, file.name, file.state[0])]
 
 
 def _joined(
@@ -181,10 +300,8 @@ def _metadata_tables(
     """Those of the `wanted` tables, in a file or an archive, that describe other files."""
     tables = {}
     with open_bytes(file.path, file.name) as stream:
-        for name, content in archives.members(stream, file.name, file.state[0]):
-            if name not in wanted or strays.is_export(
-                table := content(), name, reading, file.state[0]
-            ):
+        for name, content in members(stream, file.name, file.state[0]):
+            if name not in wanted or is_export(table := content(), name, reading, file.state[0]):
                 continue
             rows, notices = table_files.rows(table, name, reading, file.state[0]), list[Notice]()
             # A damaged table is left to its reader, which says what is wrong.
@@ -208,7 +325,7 @@ def _read_file(file: File, reading: Reading) -> Iterator[Part]:
     if file.name in file.tables:
         return
     with open_bytes(file.path, file.name) as stream:
-        for name, content in archives.members(stream, file.name, file.state[0]):
+        for name, content in members(stream, file.name, file.state[0]):
             if name in file.tables:
                 continue
             if file.named and name == file.name:
@@ -229,9 +346,9 @@ def _unless_stray(stream: IO[bytes], name: str, file: File, reading: Reading) ->
         "Name one with --text-column.",
     )
     try:
-        if strays.is_export(stream, name, reading, file.state[0]):
+        if is_export(stream, name, reading, file.state[0]):
             notify(Notice("Passed over", "file", name, " that wsi wrote"))
-        elif strays.is_stray_json(stream, name, reading, among_texts=file.among_texts):
+        elif is_stray_json(stream, name, reading, among_texts=file.among_texts):
             notify(without_text)
         else:
             yield from formats.read(stream, name, reading, packed=file.state[0])

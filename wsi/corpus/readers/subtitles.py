@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from wsi.corpus import limits
+from wsi.corpus import files
 from wsi.corpus.documents import Document, in_pieces
-from wsi.corpus.sgml import unescape
+from wsi.corpus.readers.sgml import unescape
 from wsi.errors import WsiError
 
 OPENING = re.compile(
@@ -20,8 +20,8 @@ _PAUSE, _LONG_PAUSE = 2000, 10_000  # Milliseconds that end a passage: after a s
 
 def read(file: TextIO, name: str, metadata: dict[str, str]) -> Iterator[Document]:
     """The cues run on as one text, since sentences cross them. A pause ends a passage."""
-    source = file.read(limits.RECORD.most + 1)
-    limits.RECORD.check(len(source), name)
+    source = file.read(files.RECORD.most + 1)
+    files.RECORD.check(len(source), name)
     text: list[str] = []
     last_line, last_end = "", 0
     for cue, lines in _cues(source, name):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TextIO
 
-from wsi.corpus import limits
+from wsi.corpus import files
 from wsi.corpus.documents import SLOW, Block, Document, in_pieces
 
 OPENING = re.compile(r"(?is)(\s*(<\?xml.*?>|<!--.*?-->))*+\s*<(!doctype\s+)?html[\s>]")
@@ -22,8 +22,8 @@ _EMPTY_LINE = re.compile(r"\n\s*\n")
 
 def page(text: TextIO, name: str, metadata: dict[str, str]) -> Block:
     """Parsing is left to a worker."""
-    markup = text.read(limits.RECORD.most + 1)
-    limits.RECORD.check(len(markup), name)
+    markup = text.read(files.RECORD.most + 1)
+    files.RECORD.check(len(markup), name)
     return Block(SLOW * len(markup), partial(_documents, markup, name, metadata))
 
 
@@ -62,7 +62,7 @@ class _Page:
             self._text.append("\n\n")
             role = "pre" if tag == "pre" else role
         self._open.append(role)
-        limits.OPEN_TAGS.check(len(self._open), self._name)
+        files.OPEN_TAGS.check(len(self._open), self._name)
 
     def end(self, tag: str) -> None:
         if self._open.pop() != "unseen" and _BLOCKS.fullmatch(tag):

@@ -8,8 +8,8 @@ from typing import IO
 from xml.parsers import expat
 
 from wsi.corpus.documents import Document, in_pieces
+from wsi.corpus.files import check_size, opened_as
 from wsi.corpus.readers import web_pages
-from wsi.corpus.readers.containers import check_size, opened_as
 
 _NOTE_LINK = re.compile(r'<a href="#(foot|end)note-[^<>]*>[^<>]*</a>')
 

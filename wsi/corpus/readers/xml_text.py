@@ -7,15 +7,33 @@ from enum import Enum, auto
 from functools import partial
 from itertools import chain
 from typing import NamedTuple, TextIO
-from xml.etree.ElementTree import TreeBuilder
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from wsi.corpus import limits
+from wsi.corpus import files as limits
 from wsi.corpus.documents import PIECE, Document, Token, in_pieces
-from wsi.corpus.readers import concordance, tei_header
+from wsi.corpus.readers import concordance
 from wsi.corpus.readers.annotated import annotated_token
-from wsi.corpus.sgml import unescape
+from wsi.corpus.readers.sgml import unescape
 from wsi.errors import WsiError
+
+# Where each field may stand, the best place first. The names are in lower case.
+_PLACES = {
+    "title": (".//titlestmt/title[@type='main']", ".//titlestmt/title", ".//title"),
+    "author": (".//titlestmt/author", ".//author", ".//correspaction[@type='sent']/persname"),
+    # The file's own publication comes last: it mostly dates the digital edition, not the text.
+    "date": (
+        ".//creation//date",
+        ".//creation",
+        ".//correspaction//date",
+        ".//origdate",
+        ".//sourcedesc//*[@type='firstEdition']//date",
+        ".//sourcedesc//date",
+        ".//settingdesc//date",
+        ".//publicationstmt//date",
+    ),
+}
+_DATES = ("when", "when-iso", "date", "value", "from", "notbefore")
 
 _PROLOG = re.compile(
     r"(?is)(\s+|<\?.*?\?>|<!--.*?-->|<!doctype[^\[>]*+(\[.*?\]\s*)?>)*+",
@@ -23,6 +41,30 @@ _PROLOG = re.compile(
 _ROOT = re.compile(r"(?i)<(tei(\.2|corpus)?|bncdoc|corpus|doc|text)(\s+[\w:.-]+=[\"']|> *[\n<])")
 _READ = 1 << 20
 _CONTROLS_AS_SPACES = bytes(32 if code < 32 and code != 10 else code for code in range(256))
+
+
+def fields(header: Element) -> dict[str, str]:
+    """TEI's title, author and date; of any other header, each element that holds only text."""
+    if header.tag != "teiheader":
+        leaves = (element for element in header.iterfind(".//*") if not len(element))
+        return {leaf.tag: value for leaf in leaves if (value := _value(leaf))}
+    found = {}
+    for name, paths in _PLACES.items():
+        values = (_value(element) for path in paths for element in header.iterfind(path))
+        if value := next(filter(None, values), ""):
+            found[name] = value
+    return found
+
+
+def _value(element: Element) -> str:
+    if element.tag in ("date", "origdate", "creation"):
+        if date := next(filter(None, map(element.get, _DATES)), None):
+            return date
+        if element.tag == "creation":  # Its text describes the circumstances.
+            return ""
+    for identifier in element.iter("idno"):
+        identifier.text = ""
+    return " ".join(" ".join(element.itertext()).split()).replace(" ,", ",")
 
 
 def _names(names: str) -> frozenset[str]:
@@ -281,7 +323,7 @@ class _Reader:
             case _Role.HEADER:
                 header = self._header.end(element.name)
                 if parent.role is not _Role.HEADER:
-                    self._records[-1].metadata |= tei_header.fields(header)
+                    self._records[-1].metadata |= fields(header)
                     self._header = TreeBuilder()
             case _Role.RECORD:
                 self._flush()

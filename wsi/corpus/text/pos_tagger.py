@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wsi.work.compiling import compiled, inlined
+from wsi.runtime.compiled import compiled, inlined
 
 # The Penn Treebank's tags, with some joined (JJR and RBR hold the superlatives), by word class.
 TAGS_OF_CLASS = {

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from wsi.corpus import scanning
-from wsi.corpus.text.spelling import HYPHENS, INVISIBLE
+from wsi.corpus.text import scanner as scanning
+from wsi.corpus.text.language import HYPHENS, INVISIBLE
 
 Spans = tuple[np.ndarray, np.ndarray]  # The bytes at which tokens start, and at which they end.
 

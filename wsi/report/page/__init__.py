@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from wsi.errors import WsiError
+from wsi.runtime.atomic import replacing
+from wsi.runtime.folders import header, is_page
 from wsi.text import plain
-from wsi.work.folders import is_page
-from wsi.work.page_headers import header
-from wsi.work.writing import replacing
 
 _SCRIPTS = ("elements", "concordance", "plots", "graph", "senses", "scores", "main")
 

@@ -1,5 +1,6 @@
 """Context encoders that ask a masked language model."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,17 +8,29 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.language import Language, fold
+from wsi.corpus.index.vocabulary import PUNCTUATION
+from wsi.corpus.text.language import Language, fold
 from wsi.corpus.usages import Usages
-from wsi.corpus.vocabulary import PUNCTUATION
-from wsi.errors import unknown
-from wsi.vectors.encoders import Space, check_reach, learnt, with_common_part
-from wsi.vectors.lookups import columns_of, once
-from wsi.vectors.neural.coverage import check_coverage
+from wsi.errors import WsiError, unknown
+from wsi.vectors.encoders import (
+    Space,
+    check_reach,
+    check_share,
+    columns_of,
+    learnt,
+    once,
+    with_common_part,
+)
 from wsi.vectors.neural.model import PRECISIONS, LanguageModel, Readings, open_model
 from wsi.vectors.neural.windows import windows
-from wsi.vectors.settings import check_share
 from wsi.vectors.space import unit
+
+log = logging.getLogger("wsi")
+
+_MOST_UNKNOWN = 0.5
+_LETTER_BY_LETTER = 0.7  # Pieces per character. A model of the text's language needs about 0.3.
+_ENOUGH_TEXT = 200  # Characters.
+_REMEDY = "Name the corpus's language with --language, or a model for that language with --model."
 
 ENGLISH_MODEL = "google-bert/bert-base-uncased"
 MULTILINGUAL_MODEL = "FacebookAI/xlm-roberta-base"
@@ -27,6 +40,27 @@ _RANK_OFFSET = 5
 _LOUDEST = 2  # Times the median. In some models a few dimensions would drown all the others.
 _FORM_SHARE, _FORM_DOUBT = 0.5, 5
 _TOPIC_DOUBT, _COMMON_TOPIC = 30, 0.65
+
+
+def check_coverage(model: LanguageModel, readings: Readings, word: str) -> None:
+    """Refuse contexts that are mostly unknown pieces: they would all look like one sense."""
+    if (unknown := readings.unknown.mean(dtype=np.float32)) > _MOST_UNKNOWN:
+        raise WsiError(
+            f"The tokenizer of {model.name} does not know {unknown:.0%} of the text around "
+            f"'{word}'. {_REMEDY}"
+        )
+    text = "".join(window.text for window in readings.windows[:_ENOUGH_TEXT])
+    # In scripts without letter case, such as Chinese, a piece for each character may be right.
+    has_case = 2 * sum(letter.lower() != letter.upper() for letter in text) > len(text)
+    is_spelled_out = readings.fragmentation.mean(dtype=np.float32) > _LETTER_BY_LETTER
+    if has_case and is_spelled_out and len(text) >= _ENOUGH_TEXT:
+        log.warning(
+            "%s reads the text around '%s' letter by letter, so it was hardly trained on its "
+            "language. %s",
+            model.name,
+            word,
+            _REMEDY,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

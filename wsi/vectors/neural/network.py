@@ -3,15 +3,16 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer
+from transformers.utils import logging
 
 from wsi.errors import WsiError
-from wsi.vectors.neural import precision as precisions
-from wsi.vectors.neural.loading import load
 from wsi.vectors.neural.windows import Pass, Window
 
 SUBSTITUTES = 200
@@ -20,12 +21,182 @@ _UPPER_LAYERS = 4
 _LONGEST = 512
 
 
+_OPTIONS: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+_SPARE_ROWS = 1024  # A table of embeddings may be padded to a round size.
+_ANOTHER = "Give a masked language model such as google-bert/bert-base-uncased."
+_OWN_TOKENIZER = "Save the model's own tokenizer in its folder, with save_pretrained."
+
+
+class Pieces(NamedTuple):
+    """A window as the model's input."""
+
+    ids: list[int]
+    target: range  # The places of the target's pieces. Empty where the tokenizer drops it.
+
+
+class Tokenizer:
+    def __init__(self, loaded: Any) -> None:
+        self._loaded, self._fast = loaded, getattr(loaded, "backend_tokenizer", None)
+        self.mask, self.unknown = loaded.mask_token_id, loaded.unk_token_id
+        self.size, self.longest = len(loaded), loaded.model_max_length
+        if self._fast:
+            self._fast.no_truncation()
+            self._fast.no_padding()
+
+    def plain(self, text: str) -> list[int]:
+        """A text's pieces, without the marks of its start and end."""
+        if self._fast:
+            return list(self._fast.encode(text, add_special_tokens=False).ids)
+        return list(self._loaded.convert_tokens_to_ids(self._loaded.tokenize(text)))
+
+    def pieces(self, window: Window) -> Pieces:
+        if not self._fast:  # It gives no offsets, so the target is split on its own.
+            parts = window.text[: window.start], window.target, window.text[window.end :]
+            left, own, right = map(self.plain, parts)
+            ids = self._loaded.build_inputs_with_special_tokens([*left, *own, *right])
+            first = self._loaded.build_inputs_with_special_tokens([-1]).index(-1) + len(left)
+            return Pieces(ids, range(first, first + len(own)))
+        encoded = self._fast.encode(window.text)
+        own = [
+            place
+            for place, (start, end) in enumerate(encoded.offsets)
+            if start < window.end and end > window.start
+        ]
+        if own:
+            return Pieces(encoded.ids, range(own[0], own[-1] + 1))
+        first = sum(0 < end <= window.start for _, end in encoded.offsets) + 1
+        return Pieces(encoded.ids, range(first, first))
+
+    def whole_words(self, size: int) -> list[str]:
+        """The word that each piece spells, or "" if it is only part of one or has no letters."""
+        [anchor, *_] = self.plain("a")
+        if self._fast:
+            texts = self._fast.decode_batch([[anchor, piece] for piece in range(size)])
+            words = ["".join(text.split()[1:]) for text in texts]
+        else:  # Some mark the piece that is continued, so each stands between two words.
+            word = self._loaded.convert_ids_to_tokens(anchor)
+            pieces = self._loaded.convert_ids_to_tokens(list(range(size)))
+            texts = [self._loaded.convert_tokens_to_string([word, p, word]) for p in pieces]
+            words = ["".join(text.split()[1:-1]) for text in texts]
+        return [word if word[:1].isalpha() else "" for word in words]
+
+
+def load(folder: Path) -> tuple[Any, Tokenizer]:
+    """The model and its tokenizer. An error's message continues "Cannot load the model: "."""
+    with _quiet():
+        config = AutoConfig.from_pretrained(folder, **_OPTIONS)
+        if getattr(config, "is_encoder_decoder", False) or getattr(config, "is_decoder", False):
+            raise WsiError(
+                f"it has a decoder ({config.model_type}), which sees only the words before the "
+                f"target. {_ANOTHER}"
+            )
+        try:
+            loaded = AutoTokenizer.from_pretrained(folder, **_OPTIONS)
+        except ImportError as error:
+            raise WsiError(
+                f"its tokenizer needs a package. {' '.join(str(error).split())}"
+            ) from None
+        model, found = AutoModelForMaskedLM.from_pretrained(
+            folder, output_loading_info=True, use_safetensors=True, dtype=torch.float32, **_OPTIONS
+        )
+    _check_weights(sorted(found["missing_keys"]), model.base_model_prefix)
+    _check_tokenizer(loaded, model.config.vocab_size)
+    return model.eval(), Tokenizer(loaded)
+
+
+def _check_weights(missing: list[str], body: str) -> None:
+    """transformers fills in missing weights at random."""
+    if of_body := [name for name in missing if name.startswith(f"{body}.")]:
+        raise WsiError(
+            f"its files lack weights that config.json calls for, such as {of_body[0]}. "
+            "Save or download the model again."
+        )
+    if missing:
+        raise WsiError(
+            "it has no trained head for masked words, so its substitutes would be random. Give "
+            "the model that it was made from, or save it from AutoModelForMaskedLM."
+        )
+
+
+def _check_tokenizer(tokenizer: Any, rows: int) -> None:
+    pieces = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
+    if not any(letter.isalpha() for piece in pieces for letter in piece):
+        raise WsiError(f"its tokenizer's files hold no words. {_OWN_TOKENIZER}")
+    if tokenizer.mask_token_id is None:
+        raise WsiError(f"its tokenizer has no mask token. {_OWN_TOKENIZER}")
+    needed = max(tokenizer.vocab_size, tokenizer.mask_token_id + 1)
+    if needed > rows or len(tokenizer) < rows - _SPARE_ROWS:
+        raise WsiError(
+            f"its tokenizer has {len(tokenizer):,} pieces and the model has {rows:,}, so they do "
+            f"not belong together. {_OWN_TOKENIZER}"
+        )
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Loading would print a bar, and a table of the weights that other tasks use."""
+    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+def device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def best_precision() -> str:
+    """bf16 where the hardware has instructions for it. int8 costs quality, so is never chosen."""
+    if device() == "cuda":
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has_bf16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return "bf16" if has_bf16 else "fp32"
+
+
+def convert(model: torch.nn.Module, body: torch.nn.Module, precision: str) -> None:
+    """Move a model to its device and format. In int8, only its `body` is quantised."""
+    if precision == "int8":
+        for parent in list(body.modules()):
+            for name, child in parent.named_children():
+                if isinstance(child, torch.nn.Linear):
+                    setattr(parent, name, Int8Linear(child))
+    else:
+        model.to(device(), torch.bfloat16 if precision == "bf16" else torch.float32)
+
+
+class Int8Linear(torch.nn.Module):
+    """A linear layer in 8 bits. Each token has its own scale, so its batch cannot affect it."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        weight, scales = _quantised(layer.weight.detach())
+        self.integers, self.scales = weight.T.contiguous(), scales.T
+        self.bias = torch.zeros(len(weight)) if layer.bias is None else layer.bias.detach()
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        rows, scales = _quantised(inputs.flatten(0, -2))
+        products = torch._int_mm(rows, self.integers).float().mul_(scales)
+        torch.addcmul(self.bias, products, self.scales, out=products)
+        return products.unflatten(0, inputs.shape[:-1])
+
+
+def _quantised(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    scales = rows.abs().amax(dim=1, keepdim=True).clamp_(min=1e-12) / 127
+    return (rows / scales).round_().to(torch.int8), scales
+
+
 class Network:
     """A loaded model. Any number of threads may use it at once."""
 
     def __init__(self, folder: Path, precision: str) -> None:
         self.model, self.tokenizer = load(folder)
-        precisions.convert(self.model, self.model.base_model, precision)
+        convert(self.model, self.model.base_model, precision)
         self.model.base_model.register_forward_hook(self._keep_targets)
         positions = getattr(self.model.config, "max_position_embeddings", _LONGEST)
         self.longest = min(positions - 2, self.tokenizer.longest, _LONGEST)

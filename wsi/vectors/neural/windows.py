@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wsi.corpus import scanning
+from wsi.corpus.text import scanner
 from wsi.corpus.usages import REACH, Usages
 
 
@@ -45,7 +45,7 @@ def windows(usages: Usages, reach: int) -> list[Window]:
     corpus = usages.corpus
     start, end = corpus.starts(usages.first), corpus.ends(usages.last)
     bounds = corpus.starts(usages.first - left), start, end, corpus.ends(usages.last + right)
-    parts = [scanning.strings(corpus.arrays["text"], *bounds[n : n + 2]) for n in range(3)]
+    parts = [scanner.strings(corpus.arrays["text"], *bounds[n : n + 2]) for n in range(3)]
     rows = zip(*(part.to_pylist() for part in parts), strict=True)
     if usages.disguised:
         return [_disguised(usages.word, before, after) for before, _, after in rows]

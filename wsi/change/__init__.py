@@ -1,0 +1,1 @@
+"""Compare the senses of groups of documents and of periods."""

@@ -1,0 +1,1 @@
+"""Clusterers: arrays or a graph in, labels out. Nothing here knows about text."""

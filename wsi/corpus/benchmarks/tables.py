@@ -1,0 +1,233 @@
+"""The benchmarks that are tables: a user's own, RUSSE, SemCor-WSI and DWUG."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from wsi.corpus.benchmarks.benchmark import (
+    Benchmark,
+    Instance,
+    absent,
+    files,
+    instance_at,
+    opening,
+    target_finder,
+    target_span,
+    the_one,
+)
+from wsi.corpus.files import open_text
+from wsi.corpus.keys import Key, one_field
+from wsi.corpus.tables import Row, read_rows
+from wsi.corpus.text.language import Language, fold
+from wsi.errors import WsiError
+
+_WORD = ("word", "lemma")
+_CONTEXT = ("context", "sentence", "text")
+_SENSE = ("sense", "label", "gold")
+
+_GOLD, _PREDICTED = "gold_sense_id", "predict_sense_id"
+_HEADER = (["context_id"], ["word"], [_GOLD], ["context"])
+
+SEMCOR_WSI_MEASURES = ("bcubed", "ari_polysemous", "v_measure", "paired_f")
+_PARTS_OF_SPEECH = {"N": ".n", "V": ".v", "J": ".a", "R": ".r"}
+
+_EXCLUDED = "-1"
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*"(?![^\t\n])')
+
+
+class Record(NamedTuple):
+    """A row of such a table. The sense and the target's offsets may be empty."""
+
+    place: str
+    id: str
+    word: str
+    sense: str
+    context: str
+    offsets: str
+
+
+def find_tables(path: Path, *columns: Collection[str]) -> list[Path]:
+    """The file, or the folder's files, whose header has one name of each of `columns`."""
+
+    def is_header(line: str) -> bool:
+        cells = {cell.strip(' "') for cell in re.split("[\t,;|]", line.lower())}
+        return all(cells.intersection(names) for names in columns)
+
+    return [file for file in files(path) if any(map(is_header, opening(file).splitlines()))]
+
+
+def from_records(
+    name: str,
+    path: Path,
+    records: Iterable[Record],
+    language: str,
+    measures: Sequence[str] = Benchmark.measures,
+) -> Benchmark:
+    """A row without a sense is an instance to label, but is not scored."""
+    rows = list(_checked(records))
+    gold = Key.from_rows((row.word, row.id, row.sense.strip()) for row in rows).answered()
+    if not gold:
+        raise WsiError(f"{path} has no gold senses. Give a file in which they are filled in.")
+
+    def instances() -> Iterator[Instance]:
+        finder = cache(target_finder)
+        for row in rows:
+            span = target_span(row.context, row.offsets, finder(row.word, language))
+            yield instance_at(row.id, row.word, row.context, span)
+
+    return Benchmark(name, gold, instances, measures)
+
+
+def _checked(records: Iterable[Record]) -> Iterator[Record]:
+    places: dict[tuple[str, str], str] = {}
+    for record in records:
+        for column in ("word", "id", "context"):
+            if not getattr(record, column).strip():
+                raise WsiError(f"{record.place}: there is no {column}. Add it, or delete the row.")
+        first = places.setdefault((record.word, record.id), record.place)
+        if first != record.place:
+            raise WsiError(f"{record.place}: '{record.id}' is also the id at {first}. Change one.")
+        yield record
+
+
+def read_own_table(path: Path, language: str) -> Benchmark | None:
+    """Optional columns: `id`, and the target's offsets `start` and `end`."""
+    tables = find_tables(path, _WORD, _CONTEXT, _SENSE)
+    if not tables:
+        return None
+    table = the_one(tables, path)
+    return from_records(table.name, table, _own_table_records(table, Language(language)), language)
+
+
+def _own_table_records(table: Path, language: Language) -> Iterator[Record]:
+    seen: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+
+    def as_first_typed(text: str) -> str:
+        """Spreadsheets capitalise what people type, so `Money` is the sense `money`."""
+        return spellings.setdefault(fold(one_field(text)), one_field(text))
+
+    for line, row in read_rows(table, expect=_WORD + _CONTEXT + _SENSE):
+        place, word = f"{table}, line {line}", one_field(_cell(row, _WORD))
+        word = word if language.capitalises_nouns else as_first_typed(word)
+        seen[word] += 1
+        id_ = one_field(row.get("id", f"{word}.{seen[word]}"))
+        sense, context = as_first_typed(_cell(row, _SENSE)), _cell(row, _CONTEXT)
+        yield Record(place, id_, word, sense, context, _offsets(row, place))
+
+
+def _offsets(row: Row, place: str) -> str:
+    cells = [re.sub(r"[.,]0+$", "", row.get(column, "").strip()) for column in ("start", "end")]
+    if all(cells) and not all(map(str.isdecimal, cells)):
+        raise WsiError(f"{place}: start and end are {cells}. Give whole numbers, or none.")
+    return ":".join(cells)
+
+
+def _cell(row: Row, names: Sequence[str]) -> str:
+    return next((row[name] for name in names if name in row), "")
+
+
+def read_russe(path: Path, language: str) -> Benchmark | None:
+    """Of a folder's tables, the benchmark is the one with gold senses and no answers."""
+    tables = find_tables(path, *_HEADER)
+    if not tables:
+        return None
+    labelled = [table for table in tables if _is_filled(table, _GOLD)] or tables
+    unanswered = [table for table in labelled if not _is_filled(table, _PREDICTED)]
+    table = the_one(unanswered or labelled, path)
+    return from_records("RUSSE", table, _russe_records(table, _GOLD), language)
+
+
+def read_answers(path: Path) -> Key | None:
+    """A system's answers, if the file is a RUSSE table."""
+    if not path.is_file() or not find_tables(path, *_HEADER):
+        return None
+    if not _is_filled(path, _PREDICTED):
+        raise WsiError(f"{path} holds no answers. Fill in its column {_PREDICTED}.")
+    return Key.from_rows((row.word, row.id, row.sense) for row in _russe_records(path, _PREDICTED))
+
+
+def _is_filled(table: Path, column: str) -> bool:
+    return any(record.sense for record in _russe_records(table, column))
+
+
+def _russe_records(table: Path, column: str) -> Iterator[Record]:
+    for line, row in read_rows(table, expect=[_GOLD]):
+        id_, word = one_field(row["context_id"]), one_field(row["word"])
+        sense, offsets = row.get(column, "").strip(), row.get("positions", "")
+        yield Record(f"{table}, line {line}", id_, word, sense, row["context"], offsets)
+
+
+def read_semcor_wsi(path: Path, language: str) -> Benchmark | None:
+    """The table has no ids, so a word's instances are numbered from 1."""
+    tables = find_tables(path, ["sentence"], ["lemma"], ["lexsn"], ["pos"])
+    if not tables:
+        return None
+    table = the_one(tables, path)
+    return from_records(
+        "SemCor-WSI", table, _semcor_wsi_records(table), language, SEMCOR_WSI_MEASURES
+    )
+
+
+def _semcor_wsi_records(table: Path) -> Iterator[Record]:
+    seen: Counter[str] = Counter()
+    for line, row in read_rows(table, expect=["lexsn"]):
+        word = one_field(row["lemma"]) + _PARTS_OF_SPEECH.get(row["pos"].strip()[:1].upper(), "")
+        seen[word] += 1
+        id_, sentence = f"{word}.{seen[word]}", row["sentence"].replace("_", " ")
+        offsets = row.get("position", "")
+        yield Record(f"{table}, line {line}", id_, word, row["lexsn"], sentence, offsets)
+
+
+def read_dwug(path: Path, language: str) -> Benchmark | None:
+    """Uses that the annotators excluded are left out."""
+    uses = files(path / "data", "*/uses.?sv")
+    if not uses:
+        return None
+    clusters = files(path / "clusters/opt", "*.?sv") or files(path / "clusters", "*.?sv")
+    if not clusters:
+        raise absent(path, "the gold clusters (clusters/opt)")
+    by_word = {fold(file.stem): file for file in clusters}
+    records = (
+        record
+        for file in uses
+        for record in _dwug_records(file, by_word.get(fold(file.parent.name)))
+    )
+    return from_records("DWUG", path, records, language)
+
+
+def _dwug_records(uses: Path, clusters: Path | None) -> Iterator[Record]:
+    rows = _rows(clusters, "identifier", "cluster") if clusters else []
+    senses = {one_field(row["identifier"]): _cluster(row["cluster"]) for _, row in rows}
+    for line, row in _rows(uses, "identifier", "lemma", "context"):
+        # The English set writes `plane_nn` and `tip_vb`.
+        word = re.sub(r"_(?:(n)n|(v)b)$", r".\1\2", one_field(row["lemma"]))
+        id_, offsets = one_field(row["identifier"]), row.get("indexes_target_token", "")
+        if (sense := senses.get(id_, "")) != _EXCLUDED:
+            yield Record(f"{uses}, line {line}", id_, word, sense, row["context"], offsets)
+
+
+def _cluster(cell: str) -> str:
+    """The cluster's number, also after a data frame or a spreadsheet has written it `-1.0`."""
+    try:
+        return f"{float(cell.replace('−', '-')):.15g}"
+    except ValueError:
+        return cell.strip()
+
+
+def _is_saved_again(table: Path) -> bool:
+    """In the published tables quotes are plain text. Other programs save them as syntax."""
+    with open_text(table) as stream:
+        text = stream.read()
+    has_syntax = '""' in text or text.startswith('"')
+    return "\t" not in text or (has_syntax and '"' not in _QUOTED_CELL.sub("", text))
+
+
+def _rows(table: Path, *columns: str) -> Iterator[tuple[int, Row]]:
+    for line, row in read_rows(table, expect=columns, quoting=_is_saved_again(table)):
+        if missing := [column for column in columns if column not in row]:
+            raise WsiError(f"{table} has no column '{missing[0]}'. Use the published file.")
+        yield line, row

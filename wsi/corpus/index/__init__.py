@@ -1,0 +1,1 @@
+"""The index: a corpus tokenised once into memory-mapped arrays."""

@@ -1,0 +1,287 @@
+"""What wsi knows of a language: its lemmas, its function words, and whether a text is in it."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import TYPE_CHECKING, ClassVar
+
+from wsi.corpus.text import english
+from wsi.errors import WsiError
+
+# Soft hyphen, zero-width space, joiners, direction marks, word joiner and byte order mark.
+INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+HYPHENS = "-\u2010\u00ad¬"  # Text from OCR often ends a line with the last of these.
+
+_NO_PART_OF_A_WORD = re.compile(
+    rf"[{HYPHENS}]\s*\n\s*|[{INVISIBLE}]"
+    "|(?<=[\u0400-\u04ff])[\u0300\u0301]"  # Stress marks in Cyrillic.
+    "|[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7]"  # Hebrew points and accents.
+    "|[\u064b-\u0652\u0670\u0640]"  # Arabic vowel marks, and the stroke that stretches a word.
+)
+_SAME_SIGN = str.maketrans("’ʼ‘´\u2010\u2011׳״", "''''--'\"")
+# Letters that writers of a language use in place of each other.
+_SAME_LETTER: dict[str, Mapping[int, int | str]] = {
+    "fa": str.maketrans("يىك", "ییک"),
+    "fr": str.maketrans({"œ": "oe"}),
+    "la": str.maketrans("āēīōūȳăĕĭŏŭ", "aeiouyaeiou"),
+    "ro": str.maketrans("şţ", "șț"),
+    "ru": str.maketrans("ёѐѝ", "ееи"),
+}
+DOTLESS_I = ("az", "tr")
+
+if TYPE_CHECKING:
+    import numpy as np
+    from simplemma import Lemmatizer
+
+    from wsi.corpus.text.tokens import Spans
+
+_ALIASES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
+_LONGEST_WORD = 60
+
+
+def fold(word: str) -> str:
+    """Remove letter case, and write each accent in one way."""
+    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word).casefold()
+
+
+def plain_spelling(form: str) -> str:
+    """Write a token as a dictionary would, apart from its letter case.
+
+    >>> [plain_spelling(form) for form in ("ﬁelds", "settle-\\nment", "haven’t")]
+    ['fields', 'settlement', "haven't"]
+    """
+    if form.isascii() and "\n" not in form:
+        return form
+    if form[:1].isalpha():  # Signs stay as they are, or "™" would become a word.
+        form = unicodedata.normalize("NFKC", form)
+    return _NO_PART_OF_A_WORD.sub("", form).translate(_SAME_SIGN) or form
+
+
+def lower_case(word: str, language: str) -> str:
+    """In Turkish, the small letter of I is ı, and that of İ is i."""
+    if language in DOTLESS_I:
+        word = word.replace("I", "ı")
+    return word.replace("İ", "i").lower()
+
+
+def folded_spelling(form: str, language: str) -> str:
+    """The spelling that all ways to write a word have in common.
+
+    >>> [folded_spelling(*pair) for pair in (("IŞIK", "tr"), ("за́мок", "ru"), ("Cœur", "fr"))]
+    ['ışık', 'замок', 'coeur']
+    """
+    folded = fold(lower_case(plain_spelling(form), language))
+    return folded.translate(_SAME_LETTER[language]) if language in _SAME_LETTER else folded
+
+
+def lemmatised_languages() -> list[str]:
+    """The codes of the languages that need no extra."""
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    return sorted(SUPPORTED_LANGUAGES)
+
+
+@dataclass(frozen=True)
+class Language:
+    """A language, by its ISO 639 code. `en-GB`, `DE`, `no` and `Italian` are understood too.
+
+    Attributes:
+        own_forms: The user's lemmas, as lines of a form, a tab and its lemma.
+        own_function_words: The user's function words, one on each line, in place of ours.
+    """
+
+    code: str = "en"
+    own_forms: str = field(default="", repr=False)
+    own_function_words: str = field(default="", repr=False)
+    analysis: ClassVar[int] = 2  # Runs record this: see `FirstAnalysis`.
+
+    def __post_init__(self) -> None:
+        given = self.code.strip().lower()
+        if len(given) > 3:
+            given = next((code for code, name in _names().items() if name.lower() == given), given)
+        code = re.split("[-_]", given)[0]
+        object.__setattr__(self, "code", _ALIASES.get(code, code))
+
+    @property
+    def has_lemmas(self) -> bool:
+        return _lemmatizer(self.code) is not None
+
+    @property
+    def capitalises_nouns(self) -> bool:
+        return self.code in ("de", "lb")
+
+    @property
+    def has_tagger(self) -> bool:
+        return self.code == "en"
+
+    def token_spans(self, data: "np.ndarray", bounds: "np.ndarray") -> "Spans":
+        """Tokenise the UTF-8 documents that lie between `bounds`."""
+        from wsi.corpus.text.tokens import token_spans
+
+        return token_spans(data, bounds, self.code, self.is_word)
+
+    def fold(self, word: str) -> str:
+        """The spelling under which this language's words are compared."""
+        return folded_spelling(word, self.code)
+
+    def is_word(self, form: str) -> bool:
+        """Whether the language's dictionary has the form."""
+        from simplemma import is_known
+
+        return self.has_lemmas and is_known(form, self.code)
+
+    def is_headword(self, word: str) -> bool:
+        """Whether the tagger knows a folded form as a word of its own, as *saw* and not *went*."""
+        if not self.has_tagger:
+            return False
+        from wsi.corpus.text.pos_tagger import english_tagger
+
+        entry = english_tagger().entries.get(word)
+        return entry is not None and entry.own_tags > 0
+
+    def lemma(self, form: str, tag: str | None = None) -> str:
+        """The dictionary form. Case matters: German *Schloss* is a noun and *schloss* a verb.
+
+        `tag` is what the language's tagger gave the form in its context.
+        """
+        if self.own_forms and (own := self._own_lemmas.get(self.fold(form))):
+            return own
+        plain = plain_spelling(form)
+        if self.has_tagger:
+            from wsi.corpus.text.english import lemma
+
+            return lemma(plain, tag, self._dictionary_lemma)
+        folded = self.fold(form)
+        if plain != form or folded != fold(plain):  # The dictionary has one spelling or another.
+            is_turkish = self.code in DOTLESS_I
+            ways = [folded] if is_turkish else [form, plain, folded]
+            plain = max(ways, key=lambda way: (self._dictionary_lemma(way) != way, way == plain))
+        found, listed = self._dictionary_lemma(plain), self._function_words
+        # French "m" of "m'a" is no form of "mètre".
+        return plain if folded in listed and self.fold(found) not in listed else found
+
+    @cached_property
+    def _function_words(self) -> frozenset[str]:
+        return self.function_words()
+
+    @cached_property
+    def _own_lemmas(self) -> dict[str, str]:
+        pairs = [line.split("\t") for line in self.own_forms.split("\n")]
+        lemmas = {self.fold(lemma): lemma for _, lemma in pairs}
+        return lemmas | {self.fold(form): lemma for form, lemma in pairs}
+
+    def _dictionary_lemma(self, form: str) -> str:
+        lemmatizer = _lemmatizer(self.code)
+        if lemmatizer is None or not 0 < len(form) <= _LONGEST_WORD or not form[0].isalpha():
+            return form
+        lemma = lemmatizer.lemmatize(form, self.code)
+        if self.code == "en" and lemma != form:
+            return english.LEMMAS_OF_FORMS.get(
+                form.lower(), english.MENDED_LEMMAS.get(lemma, lemma)
+            )
+        return lemma
+
+    def function_words(self) -> frozenset[str]:
+        """Folded function words; none for a language that has no list."""
+        if self.own_function_words:
+            return frozenset(map(self.fold, self.own_function_words.split("\n")))
+        if self.code == "en":
+            return frozenset(english.FUNCTION_WORDS.split())
+        return frozenset(map(self.fold, function_words(self.code)))
+
+    def require_known(self) -> None:
+        """Refuse a name that is no language's, which is most likely mistyped."""
+        if not (self.has_lemmas or self.code in _names() or re.fullmatch("[a-z]{3}", self.code)):
+            raise WsiError(
+                f"There is no language '{self.code}'. Give its ISO 639 code or its English name. "
+                f"These have lemmas: {', '.join(lemmatised_languages())}."
+            )
+
+    def check(self, sample: str) -> None:
+        """Refuse text that is plainly in another language. Jargon and mixed text pass."""
+        words = re.findall(r"[^\W\d_]{2,}", sample)
+        words = words[:: len(words) // 1000 + 1]
+        if not self.has_lemmas or sum(map(len, words)) < 100:
+            return
+        if (known := self._share_known(words)) > 0.7:
+            return
+        import py3langid
+
+        other = Language(py3langid.classify(" ".join(words))[0])
+        if other.has_lemmas:
+            plain = other._share_known(words) > max(0.7, known + 0.2)
+        else:
+            foreign_script = sum(word.isascii() for word in words) < len(words) / 2
+            plain = known < 0.2 and foreign_script
+        if plain and other.code != self.code:
+            raise WsiError(
+                f"The text looks like {other.name}, not {self.name}. Use --language {other.code}."
+            )
+
+    @property
+    def name(self) -> str:
+        return _names().get({"hbs": "sh"}.get(self.code, self.code), self.code)
+
+    def _share_known(self, words: list[str]) -> float:
+        return sum(map(self.is_word, words)) / len(words)
+
+
+class FirstAnalysis(Language):
+    """How runs of formats 1 and 2 saw text, and must see new text in order to tag as they did.
+
+    A token ends at every sign, and a form has one lemma wherever it stands.
+    """
+
+    analysis = 1
+
+    @property
+    def has_tagger(self) -> bool:
+        return False
+
+    def token_spans(self, data: "np.ndarray", bounds: "np.ndarray") -> "Spans":
+        from wsi.corpus.text.scanner import token_spans
+
+        return token_spans(data)
+
+    def fold(self, word: str) -> str:
+        return fold(word)
+
+    def lemma(self, form: str, tag: str | None = None) -> str:
+        return self._dictionary_lemma(form)
+
+    def function_words(self) -> frozenset[str]:
+        import stopwordsiso
+
+        if self.code == "en":
+            stems = "aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren wouldn"
+            return super().function_words() | set(stems.split())
+        code = {"nb": "no", "nn": "no", "hbs": "hr"}.get(self.code, self.code)
+        return frozenset(map(fold, stopwordsiso.stopwords(code)))
+
+
+@cache
+def _names() -> dict[str, str]:
+    """The English name of each code."""
+    from babel import Locale
+
+    return dict(Locale("en").languages)
+
+
+@cache
+def _lemmatizer(code: str) -> "Lemmatizer | None":
+    from simplemma import Lemmatizer
+
+    return Lemmatizer(cache_max_size=0) if code in lemmatised_languages() else None
+
+
+@cache
+def function_words(code: str) -> frozenset[str]:
+    """A language's function words, forms and lemmas, case-folded. Empty if it has no list."""
+    for file in files(__package__).joinpath("function_word_lists").iterdir():
+        if file.name == f"{code}.txt":
+            lines = file.read_text("utf-8").casefold().splitlines()
+            return frozenset(word for line in lines for word in line.partition("#")[0].split())
+    return frozenset()

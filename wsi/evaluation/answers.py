@@ -1,0 +1,186 @@
+"""A method's key for a benchmark. Only the contexts reach the method, never the gold labels."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from wsi.corpus.benchmarks import Benchmark, Split, read_benchmark
+from wsi.corpus.keys import Key
+from wsi.corpus.notices import Notice, messages, show
+from wsi.corpus.usages import Usages
+from wsi.disambiguation.contract import Examples, Sources, System, in_batches
+from wsi.disambiguation.knowledge import Knowledge
+from wsi.errors import WsiError
+from wsi.evaluation.hard_measures import folds, heaviest
+from wsi.evaluation.results import Evaluation
+from wsi.evaluation.scoring import read_all_words, score_keys
+from wsi.induction.contract import Method, Task
+from wsi.induction.fitting import SAMPLE, fit_word, for_each_word, prepare, unmet_options
+from wsi.text import counted
+
+log = logging.getLogger("wsi")
+
+_LEAST_WEIGHT = 0.2  # Of the best sense's: a less likely sense is left out of an answer.
+
+FEW_LABELS = 20
+ORACLE = "oracle"
+
+
+def answer(
+    method: Method,
+    benchmark: Benchmark,
+    usages: dict[str, Usages],
+    training: dict[str, Usages],
+    task: Task,
+) -> Key:
+    """Induce each word's senses on its `training` usages, or else on the usages themselves."""
+    samples = {word: training.get(word, usages[word]).sample(SAMPLE, task.seed) for word in usages}
+    prepare(method, samples.values(), task)
+    task = task.expecting(usages)
+    notices: list[Notice] = []
+
+    def probabilities(word: str) -> np.ndarray:
+        log.info("Inducing senses: %s", word)
+        fitted_on = samples[word]
+        fit, repeats = fit_word(method, fitted_on, task)
+        senses = fit.probabilities.shape[1]
+        notices.extend(unmet_options(method, task, word, int((~repeats).sum()), senses))
+        if fitted_on is usages[word]:
+            return fit.probabilities
+        found = fit.tagger.tag(usages[word], task.space)
+        if word not in training:
+            found[np.isin(usages[word].first, fitted_on.first)] = fit.probabilities
+        return found
+
+    answers = for_each_word(probabilities, usages, task.jobs)
+    show(messages(notices))
+    ids = dict(benchmark.instances.group_by("word").agg("id").rows())
+    wanted = _labelled_instances(benchmark)
+    return Key.from_rows(
+        (word, instance, _graded(word, row))
+        for word, rows in zip(usages, answers, strict=True)
+        for instance, row in zip(ids[word], rows, strict=True)
+        if (word, instance) in wanted
+    )
+
+
+def _graded(word: str, probabilities: np.ndarray) -> dict[str, float]:
+    """The likely senses, best first. No other ties with the best."""
+    best, *others = np.argsort(-probabilities, kind="stable")
+    weights = {best: 1.0} | {
+        sense: min(round(float(weight), 3), 0.999)
+        for sense in others
+        if (weight := probabilities[sense] / probabilities[best]) >= _LEAST_WEIGHT
+    }
+    return {f"{word.replace('/', '_')}.c{sense + 1}": weight for sense, weight in weights.items()}
+
+
+def _labelled_instances(benchmark: Benchmark) -> set[tuple[str, str]]:
+    """Those that scoring reads. The official fuzzy measures would count any other as an error."""
+    keys = [benchmark.gold, *(s.mapping for splits in benchmark.splits.values() for s in splits)]
+    return {(word, id_) for key in keys for word, answers in key.words.items() for id_ in answers}
+
+
+def with_training_files(benchmark: Benchmark, seed: int) -> tuple[Benchmark, pl.DataFrame]:
+    """The part of a benchmark that has training contexts, and a sample of those."""
+    words = dict.fromkeys(w for w in benchmark.gold.words if w in benchmark.training_sources)
+    if not words:
+        raise WsiError(f"{benchmark.name} has no training files here. Leave out --train.")
+    if len(words) < len(benchmark.gold.words):
+        log.warning("Scoring only the %s with training files.", counted(len(words), "word"))
+
+    def part(key: Key) -> Key:
+        return Key({word: key.words[word] for word in words if word in key.words})
+
+    tables = map(benchmark.training, words)
+    return replace(
+        benchmark,
+        gold=part(benchmark.gold),
+        source=lambda: (instance for instance in benchmark.source() if instance.word in words),
+        splits={
+            measure: [Split(part(split.mapping), part(split.test)) for split in splits]
+            for measure, splits in benchmark.splits.items()
+        },
+    ), pl.concat(table.sample(min(len(table), SAMPLE), seed=seed) for table in tables)
+
+
+def read_any(path: str | Path, language: str) -> Benchmark:
+    """A benchmark, or an all-words set as one."""
+    return read_all_words(Path(path)) or read_benchmark(path, language=language)
+
+
+def reference_answers(
+    system: System, benchmark: Benchmark, usages: Mapping[str, Usages], sources: Sources
+) -> Key:
+    """Labels come from `sources`, the official training part, or else cross-validation."""
+    ids = {w: np.array(i) for w, i in benchmark.instances.group_by("word").agg("id").rows()}
+
+    def rows_in(key: Key, word: str) -> np.ndarray:
+        return np.flatnonzero([id_ in key.words.get(word, ()) for id_ in ids[word].tolist()])
+
+    def answers(system: System, test: Key, sources: Sources) -> list[tuple[str, str, str]]:
+        rows = {word: found for word in usages if len(found := rows_in(test, word))}
+        asked = {word: usages[word][rows[word]] for word in rows}
+        decide = system.learn(asked, sources)
+        labels: dict[str, list[str]] = defaultdict(list)
+        for batch in in_batches(asked):
+            for word, decision in decide(batch).items():
+                labels[word] += decision.labels
+        return [
+            (word, id_, label)
+            for word in labels
+            for id_, label in zip(ids[word][rows[word]].tolist(), labels[word], strict=True)
+        ]
+
+    def examples(key: Key, word: str, rows: np.ndarray) -> Examples:
+        labels = np.array([heaviest(key.words[word][id_]) for id_ in ids[word][rows].tolist()])
+        found = Examples(usages[word][rows], labels)
+        if system.given == "labels":
+            return found
+        return found[np.random.default_rng(sources.task.seed).permutation(len(rows))[:FEW_LABELS]]
+
+    gold = benchmark.gold
+    if "labels" not in system.given:
+        return Key.from_rows(answers(system, gold, sources))
+    if sources.examples:
+        known = answers(system, gold, sources)
+        unseen = Key({w: a for w, a in gold.words.items() if w not in sources.examples})
+        has_sense_keys = "%" in next(iter(sources.examples.values())).labels[0]
+        if unseen.words and has_sense_keys:  # The usual back-off of all-words tasks.
+            known += answers(Knowledge(frequencies=True), unseen, sources)
+        return Key.from_rows(known)
+
+    splits: Sequence[Split] = benchmark.splits.get("supervised_recall", ())
+    if len(splits) != 1 or not any(len(rows_in(splits[0].mapping, word)) for word in usages):
+        splits = folds(gold)
+    found = []
+    for split in splits:
+        training = {word: rows_in(split.mapping, word) for word in usages}
+        taught = {w: examples(split.mapping, w, rows) for w, rows in training.items() if len(rows)}
+        found += answers(system, split.test, replace(sources, examples=taught))
+    return Key.from_rows(found)
+
+
+def scored(
+    keys: Mapping[str, Key], given: Mapping[str, str], benchmark: Benchmark, seed: int
+) -> Evaluation:
+    """One table led by F1, the measure that senses and mapped clusters share, with the oracle."""
+    supervised = [key for name, key in keys.items() if given.get(name) == "labels"]
+    bound = {ORACLE: oracle(supervised, benchmark.gold)} if len(supervised) > 1 else {}
+    measures = list(dict.fromkeys(["f1", *benchmark.measures[:3]]))
+    return score_keys({**keys, **bound}, benchmark, measures=measures, seed=seed)
+
+
+def oracle(keys: Sequence[Key], gold: Key) -> Key:
+    """The upper bound of any ensemble (survey §7.3): right wherever one of the keys is right."""
+    rows = []
+    for word, truths in gold.words.items():
+        for id_, truth in truths.items():
+            given = [heaviest(key.words.get(word, {}).get(id_, ())) for key in keys]
+            rows.append((word, id_, max(given, key=lambda label: dict(truth).get(label or "", 0))))
+    return Key.from_rows(rows)

@@ -1,0 +1,202 @@
+"""Inducing senses and scoring them, on a benchmark or on pseudowords."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wsi.corpus.benchmarks import Benchmark
+from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.readers import Reading
+from wsi.corpus.text.language import Language
+from wsi.corpus.usages import from_contexts
+from wsi.disambiguation.contract import Sources, read_examples
+from wsi.errors import WsiError, unknown
+from wsi.evaluation import answers
+from wsi.evaluation.answers import answer, with_training_files
+from wsi.evaluation.measures import Measure
+from wsi.evaluation.pseudowords import MEASURES, Trial, make_trials, outcomes
+from wsi.evaluation.results import Evaluation, Interval, interval
+from wsi.evaluation.scoring import MOST_FREQUENT_SENSE, score_keys
+from wsi.evaluation.study import Row, Study
+from wsi.induction.contract import Method, Task
+from wsi.induction.fitting import LazySpace, fit_word, for_each_word, pinned, prepare
+from wsi.induction.methods import METHODS, get_method, settings_of
+from wsi.runtime.cache import digest
+from wsi.text import counted
+from wsi.vectors.space import SpaceSettings
+
+log = logging.getLogger("wsi")
+
+Methods = str | Method | Sequence[str] | Mapping[str, str | Method]
+
+
+def on_pseudowords(methods: Mapping[str, Method], tasks: Sequence[Task], signature: str) -> Study:
+    """There is a task for each seed, which also draws the pseudowords."""
+    corpus, seed = tasks[0].background, tasks[0].seed
+    series = [make_trials(corpus, seed=task.seed) for task in tasks]
+
+    def row(name: str, method: Method) -> Row:
+        answers = [_labels(method, *pair) for pair in zip(series, tasks, strict=True)]
+        found = list(map(outcomes, series, answers))
+        # Seeds draw different pairs, so no words can be resampled for their mean.
+        intervals = {
+            measure: _interval_of_mean(values, seed) if len(tasks) == 1 else None
+            for measure, values in found[0].items()
+        }
+        return Row.of(
+            name,
+            name not in methods,
+            [float(np.mean([len(np.unique(labels)) for labels in each])) for each in answers],
+            [{m: float(np.mean(values)) for m, values in each.items()} for each in found],
+            intervals,
+        )
+
+    rows = [row(*named) for named in {**methods, "one cluster": get_method("one-cluster")}.items()]
+    sizes = [len(trial.usages) for trial in series[0]]
+    usages = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else max(sizes)
+    title = f"Pseudowords from {corpus.name}: {counted(len(sizes) // 4, 'pair')}, {usages} usages"
+    return Study(title, rows, MEASURES, f"wsi:{version('wsi')}|seed:{seed}|{signature}")
+
+
+def _labels(method: Method, trials: Sequence[Trial], task: Task) -> list[np.ndarray]:
+    def labels(trial: Trial) -> np.ndarray:
+        log.info("Inducing senses: %s", trial.usages.word)
+        return fit_word(method, trial.usages, task)[0].labels
+
+    prepare(method, (trial.usages for trial in trials), task)
+    return for_each_word(labels, trials, task.jobs)
+
+
+def _interval_of_mean(values: Sequence[float], seed: int) -> Interval | None:
+    statistics = np.array([[(value, 1)] for value in values], float)
+    return interval(Measure("mean", ()), statistics, seed=seed)
+
+
+def evaluate(
+    benchmark: str | Path | Benchmark | None = None,
+    methods: Methods = "default",
+    *,
+    corpus: Any = None,
+    settings: Mapping[str, Any] | None = None,
+    senses: int | None = None,
+    granularity: str = "medium",
+    language: str | None = None,
+    spacy: str | None = None,
+    space: SpaceSettings | None = None,
+    train: bool = False,
+    labels: str | Path | None = None,
+    wordnet: str | Path | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    jobs: int | None = None,
+) -> Study:
+    """Induce senses with each method, and score them beside the baselines.
+
+    Args:
+        benchmark: Its folder or file. Without one, pseudowords are made from `corpus`.
+        methods: A method, several names, or methods by the names that their rows should have.
+            Reference systems and scikit-learn classifiers count as methods here.
+        corpus: The background corpus. By default a benchmark's own contexts, or the sample.
+        train: Induce on the benchmark's training files and tag its test, as SemEval-2010 did.
+        labels: For supervised systems: labelled text to learn from, in place of cross-validation.
+        wordnet: For knowledge-based systems: the database's folder.
+        spacy: A spaCy model with which to parse the benchmark's contexts.
+        seeds: Repeat with this many seeds, counting up from `seed`.
+
+    The other arguments are those of `induce`.
+    """
+    chosen = {name: _chosen(method, settings) for name, method in _named(methods).items()}
+    if not chosen or seeds < 1:
+        raise WsiError("Give at least one method and one seed.")
+    space = space or SpaceSettings()
+    given = {name: method.given for name, method in chosen.items() if hasattr(method, "given")}
+    if benchmark is None and given:
+        raise WsiError(
+            f"{next(iter(given))} needs labels or a dictionary. Name a benchmark for it."
+        )
+    learners = [name for name in given if "labels" in given[name]]
+    if labels and not learners:
+        log.warning("None of the methods learns from labels, so they are not read. Try -m svm.")
+    if benchmark is None and train:
+        raise WsiError("Pseudowords have no training files. Name a benchmark, or drop --train.")
+    if benchmark is None and corpus is None:
+        corpus = Corpus.sample()
+    background = None if corpus is None else Corpus.open(corpus, language=language, jobs=jobs)
+    code = background.language.code if background else Language(language or "en").code
+    chosen = {name: pinned(method, Language(code)) for name, method in chosen.items()}
+
+    def tasks(on: Corpus) -> list[Task]:
+        vectors = LazySpace(on, space, jobs)
+        first = Task(
+            space=vectors, background=on, senses=senses, granularity=granularity, jobs=jobs
+        )
+        return [replace(first, seed=seed + step) for step in range(seeds)]
+
+    recorded = {
+        "granularity": granularity,
+        "senses": senses or "auto",
+        "corpus": f"{background.name}({background.tokens})" if background else "none",
+        "language": code,
+        "train": "yes" if train else "no",
+        "seeds": seeds,
+        "settings": digest([spacy, asdict(space), [settings_of(m) for m in chosen.values()]])[:8],
+    }
+    signature = "|".join(f"{name}:{value}" for name, value in recorded.items())
+    if benchmark is None:
+        assert background
+        return on_pseudowords(chosen, tasks(background), signature)
+
+    if not isinstance(benchmark, Benchmark):
+        benchmark = answers.read_any(benchmark, code)
+    like = Reading.recorded_in(background.reading.record) if background else Reading(language=code)
+    reading, training = replace(like, spacy=spacy), {}
+    if train:
+        benchmark, contexts = with_training_files(benchmark, seed)
+        training = from_contexts(contexts, reading)
+    if unmarked := (benchmark.instances["target"] == "").sum():
+        log.warning("The target word was not found in %s.", counted(int(unmarked), "instance"))
+    usages = from_contexts(benchmark.instances, reading)
+    examples = read_examples(labels, list(usages), reading) if labels and learners else {}
+
+    def evaluation(task: Task) -> Evaluation:
+        sources = Sources(task=task, corpus=background, wordnet=wordnet, examples=examples)
+        keys = {
+            name: answers.reference_answers(method, benchmark, usages, sources)
+            if name in given
+            else answer(method, benchmark, usages, training, task)
+            for name, method in chosen.items()
+        }
+        if given:
+            return answers.scored(keys, given, benchmark, task.seed)
+        return score_keys(keys, benchmark, mapping=True, seed=task.seed)
+
+    contexts_alone = next(iter((training or usages).values())).corpus
+    evaluations = list(map(evaluation, tasks(background or contexts_alone)))
+    bounds = dict.fromkeys([MOST_FREQUENT_SENSE, answers.ORACLE], "the gold labels")
+    return Study.of(evaluations, benchmark, given | bounds, signature)
+
+
+def _chosen(method: Any, settings: Mapping[str, Any] | None) -> Any:
+    """An induction method or a reference system."""
+    is_ours = (
+        method.lower() in METHODS if isinstance(method, str) else not hasattr(method, "predict")
+    )
+    if is_ours:
+        return get_method(method, settings)
+    from wsi.disambiguation.systems import SYSTEMS, get_system
+
+    if isinstance(method, str) and method.lower() not in SYSTEMS:
+        raise unknown("method", method, [*METHODS, *SYSTEMS])
+    return get_system(method, settings)
+
+
+def _named(methods: Methods) -> Mapping[str, str | Method]:
+    if isinstance(methods, Mapping):
+        return methods
+    listed: Sequence[Any] = methods if isinstance(methods, list | tuple) else [methods]
+    return {m if isinstance(m, str) else f"method {n}": m for n, m in enumerate(listed, 1)}

@@ -1,0 +1,183 @@
+"""Measures for answers that give each instance one sense."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count, repeat
+from math import comb, log
+from operator import itemgetter
+from typing import NamedTuple
+
+from wsi.corpus.benchmarks import Split
+from wsi.corpus.keys import Answer, Answers, Key
+from wsi.inventory.tagging import best_sense, mapping_matrix, sense_scores
+
+Reading = Callable[[Answer], Hashable]
+"""How a weighted answer becomes one cluster. Missing answers form the cluster None."""
+
+FOLDS = 5
+
+WordSplit = tuple[Answers, Answers]
+"""One word's gold answers for mapping and for testing."""
+
+
+def heaviest(answer: Answer) -> str | None:
+    return max(answer, key=itemgetter(1))[0] if answer else None
+
+
+def heaviest_together(answer: Answer) -> tuple[str, ...] | None:
+    """SemEval-2007's reading: labels that tie are a cluster of their own."""
+    most = max((weight for _, weight in answer), default=0)
+    return tuple(label for label, weight in answer if weight == most) or None
+
+
+def first_listed(answer: Answer) -> str | None:
+    """SemEval-2010's reading: weights are ignored."""
+    return answer[0][0] if answer else None
+
+
+@dataclass(frozen=True)
+class Contingency:
+    """How many instances each sense and cluster have, and each (sense, cluster) that occurs."""
+
+    cells: Counter[tuple[Hashable, Hashable]]
+    senses: Counter[Hashable]
+    clusters: Counter[Hashable]
+    total: int
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[Hashable, Hashable]]) -> "Contingency":
+        cells = list(pairs)
+        senses, clusters = (Counter(map(itemgetter(side), cells)) for side in (0, 1))
+        return cls(Counter(cells), senses, clusters, len(cells))
+
+
+def fscore(table: Contingency) -> float:
+    """Each sense's best F with any cluster, weighted by the size of the sense."""
+    best = dict.fromkeys(table.senses, 0.0)
+    for (sense, cluster), n in table.cells.items():
+        best[sense] = max(best[sense], 2 * n / (table.senses[sense] + table.clusters[cluster]))
+    return sum(best[sense] * size for sense, size in table.senses.items()) / table.total
+
+
+def purity(table: Contingency) -> float:
+    """The share of instances that have their cluster's commonest sense."""
+    largest = dict.fromkeys(table.clusters, 0)
+    for (_, cluster), n in table.cells.items():
+        largest[cluster] = max(largest[cluster], n)
+    return sum(largest.values()) / table.total
+
+
+def entropy(table: Contingency) -> float:
+    """The entropy of the senses within a cluster, as a share of its maximum. Lower is better."""
+    if len(table.senses) == 1:
+        return 0.0
+    within = _entropy(table.cells, table.total) - _entropy(table.clusters, table.total)
+    return within / log(len(table.senses))
+
+
+def v_measure(table: Contingency) -> float:
+    """The harmonic mean of homogeneity and completeness (Rosenberg & Hirschberg 2007)."""
+    apart = _entropy(table.senses, table.total) + _entropy(table.clusters, table.total)
+    information = max(apart - _entropy(table.cells, table.total), 0.0)
+    return 2 * information / apart if apart else 1.0
+
+
+def paired_f(table: Contingency) -> float:
+    """F over pairs of instances. As in SemEval-2010's scorer, a lone instance pairs with itself."""
+    alone = sum(
+        table.senses[sense] == table.clusters[cluster] == 1 for sense, cluster in table.cells
+    )
+    sizes = [*table.senses.values(), *table.clusters.values()]
+    return 2 * (_pairs(table.cells) + alone) / sum(comb(size, 2) or 1 for size in sizes)
+
+
+def ari(table: Contingency) -> float:
+    """The adjusted Rand index (Hubert & Arabie 1985)."""
+    both, gold, induced = _pairs(table.cells), _pairs(table.senses), _pairs(table.clusters)
+    if both == gold == induced:
+        return 1.0
+    expected = gold * induced / comb(table.total, 2)
+    return (both - expected) / ((gold + induced) / 2 - expected)
+
+
+def bcubed(table: Contingency) -> float:
+    """The F of B-cubed precision and recall (Bagga & Baldwin 1998)."""
+    precision = sum(n * n / table.clusters[cluster] for (_, cluster), n in table.cells.items())
+    recall = sum(n * n / table.senses[sense] for (sense, _), n in table.cells.items())
+    return 2 * precision * recall / (precision + recall) / table.total
+
+
+def count_clusters(table: Contingency, *, usages: int = 1, share: float = 0.0) -> int:
+    """The clusters that have at least so many usages and so large a share."""
+    return sum(
+        cluster is not None and size >= usages and size / table.total >= share
+        for cluster, size in table.clusters.items()
+    )
+
+
+def _entropy(counts: Counter, total: int) -> float:
+    return sum(n / total * log(total / n) for n in counts.values())
+
+
+def _pairs(counts: Counter) -> int:
+    return sum(comb(n, 2) for n in counts.values())
+
+
+class Tally(NamedTuple):
+    correct: float
+    attempted: float
+    total: int
+
+
+def folds(gold: Key) -> list[Split]:
+    """Cross-validation as in SemEval-2013: the gold key's instances are dealt out in turn."""
+    splits = []
+    for held_out in range(FOLDS):
+        mapping: dict[str, dict[str, Answer]] = {word: {} for word in gold.words}
+        test: dict[str, dict[str, Answer]] = {word: {} for word in gold.words}
+        position = count()
+        for word, answers in gold.words.items():
+            for instance, answer in answers.items():
+                part = test if next(position) % FOLDS == held_out else mapping
+                part[word][instance] = answer
+        splits.append(Split(Key(mapping), Key(test)))
+    return splits
+
+
+def beside_gold(answers: Answers, gold: Answers) -> Iterator[tuple[Answer, Answer]]:
+    """For each gold instance, the system's answer and the gold one."""
+    return zip(map(answers.get, gold, repeat(())), gold.values(), strict=True)
+
+
+def tally_directly(answers: Answers, gold: Answers) -> Tally:
+    """Senseval's scoring: an answer earns the share of its weight that lies on gold senses."""
+    correct = attempted = 0.0
+    for (answer, truth), n in Counter(beside_gold(answers, gold)).items():
+        whole = max(total := sum(weight for _, weight in answer), 1)
+        correct += n * sum(weight for label, weight in answer if label in dict(truth)) / whole
+        attempted += n * total / whole
+    return Tally(correct, attempted, len(gold))
+
+
+def tally_after_mapping(answers: Answers, splits: Iterable[WordSplit]) -> Tally:
+    """Each test instance gets the sense that its clusters map to best, or none."""
+    correct = attempted = total = 0
+    for mapping, test in splits:
+        matrix = mapping_matrix(beside_gold(answers, mapping))
+        for (answer, truth), n in Counter(beside_gold(answers, test)).items():
+            if (sense := best_sense(answer, matrix)) is not None:
+                attempted += n
+                correct += n * (sense in dict(truth))
+        total += len(test)
+    return Tally(correct, attempted, total)
+
+
+def mapped_answers(answers: Answers, gold: Answers, splits: Iterable[WordSplit]) -> Answers:
+    """The test instances' clusters as weighted senses, with the weights of `gold` for mapping."""
+    mapped = {}
+    for mapping, test in splits:
+        matrix = mapping_matrix(beside_gold(answers, {id_: gold[id_] for id_ in mapping}))
+        for instance in test:
+            mapped[instance] = tuple(sense_scores(answers.get(instance, ()), matrix).items())
+    return mapped

@@ -1,1 +1,0 @@
-"""Graph methods (survey §4.3), and the graph algorithms that they rest on."""

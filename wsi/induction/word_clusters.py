@@ -1,0 +1,116 @@
+"""Turn clusters of words into senses of usages: the step that graph and word methods share."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from wsi.clustering.merge import Likeness, merged, wins
+from wsi.corpus.usages import Usages
+from wsi.induction.contexts import OneCluster, own_lemmas, with_background
+from wsi.induction.contract import Evidence, Fit, Task
+from wsi.induction.tagger import Tagger, gaussians, posteriors
+from wsi.vectors.encoders import rows_in
+from wsi.vectors.second_order import SecondOrder
+from wsi.vectors.space import unit
+from wsi.vectors.thesaurus import Thesaurus
+
+_SAME_TOPIC = 0.3  # The cosine from which two groups of usages count as one sense.
+_NOISE = 0.7  # The share of a usage's vector that is its own and not its topic's.
+
+
+@dataclass(frozen=True, eq=False)
+class Topics:
+    encoder: SecondOrder
+    vectors: np.ndarray
+
+    @classmethod
+    def of(cls, usages: Usages, task: Task) -> "Topics":
+        encoder = SecondOrder(focus=1.0, neighbours=0, form=0, common=0).fit(usages, task.space)
+        return cls(encoder, encoder.encode(usages, task.space))
+
+    def likeness(self, membership: np.ndarray) -> Likeness:
+        """The cosine between the usages of two clusters, given usages by clusters."""
+        sums = membership.T @ self.vectors
+        # A usage's likeness to itself would make every small cluster look like a topic.
+        products = sums @ sums.T - _NOISE * np.diag(membership.T @ (self.vectors**2).sum(axis=1))
+        return Likeness(products, lambda own: np.sqrt(np.maximum(own.diagonal(), 0) * _SAME_TOPIC))
+
+    def fit(self, membership: np.ndarray) -> Fit:
+        """Each sense is the centroid of its usages, and every usage is tagged by those."""
+        placed = membership.any(axis=1)
+        model = gaussians(self.vectors[placed], membership[placed])
+        return Fit(posteriors(self.vectors, *model), Tagger(self.encoder, *model))
+
+
+def winners(scores: np.ndarray) -> np.ndarray:
+    """One-hot for each usage's highest score; zeros for a usage without any."""
+    is_best = np.equal.outer(scores.argmax(axis=1), np.arange(scores.shape[1]))
+    return np.asarray(is_best & scores.any(axis=1, keepdims=True), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The target as the thesaurus sees it. It comes from the usages, never from a name."""
+
+    thesaurus: Thesaurus
+    vector: sparse.csr_array
+    own: list[int]  # The target's own rows, which are no neighbours of it.
+
+    @classmethod
+    def of(cls, usages: Usages, task: Task, measure: str, enough: int) -> "Profile":
+        thesaurus = Thesaurus.of(task.background, measure=measure, jobs=task.jobs)
+        pools = with_background(usages, task, enough)
+        own = [row for row in map(thesaurus.row, own_lemmas(pools)) if row is not None]
+        return cls(thesaurus, thesaurus.vector(*pools), own)
+
+    def neighbours(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        """Rows of the thesaurus and their similarities, best first."""
+        asked = min(number + len(self.own), len(self.thesaurus.words))
+        [rows], [scores] = self.thesaurus.index.nearest(self.vector, asked)
+        real = (scores > 0) & ~np.isin(rows, self.own)
+        return rows[real][:number], scores[real][:number]
+
+
+def senses_of_members(
+    usages: Usages,
+    words: pl.DataFrame,
+    clusters: list[np.ndarray],
+    evidence: Evidence,
+    task: Task,
+    *,
+    merge: bool,
+) -> Fit:
+    """`words` has `word` and `label`, the best keywords first; `clusters` are places in it."""
+    space, topics = task.space(), Topics.of(usages, task)
+    vectors = space.topics[rows_in(space, space.words, words["word"])]
+    centroids = unit(np.array([vectors[members].sum(axis=0) for members in clusters]))
+    if not clusters or not (scores := topics.vectors @ centroids.T).any():
+        return replace(OneCluster().fit(usages, task), evidence=evidence)
+    support = wins(scores)
+    used = np.flatnonzero(support)
+    membership, grouping = winners(scores)[:, used], np.eye(len(used))
+    if merge or task.senses:
+        grouping = merged([topics.likeness(membership)], membership, task)
+    labels, keywords = words["label"].to_numpy(), []
+    for sense, is_part in zip((membership @ grouping).T, grouping.T, strict=True):
+        parts, fitness = used[is_part > 0], vectors @ unit(sense @ topics.vectors)
+        best = _best_first([clusters[part] for part in parts], support[parts], fitness)
+        keywords.append(labels[best].tolist())
+    fit = topics.fit(membership @ grouping)
+    return replace(fit, keywords=keywords, evidence=evidence.with_senses(keywords))
+
+
+def _best_first(clusters: list[np.ndarray], support: np.ndarray, fitness: np.ndarray) -> list[int]:
+    """A good keyword fits the sense's topic, and is early in a cluster that won many usages."""
+    turns = [np.arange(1, len(c) + 1) / n for c, n in zip(clusters, support, strict=True)]
+    members = np.concatenate(clusters)
+    merit = np.maximum(fitness[members], 1e-3) ** 3 / np.sqrt(np.concatenate(turns))
+    return list(dict.fromkeys(members[np.argsort(-merit, kind="stable")].tolist()))
+
+
+def grouped(labels: np.ndarray, smallest: int) -> list[np.ndarray]:
+    """The places of each label that occurs at least `smallest` times."""
+    found, sizes = np.unique(labels, return_counts=True)
+    return [np.flatnonzero(labels == label) for label in found[sizes >= smallest]]

@@ -1,0 +1,216 @@
+"""What the explorer needs from the corpus, kept by the usage so that it survives edits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from wsi.clustering.partitions import tree
+from wsi.corpus.index.vocabulary import CONTENT
+from wsi.corpus.usages import REACH, Usages
+from wsi.induction.tagger import one_hot
+from wsi.inventory.descriptions import Bags
+from wsi.runtime.compiled import compiled
+from wsi.vectors.encoders import Encoder, Space
+from wsi.vectors.space import unit
+from wsi.vectors.votes import Votes
+
+DIMENSIONS = 16
+_RESAMPLES, _RESAMPLE_SIZE = 8, 120
+_BRANCHES, _TREE_SIZE = 14, 200
+
+SPAN = 3  # A collocate stands within this many tokens of the target.
+_COLLOCATES = 6
+_BY_CHANCE = 0.6  # About the stability of any half of a shapeless cloud.
+_COMMON, _FEW = 0.2, 10  # A share that counts in full; a number of usages that counts half.
+
+
+def reduced(vectors: np.ndarray | sparse.csr_array) -> np.ndarray:
+    """The leading principal components, by subspace iteration, with each row at length one."""
+    mean = np.asarray(vectors.mean(axis=0), np.float32)
+    axes = np.random.default_rng(0).standard_normal((len(mean), DIMENSIONS - 1), np.float32)
+    for _ in range(3):
+        scores = vectors @ axes - mean @ axes
+        axes = np.linalg.qr(vectors.T @ scores)[0]
+    scores = vectors @ axes - mean @ axes
+    leading = (scores @ np.linalg.eigh(scores.T @ scores)[1])[:, ::-1]
+    leading = np.pad(leading, ((0, 0), (0, DIMENSIONS - 1 - leading.shape[1])))
+    # Without a common part, the core of a dominant sense would be blown up into a shell.
+    radius = np.sqrt((leading**2).sum(axis=1).mean())
+    return unit(np.column_stack([leading, np.full(len(leading), radius)]))
+
+
+def positions(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A linear projection onto the plane, in which each sense pulls in a direction of its own."""
+    centred = (vectors - vectors.mean(axis=0))[:, : max(len(vectors) // 5, 2)]
+    membership = one_hot(labels)
+    senses = membership.shape[1]
+    if senses == 1:
+        return centred[:, :2]
+    means = membership.T @ centred / membership.sum(axis=0)[:, None]
+    plane = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[0]
+    angles = 2 * np.pi / senses * np.arctan2(plane[:, 1], plane[:, 0]).argsort().argsort()
+    anchors = membership @ np.column_stack([np.cos(angles), np.sin(angles)])
+    weighted = centred * (membership @ membership.mean(axis=0) ** -0.5)[:, None]
+    ridge = 0.002 * len(vectors) * np.eye(centred.shape[1])
+    found = centred @ np.linalg.solve(weighted.T @ centred + ridge, weighted.T @ anchors)
+    if senses == 2:  # Two senses need one axis; the other shows what varies most within them.
+        within = centred - membership @ means
+        found[:, 1] = within @ np.linalg.eigh(within.T @ within)[1][:, -1]
+    return np.asarray(found)
+
+
+def stability(vectors: np.ndarray, labels: np.ndarray, senses: int) -> np.ndarray:
+    """How well each sense comes back when resamples are clustered afresh (after Hennig 2007).
+
+    It is the mean Jaccard coefficient of the sense with the best part that one cut through Ward's
+    tree gives: a branch or, as suits a broad sense, all but a branch. Rare senses are drawn more
+    often than their share, so that each resample holds some of them.
+    """
+    random, sizes = np.random.default_rng(0), np.bincount(labels, minlength=senses)
+    size = min(_RESAMPLE_SIZE, round(0.8 * len(labels)))
+    if senses == 1 or size < 3:
+        return np.full(senses, float(senses == 1))
+    best, seen = np.zeros(senses), np.zeros(senses)
+    for _ in range(_RESAMPLES):
+        keys = random.exponential(size=len(labels)) * np.sqrt(sizes[labels])
+        drawn = np.argpartition(keys, size - 1)[:size]
+        counts = np.zeros((2 * size - 1, senses))
+        counts[np.arange(size), labels[drawn]] = 1
+        _add_up(tree(vectors[drawn], "ward"), counts)
+        whole = counts[-1]
+        parts = np.vstack([counts[size:-1], whole - counts[size:-1]])
+        best += (parts / (parts.sum(axis=1)[:, None] + whole - parts)).max(axis=0)
+        seen += whole > 0
+    return best / np.maximum(seen, 1)
+
+
+@compiled
+def _add_up(merges: np.ndarray, counts: np.ndarray) -> None:
+    """Give each node of a tree the sum of its two children's rows."""
+    for merge in range(len(merges)):
+        for column in range(counts.shape[1]):
+            children = counts[int(merges[merge, 0]), column] + counts[int(merges[merge, 1]), column]
+            counts[len(merges) + 1 + merge, column] = children
+
+
+@dataclass(frozen=True)
+class Dendrogram:
+    branches: list[list[int]]  # The usages of each, the most typical first.
+    merges: list[tuple[int, int, float]]  # As in SciPy: merge i makes node len(branches) + i.
+
+
+def dendrogram(vectors: np.ndarray) -> Dendrogram:
+    """The top of Ward's tree of some evenly spaced usages."""
+    rows = np.unique(np.linspace(0, len(vectors) - 1, _TREE_SIZE).astype(int))
+    merges = tree(vectors[rows], "ward")
+    below = len(rows) - min(_BRANCHES, len(rows))
+    members = {leaf: [row] for leaf, row in enumerate(rows.tolist())}
+    for node, (a, b) in enumerate(merges[:below, :2].astype(int).tolist(), len(rows)):
+        members[node] = members.pop(a) + members.pop(b)
+    nodes = [*members, *range(len(rows) + below, 2 * len(rows) - 1)]
+    branches = [
+        np.array(own)[np.argsort(-vectors[own] @ vectors[own].sum(axis=0))].tolist()
+        for own in members.values()
+    ]
+    top = [(nodes.index(a), nodes.index(b), round(h, 3)) for a, b, h, _ in merges[below:].tolist()]
+    return Dendrogram(branches, top)
+
+
+@dataclass(frozen=True)
+class Collocate:
+    word: str
+    log_dice: float
+    rows: np.ndarray  # The usages that have it.
+
+
+@dataclass(frozen=True, eq=False)
+class Insight:
+    """The first three arrays have a row for each of the word's usages in the run."""
+
+    codes: np.ndarray  # The usage's leading principal components, in bytes.
+    repeats: np.ndarray
+    neighbours: np.ndarray  # Places in `words` of SPAN tokens on each side, or -1.
+    words: list[str]
+    frequencies: list[int]  # Of `words` in the corpus.
+    stability: list[float]  # Of each sense.
+
+    @classmethod
+    def of(
+        cls, usages: Usages, labels: np.ndarray, repeats: np.ndarray, encoder: Encoder, space: Space
+    ) -> "Insight":
+        # Votes have a dimension for each sense, so they could only confirm the senses.
+        vectors = _bags(usages) if isinstance(encoder, Votes) else encoder.encode(usages, space)
+        codes = np.rint(127 * reduced(vectors)).astype(np.int8)
+        vocabulary, near = usages.corpus.vocabulary, np.s_[:, REACH - SPAN : REACH + SPAN]
+        tokens = usages.context[near]
+        wanted = usages.in_sentence[near] & (tokens >= 0) & (vocabulary.kinds[tokens] == CONTENT)
+        words, counts = np.unique(tokens[wanted], return_counts=True)
+        words = words[counts > 1]
+        places = np.where(wanted & np.isin(tokens, words), np.searchsorted(words, tokens), -1)
+        names = vocabulary.words["label"].gather(words).to_list()
+        found = cls(
+            codes, repeats, places.astype(np.int32), names, vocabulary.counts[words].tolist(), []
+        )
+        stable = stability(found.vectors[~repeats], labels[~repeats], labels.max() + 1)
+        return replace(found, stability=stable.round(3).tolist())
+
+    @property
+    def vectors(self) -> np.ndarray:
+        return unit(self.codes.astype(np.float32))
+
+    def keeping(self, kept: np.ndarray, stability: list[float]) -> "Insight":
+        """A copy for the usages and the senses that edits have left."""
+        return replace(
+            self,
+            codes=self.codes[kept],
+            repeats=self.repeats[kept],
+            neighbours=self.neighbours[kept],
+            stability=stability,
+        )
+
+    def collocates(self, members: np.ndarray, side: int, scale: float) -> list[Collocate]:
+        """Some usages' best collocates before (0) or after (1) the target.
+
+        logDice (Rychlý 2008) is 14 + log2(2 f(xy) / (f(x) + f(y))). One usage of the run stands
+        for `scale` in the corpus.
+        """
+        rows = np.flatnonzero(members & ~self.repeats)
+        near = np.sort(self.neighbours[rows, side * SPAN : (side + 1) * SPAN], axis=1)
+        near[:, 1:][near[:, 1:] == near[:, :-1]] = -1
+        counts = np.bincount(near[near >= 0], minlength=len(self.words))
+        frequencies = np.array(self.frequencies)
+        dice = 2 * np.minimum(scale * counts, frequencies) / (scale * len(rows) + frequencies)
+        dice[counts < (2 if scale < 2 else 3)] = 0  # In a sample, two meetings may be luck.
+        best = np.argsort(-dice, kind="stable")[: min(_COLLOCATES, np.count_nonzero(dice))]
+        return [
+            Collocate(self.words[w], 14 + float(np.log2(dice[w])), rows[(near == w).any(axis=1)])
+            for w in best
+        ]
+
+
+def _bags(usages: Usages) -> sparse.csr_array:
+    """The content words that usages share, by tf-idf."""
+    found = Bags.of(usages, REACH)
+    cells = np.ones(len(found.rows)), (found.rows, found.columns)
+    contains = sparse.csr_array(cells, shape=(len(usages), len(found.words)))
+    counts = contains.sum(axis=0)
+    weighted = contains * (np.log(len(usages) / counts) * (counts > 1))
+    lengths = np.sqrt(weighted.power(2).sum(axis=1))
+    bags = sparse.hstack(
+        [weighted / np.maximum(lengths, 1e-9)[:, None], np.zeros((len(usages), 1))]
+    )
+    return sparse.csr_array(bags, dtype=np.float32)
+
+
+def ambiguity(sizes: Sequence[float], stability: Sequence[float]) -> float:
+    """From 0 to 1: high for a word with two senses that are both common and stable.
+
+    >>> ambiguity([990, 990], [1, 1]), ambiguity([990], [1]), ambiguity([990, 990], [1, 0.5])
+    (0.99, 0.0, 0.0)
+    """
+    size = np.array(sizes)
+    beyond_chance = np.maximum(np.array(stability) - _BY_CHANCE, 0) / (1 - _BY_CHANCE)
+    common = np.sqrt(np.minimum(size / size.sum() / _COMMON, 1)) * size / (size + _FEW)
+    return round(float(np.sort(common * beyond_chance)[-2]), 3) if len(size) > 1 else 0.0

@@ -1,0 +1,216 @@
+"""Entries and their senses, as plain data."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, field, replace
+from html import escape
+from typing import Any
+
+import polars as pl
+
+from wsi.text import counted, plain
+
+# These patterns must mean the same to Python and to polars.
+_ROOT = r"(?:(?:hf:|file:)?(?:[A-Za-z]:|~)?[/\\]+)"
+_PART = r"[^/\\]+"
+_HOME = rf"(?:(?:{_PART}[/\\]+)*?(?:home|Users)[/\\]+{_PART}|root)[/\\]+"
+_ABSOLUTE = rf"^{_ROOT}(?:{_HOME})?(?:{_PART}[/\\]+)*?((?:{_PART}[/\\]+)?{_PART})[/\\]*$"
+
+_MAPPED = ("wordnet", "possibly_new", "labelled")
+_CLEAR_MATCH = 0.5  # The share of the evidence that the best candidate must exceed.
+
+
+def public_name(document: str) -> str:
+    """An absolute path as its file and folder, unless that is a user's home. Others are kept.
+
+    >>> [public_name(name) for name in ("/home/ann/texts/news/a.txt", "/home/ann/a.txt", "x/y/z")]
+    ['news/a.txt', 'a.txt', 'x/y/z']
+    """
+    return re.sub(_ABSOLUTE, r"\1", document)
+
+
+def public_names(documents: pl.Expr) -> pl.Expr:
+    """What `public_name` does to one name, for a column of text."""
+    return documents.str.replace(_ABSOLUTE, "${1}")
+
+
+@dataclass(frozen=True)
+class Example:
+    left: str
+    target: str
+    right: str
+    source: str  # The document's title or name, and the line in it.
+
+    def __str__(self) -> str:
+        return f"{self.left}[{self.target}]{self.right}"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A WordNet sense, with its share of the evidence."""
+
+    key: str
+    score: float
+    synonyms: list[str]
+    gloss: str
+
+    @property
+    def meaning(self) -> str:
+        return f"{', '.join(self.synonyms)}: {self.gloss}"
+
+    def __str__(self) -> str:
+        return f"{self.key} ({self.score:.0%}) {self.meaning}"
+
+
+@dataclass(frozen=True)
+class Sense:
+    id: str
+    share: float  # Of the usages that the word was fitted on, without repeats.
+    keywords: list[str]
+    examples: list[Example]
+    # In a mapped inventory:
+    wordnet: list[Candidate] = field(default_factory=list)  # The best first.
+    possibly_new: bool = False  # No sense of WordNet fits well.
+    labelled: int = 0  # The labelled usages behind the candidates; with none, glosses decided.
+
+    @property
+    def is_uncertain(self) -> bool:
+        """Whether the other WordNet candidates together have as much evidence as the best."""
+        return bool(self.wordnet) and self.wordnet[0].score <= _CLEAR_MATCH
+
+    @property
+    def verdict_sign(self) -> str:
+        return "?" if self.is_uncertain else "="
+
+    @property
+    def verdict(self) -> str:
+        """What the mapping says, in a line."""
+        best = str(self.wordnet[0]) if self.wordnet else ""
+        if self.possibly_new:
+            return f"possibly new; nearest is {best}" if best else "not in WordNet"
+        return f"uncertain; best guess is {best}" if self.is_uncertain else best
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A word with its senses, the most frequent first."""
+
+    word: str
+    usages: int  # In the whole corpus.
+    sampled: int  # How many of them it was fitted on,
+    repeats: int  # and how many of those repeat another.
+    without_evidence: int  # Sampled usages that were given the senses' priors.
+    forms: dict[str, int]
+    senses: list[Sense]
+    unattested: list[Candidate] | None = None  # If mapped: WordNet's senses that none of ours is.
+    agreement: float | None = None  # Of a cheap tagger with the language model.
+    dropped: int = 0  # Sampled usages that an edit took out of the run.
+
+    def __iter__(self) -> Iterator[Sense]:
+        return iter(self.senses)
+
+    def __len__(self) -> int:
+        return len(self.senses)
+
+    def __getitem__(self, number: int) -> Sense:
+        return self.senses[number]
+
+    @property
+    def summary(self) -> str:
+        notes = [counted(self.usages, "usage")]
+        if self.sampled < self.usages:
+            notes.append(f"{self.sampled:,} sampled")
+        if self.repeats:
+            notes.append(f"{counted(self.repeats, 'repeat')} set aside")
+        if self.dropped:
+            notes.append(f"{self.dropped:,} dropped")
+        if self.without_evidence >= self.sampled / 200:
+            notes.append(f"{self.without_evidence / self.sampled:.0%} without evidence")
+        if self.agreement is not None:
+            notes.append(f"the tagger agrees with the model on {self.agreement:.0%}")
+        return f"{counted(len(self.senses), 'sense')} in {', '.join(notes)}"
+
+    def __repr__(self) -> str:
+        width = max(len(sense.id) for sense in self)
+        rows = []
+        for sense in self:
+            rows.append(f"  {sense.id:{width}}  {sense.share:4.0%}  {', '.join(sense.keywords)}")
+            if sense.verdict:
+                rows.append(f"  {'':{width}}     {sense.verdict_sign}  {sense.verdict}")
+        return "\n".join(map(plain, [f"{self.word}: {self.summary}", *rows]))
+
+    def _repr_html_(self) -> str:
+        def quoted(example: Example) -> str:
+            shown = replace(example, source=public_name(example.source))
+            left, target, right, source = map(escape, astuple(shown))
+            return f'<div dir="auto">{left}<b>{target}</b>{right} <small>({source})</small></div>'
+
+        rows = "".join(
+            f"<tr><th>{escape(sense.id)}</th><td>{sense.share:.0%}</td>"
+            f'<td style="text-align: start"><p><b>{escape(", ".join(sense.keywords))}</b></p>'
+            f"{sense.verdict and f'<p>{escape(sense.verdict)}</p>'}"
+            f"{''.join(map(quoted, sense.examples))}</td></tr>"
+            for sense in self
+        )
+        caption = escape(f"{self.word}: {self.summary}")
+        return f'<table class="tex2jax_ignore"><caption>{caption}</caption>{rows}</table>'
+
+    def as_json(self) -> dict[str, Any]:
+        return self.parts_as_json()[0] if self.unattested is None else self._plain()
+
+    def _plain(self) -> dict[str, Any]:
+        """What `asdict` gives, in a tenth of the time."""
+
+        def each(items: list[Any]) -> list[dict[str, Any]]:
+            return [dict(vars(item)) for item in items]
+
+        senses = [
+            vars(sense) | {"examples": each(sense.examples), "wordnet": each(sense.wordnet)}
+            for sense in self
+        ]
+        return vars(self) | {
+            "senses": senses,
+            "unattested": self.unattested and each(self.unattested),
+        }
+
+    def parts_as_json(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The entry without its mapping, and the mapping, which a run keeps apart."""
+        entry = self._plain()
+        senses = [{name: sense.pop(name) for name in _MAPPED} for sense in entry["senses"]]
+        return entry, {"senses": senses, "unattested": entry.pop("unattested")}
+
+    def with_mapping(self, mapping: dict[str, Any]) -> "Entry":
+        senses = [
+            replace(sense, **mapped | {"wordnet": [Candidate(**c) for c in mapped["wordnet"]]})
+            for sense, mapped in zip(self, mapping["senses"], strict=True)
+        ]
+        unattested = [Candidate(**candidate) for candidate in mapping["unattested"]]
+        return replace(self, senses=senses, unattested=unattested)
+
+    @classmethod
+    def from_json(cls, entry: dict[str, Any]) -> "Entry":
+        senses = [
+            Sense(**sense | {"examples": [Example(**example) for example in sense["examples"]]})
+            for sense in entry["senses"]
+        ]
+        return replace(cls(**entry), senses=senses)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A word that is absent or too rare, or whose fit failed."""
+
+    word: str
+    usages: int
+    needed: int
+    near: dict[str, int] = field(default_factory=dict)  # The counts of words spelled like it.
+    error: str = ""
+
+    def __str__(self) -> str:
+        if self.error:
+            return f"'{self.word}' failed: {self.error}"
+        problem = f"has {counted(self.usages, 'usage')} in the corpus"
+        if self.usages:
+            problem += f", fewer than {self.needed} (--min-count)"
+        near = ", ".join(f"{word} ({count:,})" for word, count in self.near.items())
+        return f"'{self.word}' {problem}." + (f" Near spellings: {near}." if near else "")

@@ -1,0 +1,404 @@
+"""What one step of an edit does to a word: to its usages, its descriptions and its tagger."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, lru_cache
+from math import fsum
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from wsi.corpus.readers import Reading
+from wsi.corpus.usages import Usages, from_contexts, is_repeat
+from wsi.errors import WsiError
+from wsi.induction.contexts import ContextMethod
+from wsi.induction.contract import Evidence, Fit, Task
+from wsi.induction.fitting import fit_word
+from wsi.induction.tagger import Tagger, gaussians, one_hot
+from wsi.inventory import diagnostics
+from wsi.inventory.descriptions import EXAMPLES, KEYWORDS, describe, example_of
+from wsi.inventory.entry import Sense
+from wsi.inventory.inventory import Inventory
+from wsi.inventory.word import Baseline, Reversal, Revision, Step, Word, sense_from_json
+from wsi.vectors.encoders import Encoder
+from wsi.vectors.first_order import FirstOrder
+from wsi.vectors.votes import Votes
+
+DROPPED = ""  # In place of the sense of a usage that has left the run.
+_CONTEXT = ("id", "word", "left", "target", "right")
+
+Item = TypeVar("Item")
+
+_ENOUGH_TO_LEARN = 3  # Fewer usages moved between two senses are exceptions, not a pattern.
+
+State = tuple[Word, pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Original:
+    """All arrays have a row for each usage as induced, also for those dropped since."""
+
+    word: Word
+    table: pl.DataFrame
+    inventory: Inventory
+
+    @classmethod
+    def of(cls, inventory: Inventory, name: str) -> "Original":
+        stored = inventory.history.originals.get(name)
+        return cls(*stored or (inventory.words[name], inventory.samples[name]), inventory)
+
+    @cached_property
+    def usages(self) -> Usages:
+        return _analysed(tuple(self.table.select(_CONTEXT).rows()), self.inventory.reading)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self.word.labels(self.table)
+
+    @cached_property
+    def repeats(self) -> np.ndarray:
+        return self.word.insight.repeats if self.word.insight else is_repeat(self.usages)
+
+    def assignments(self, table: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The senses and probabilities that an edited table gives."""
+        kept = self.table["id"].is_in(table["id"].implode()).to_numpy()
+        senses, probabilities = np.full(len(kept), DROPPED, object), np.zeros(len(kept))
+        senses[kept], probabilities[kept] = table["sense"].to_list(), table["probability"]
+        return senses, probabilities
+
+    def table_with(self, senses: np.ndarray, probabilities: np.ndarray) -> pl.DataFrame:
+        table = self.table.with_columns(sense=pl.Series(senses.tolist()), probability=probabilities)
+        return table.filter(senses != DROPPED)
+
+
+@lru_cache(maxsize=2)
+def _analysed(contexts: tuple[tuple[str, ...], ...], reading: Reading) -> Usages:
+    """Kept from one edit to the next, since it takes longer than all the rest."""
+    [usages] = from_contexts(pl.DataFrame(contexts, _CONTEXT, orient="row"), reading).values()
+    return usages
+
+
+def new_baseline(original: Original, members: np.ndarray, confidence: np.ndarray) -> Baseline:
+    """For a sense that an edit has made."""
+    card = _described(original, members, confidence)
+    return Baseline(card, _stability(original, members), members)
+
+
+def card_for(baseline: Baseline, original: Original, members: np.ndarray) -> tuple[Sense, float]:
+    """The card and the stability of a sense that now has these usages.
+
+    The method's own keywords and examples give way to counted ones in proportion to the usages
+    that came or went, beyond the first. An example that went is always replaced.
+    """
+    card, changed = baseline.card, np.count_nonzero(members != baseline.members)
+    if not changed:
+        return card, baseline.stability
+    drift = (changed - 1) / max(int((members | baseline.members).sum()) - 1, 1)
+    gone = set(map(example_of, original.table.filter(baseline.members & ~members).to_dicts()))
+    examples = [example for example in card.examples if example not in gone]
+    if round(drift * KEYWORDS) or examples != card.examples:
+        counted = _described(original, members, original.table["probability"].to_numpy())
+        card = replace(
+            card,
+            keywords=_blended(card.keywords, counted.keywords, round(drift * KEYWORDS), KEYWORDS),
+            examples=_blended(
+                examples,
+                counted.examples,
+                max(round(drift * EXAMPLES), len(card.examples) - len(examples)),
+                EXAMPLES,
+            ),
+        )
+    return card, _stability(original, members)
+
+
+def _blended(old: Sequence[Item], new: Sequence[Item], most: int, size: int) -> list[Item]:
+    """The old items, of which `most` of those that are not among the new may give way."""
+    if most >= size:
+        return list(new)
+    arriving = [item for item in new if item not in old][:most]
+    doubtful = [item for item in reversed(old) if item not in new]
+    leaving = doubtful[: max(len(old) + len(arriving) - size, 0)]
+    return [item for item in old if item not in leaving] + arriving
+
+
+def _described(original: Original, members: np.ndarray, confidence: np.ndarray) -> Sense:
+    fit = Fit((members * (confidence + 1e-9))[:, None], original.word.tagger)
+    counting = _counting(original, members)
+    return describe(original.usages, fit, ~counting, table=original.table, among=members)[0]
+
+
+def _stability(original: Original, members: np.ndarray) -> float:
+    """Among the other usages as they were induced, so that no other sense's edit changes it."""
+    if not (insight := original.word.insight):
+        return 0.0
+    counting = _counting(original, members)
+    labels = np.where(members, 0, original.labels + 1)[counting]
+    present, labels = np.unique(labels, return_inverse=True)
+    return float(diagnostics.stability(insight.vectors[counting], labels, len(present)).round(3)[0])
+
+
+def _counting(original: Original, members: np.ndarray) -> np.ndarray:
+    """Repeats count only in a sense that has nothing else, or it would have no share."""
+    return ~original.repeats | (members & original.repeats[members].all())
+
+
+def sense_shares(original: Original, senses: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
+    """Each sense's share, the largest first, and the usages that count towards the shares.
+
+    A run may hold only a part of what it was fitted on, with extra usages of rare senses. So a
+    usage stands for an equal part of the sense in which it was induced.
+    """
+    entry, counting = original.word.entry, np.zeros(len(senses), bool)
+    induced = np.array([sense.share for sense in entry])
+    held = np.bincount(original.labels[~original.repeats], minlength=len(entry))
+    is_whole = len(senses) >= entry.sampled
+    weights, origins = {}, {}
+    for sense in sorted(set(senses) - {DROPPED}):
+        own = (senses == sense) & _counting(original, senses == sense)
+        counts = np.bincount(original.labels[own], minlength=len(entry))
+        weights[sense] = fsum(counts if is_whole else induced * (counts / np.maximum(held, 1)))
+        origins[sense] = counts.argmax()
+        counting |= own
+    total = fsum(weights.values()) / (1 if is_whole else fsum(induced))
+    order = sorted(weights, key=lambda sense: (-weights[sense], origins[sense]))
+    return {sense: weights[sense] / total for sense in order}, counting
+
+
+@dataclass
+class _Draft:
+    """A word while a step is taken."""
+
+    word: Word
+    table: pl.DataFrame
+    original: Original
+    senses: np.ndarray  # Each usage's, by id,
+    confidence: np.ndarray  # and its probability.
+    revisions: list[Revision] = field(default_factory=list)
+
+    @cached_property
+    def usages(self) -> Usages:
+        if len(self.table) == len(self.original.table):
+            return self.original.usages
+        return self.original.inventory.contexts(self.table)[self.word.entry.word]
+
+    @property
+    def encoder(self) -> Encoder:
+        """Votes know only the senses as induced, so they cannot divide one."""
+        own = self.word.tagger.encoder
+        return FirstOrder(select="frequency") if isinstance(own, Votes) else own
+
+    def edited_table(self) -> pl.DataFrame:
+        senses = pl.Series(self.senses.tolist())
+        table = self.table.with_columns(sense=senses, probability=self.confidence)
+        return table.filter(senses != DROPPED)
+
+
+def take(
+    step: Step, word: Word, table: pl.DataFrame, original: Original
+) -> tuple[Word, pl.DataFrame]:
+    """The word and its usages after the step."""
+    senses = np.array(table["sense"].to_list(), object)
+    draft = _Draft(word, table, original, senses, table["probability"].to_numpy().copy())
+    {"split": _split, "move": _move}.get(step.action, _redirect)(draft, step)
+    word = replace(
+        _renamed(word, step) if step.action == "rename" else _redescribed(draft, step),
+        induced=word.induced or word.ids,
+        revisions=[*word.revisions, draft.revisions],
+    )
+    if step.action == "merge":  # Doubt between the merged senses is no doubt any more.
+        joint = word.probabilities(draft.usages, original.inventory.word_space)
+        merged = joint[:, word.ids.index(step.into[0])] * (draft.senses == step.into[0])
+        draft.confidence = np.clip(merged, draft.confidence, 1)
+    return word, draft.edited_table()
+
+
+def _redirect(draft: _Draft, step: Step) -> None:
+    """Renaming, merging and dropping all send whole senses somewhere."""
+    draft.senses[np.isin(draft.senses, step.senses)] = step.into[0] if step.into else DROPPED
+    draft.revisions += [Revision(sense, step.into) for sense in step.senses]
+
+
+def _split(draft: _Draft, step: Step) -> None:
+    [sense], usages = step.senses, draft.usages
+    members = np.flatnonzero(draft.senses == sense)
+    task = Task(
+        space=draft.original.inventory.word_space, background=usages.corpus, senses=len(step.into)
+    )
+    fit, _ = fit_word(ContextMethod(draft.encoder), usages[members], task)
+    if fit.probabilities.shape[1] < len(step.into):
+        raise WsiError(
+            f"The usages of {sense} are too few or too alike for {len(step.into)} parts. "
+            "Move some to a new sense instead."
+        )
+    draft.senses[members] = np.array(step.into, object)[fit.labels]
+    draft.confidence[members] *= fit.probabilities.max(axis=1)
+    draft.revisions.append(Revision(sense, step.into, fit.tagger))
+
+
+def _move(draft: _Draft, step: Step) -> None:
+    """The tagger learns to divide each sense that lost usages as the user divided it."""
+    before = draft.senses.copy()
+    for row, usage in enumerate(draft.table["id"]):
+        if usage in step.moves:
+            draft.senses[row], draft.confidence[row] = step.moves[usage], 1
+    for source in sorted(set(before[before != draft.senses])):
+        counts = Counter(draft.senses[before == source].tolist())
+        into = sorted(
+            sense
+            for sense, count in counts.items()
+            if count >= _ENOUGH_TO_LEARN
+            or sense == source
+            or sense not in draft.word.ids
+            or source not in counts
+        )
+        tagger = None
+        if len(into) > 1:
+            rows = np.flatnonzero((before == source) & np.isin(draft.senses, into))
+            usages, space = draft.usages[rows], draft.original.inventory.word_space
+            encoder = draft.encoder.fit(usages, space)
+            membership = one_hot(draft.senses[rows])
+            tagger = Tagger(encoder, *gaussians(encoder.encode(usages, space), membership))
+        if into != [source]:
+            draft.revisions.append(Revision(source, into, tagger))
+
+
+def _renamed(word: Word, step: Step) -> Word:
+    senses = [replace(s, id=step.into[0]) if s.id in step.senses else s for s in word.entry]
+    baselines = {id_: own for id_, own in word.baselines.items() if id_ != step.into[0]}
+    baselines.pop(step.senses[0], None)
+    if baseline := word.baselines.get(step.senses[0]):
+        baselines[step.into[0]] = baseline
+    return replace(word, entry=replace(word.entry, senses=senses), baselines=baselines)
+
+
+def _redescribed(draft: _Draft, step: Step) -> Word:
+    """Senses in falling order of share. Only those whose usages changed get another card."""
+    word, original = draft.word, draft.original
+    before, _ = original.assignments(draft.table)
+    after, confidence = original.assignments(draft.edited_table())
+    shares, counting = sense_shares(original, after)
+    old = {sense.id: sense for sense in word.entry}
+    stability = dict(zip(old, word.insight.stability, strict=True)) if word.insight else {}
+    baselines = dict(word.baselines)
+    touched = {*before[before != after], *after[before != after]} - {DROPPED}
+    for id_ in touched & old.keys():
+        baselines.setdefault(id_, Baseline(old[id_], stability.get(id_, 0), before == id_))
+        if id_ not in shares:  # It may get its usages back, and then needs its WordNet match.
+            baselines[id_] = replace(
+                baselines[id_], card=mapped_like(baselines[id_].card, old[id_])
+            )
+    if step.action == "merge":  # The largest part says most about the whole.
+        largest = max([*step.into, *step.senses], key=lambda id_: old[id_].share)
+        if largest != step.into[0]:
+            baselines[step.into[0]], old[step.into[0]] = baselines[largest], old[largest]
+    for id_ in step.senses:
+        del baselines[id_]
+    for id_ in touched & shares.keys():
+        members, baseline = after == id_, baselines.get(id_)
+        is_back = baseline and step.action == "move" and (baseline.members & members).any()
+        if id_ not in old and not is_back:
+            baselines[id_] = new_baseline(original, members, confidence)
+        card, stability[id_] = card_for(baselines[id_], original, members)
+        old[id_] = mapped_like(card, old.get(id_, card))
+
+    ids, kept = list(shares), after != DROPPED
+    entry = replace(
+        word.entry,
+        senses=[replace(old[id_], id=id_, share=share) for id_, share in shares.items()],
+        repeats=original.word.entry.repeats - int((original.repeats & (counting | ~kept)).sum()),
+        dropped=int((~kept).sum()),
+    )
+    insight = original.word.insight and replace(original.word.insight, repeats=~counting).keeping(
+        kept, [stability[id_] for id_ in ids]
+    )
+    evidence = word.evidence
+    if evidence and ids != word.ids:
+        evidence = _evidence(evidence, word.ids, ids, draft.revisions)
+    return replace(word, entry=entry, insight=insight, evidence=evidence, baselines=baselines)
+
+
+def mapped_like(sense: Sense, other: Sense) -> Sense:
+    """The sense with the other's match in WordNet."""
+    return replace(
+        sense, wordnet=other.wordnet, possibly_new=other.possibly_new, labelled=other.labelled
+    )
+
+
+def _evidence(
+    evidence: Evidence, old: list[str], new: list[str], revisions: list[Revision]
+) -> Evidence:
+    """The graph's words follow a merged sense, and go with the first part of a split one."""
+    heirs = {r.source: r.destinations[0] for r in revisions if r.destinations}
+    members: dict[str, list[str]] = {sense: [] for sense in new}
+    for node, attributes in evidence.nodes.items():
+        if "sense" in attributes:
+            sense = old[attributes["sense"]]
+            members.get(sense if sense in new else heirs.get(sense, DROPPED), []).append(node)
+    return evidence.keeping([]).with_senses(list(members.values()))
+
+
+def reversal_of(step: Step, before: State, after: State, original: Original) -> Reversal:
+    (old, old_table), (new, new_table) = before, after
+    senses, probabilities = original.assignments(old_table)
+    new_senses, new_probabilities = original.assignments(new_table)
+    rows = np.flatnonzero((senses != new_senses) | (probabilities != new_probabilities))
+    heirs = _heirs(step, new)
+    reversal: Reversal = {
+        "rows": [rows.tolist(), senses[rows].tolist(), probabilities[rows].tolist()],
+        "senses": {sense.id: _overwritten(sense, heirs.get(sense.id)) for sense in old.entry},
+        "counts": {"repeats": old.entry.repeats, "dropped": old.entry.dropped},
+        "baselines": {
+            id_: old.baselines[id_].as_json() if id_ in old.baselines else None
+            for id_ in sorted({*old.baselines, *new.baselines})
+            if old.baselines.get(id_) is not new.baselines.get(id_)
+        },
+    }
+    if old.insight:
+        counted = original.repeats[senses != DROPPED] != old.insight.repeats
+        reversal["insight"] = [old.insight.stability, np.flatnonzero(counted).tolist()]
+    if old.evidence and old.evidence is not new.evidence:
+        reversal["evidence"] = old.evidence.senses.tolist()
+    return reversal
+
+
+def reverse(step: Step, reversal: Reversal, after: State, original: Original) -> State:
+    """The word and its usages as they were before the step."""
+    word, table = after
+    senses, probabilities = original.assignments(table)
+    rows, old_senses, old_probabilities = reversal["rows"]
+    senses[rows], probabilities[rows] = old_senses, old_probabilities
+    heirs = {id_: asdict(sense) for id_, sense in _heirs(step, word).items()}
+    cards = [sense_from_json(heirs.get(id_, {}) | old) for id_, old in reversal["senses"].items()]
+    changed = reversal["baselines"]
+    baselines = {id_: own for id_, own in word.baselines.items() if id_ not in changed}
+    baselines |= {id_: Baseline.from_json(old) for id_, old in changed.items() if old}
+    word = replace(
+        word,
+        entry=replace(word.entry, senses=cards, **reversal["counts"]),
+        induced=word.induced if word.revisions[1:] else (),
+        revisions=word.revisions[:-1],
+        baselines=baselines,
+    )
+    if insight := original.word.insight:
+        stability, counted = reversal["insight"]
+        insight = insight.keeping(senses != DROPPED, stability)
+        insight.repeats[counted] = False
+        word = replace(word, insight=insight)
+    if word.evidence and "evidence" in reversal:
+        marks = np.array(reversal["evidence"], np.int16)
+        word = replace(word, evidence=replace(word.evidence, senses=marks))
+    return word, original.table_with(senses, probabilities)
+
+
+def _heirs(step: Step, word: Word) -> dict[str, Sense]:
+    """The senses after the step, by the ids that they had before it."""
+    former = {step.into[0]: step.senses[0]} if step.action == "rename" else {}
+    return {former.get(sense.id, sense.id): sense for sense in word.entry}
+
+
+def _overwritten(old: Sense, new: Sense | None) -> Reversal:
+    changed = [name for name, value in vars(old).items() if not new or value != vars(new)[name]]
+    fields = vars(old) if changed in ([], ["share"]) else asdict(old)  # The latter is slow.
+    return {name: fields[name] for name in changed}

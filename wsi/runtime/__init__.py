@@ -1,0 +1,1 @@
+"""Running tasks, the cache, and writing files safely. Nothing here knows about words."""

@@ -1,1 +1,0 @@
-"""Where work runs, and where its results are kept. Nothing here knows about words."""
