@@ -11,9 +11,9 @@ from pathlib import Path
 
 import wsi
 from wsi.clustering.classic import EM, Agglomerative, KMeans
-from wsi.evaluation.pseudowords import as_benchmark
-from wsi.report.scores import Table, as_markdown, percent, print_table
-from wsi.report.terminal import pipeline
+from wsi.evaluation.pseudowords import pseudoword_benchmark
+from wsi.report.tables import Table, percent
+from wsi.report.terminal import exit_on_error
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
 
@@ -43,7 +43,7 @@ def main(path: Path | None, source: str | None, senses: int | None) -> None:
     corpus = wsi.Corpus.open(source) if source else None
     if path is None:
         corpus = corpus or wsi.Corpus.sample()
-    benchmark = path or as_benchmark(corpus)
+    benchmark = path or pseudoword_benchmark(corpus)
 
     evaluate = partial(wsi.evaluate, benchmark, corpus=corpus, senses=senses)
     study = evaluate(METHODS)
@@ -58,8 +58,8 @@ def main(path: Path | None, source: str | None, senses: int | None) -> None:
     ]
     table = Table(study.title, ["Change", "Senses", *MEASURES], rows, [study.signature])
     OUTPUT.mkdir(parents=True, exist_ok=True)
-    (OUTPUT / "table.md").write_text(as_markdown(table), "utf-8")
-    print_table(table)
+    (OUTPUT / "table.md").write_text(table.to_markdown(), "utf-8")
+    table.print()
 
 
 if __name__ == "__main__":
@@ -68,5 +68,5 @@ if __name__ == "__main__":
     parser.add_argument("--corpus", help="the background corpus; for pseudowords, their source")
     parser.add_argument("--senses", type=int, help="tell every method the number of senses")
     arguments = parser.parse_args()
-    with pipeline():
+    with exit_on_error():
         main(arguments.benchmark, arguments.corpus, arguments.senses)

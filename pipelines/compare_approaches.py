@@ -10,10 +10,9 @@ import argparse
 from pathlib import Path
 
 import wsi
-from wsi.evaluation.pseudowords import as_benchmark
-from wsi.report.scores import as_markdown, print_table, study_tables
-from wsi.report.senses import print_concordance
-from wsi.report.terminal import pipeline
+from wsi.evaluation.pseudowords import pseudoword_benchmark
+from wsi.report.tables import study_tables
+from wsi.report.terminal import exit_on_error, print_concordance
 
 OUTPUT = Path("outputs/compare_approaches")
 WITH_TEXT_ALONE = ["default"]
@@ -33,11 +32,13 @@ def main(task: Path | None, background: str | None, wordnet: Path | None) -> Non
         dictionary = []
 
     methods = WITH_TEXT_ALONE + WITH_LABELS + (dictionary if task else [])
-    study = wsi.evaluate(task or as_benchmark(corpus), methods, corpus=corpus, wordnet=wordnet)
+    study = wsi.evaluate(
+        task or pseudoword_benchmark(corpus), methods, corpus=corpus, wordnet=wordnet
+    )
     study.save(OUTPUT / "keys")
     [table] = study_tables(study)
-    (OUTPUT / "table.md").write_text(as_markdown(table), "utf-8")
-    print_table(table)
+    (OUTPUT / "table.md").write_text(table.to_markdown(), "utf-8")
+    table.print()
 
     if dictionary and task is None:
         print("\nNo dictionary has pseudowords. This is what one makes of a real word:")
@@ -52,5 +53,5 @@ if __name__ == "__main__":
     parser.add_argument("--corpus", help="a background corpus")
     parser.add_argument("--wordnet", type=Path, help="WordNet's folder")
     arguments = parser.parse_args()
-    with pipeline():
+    with exit_on_error():
         main(arguments.benchmark, arguments.corpus, arguments.wordnet)

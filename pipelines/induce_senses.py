@@ -8,8 +8,8 @@ import json
 from pathlib import Path
 
 import wsi
-from wsi.report.run_pages import renew_pages
-from wsi.report.terminal import pipeline
+from wsi.report.explorer import write_pages
+from wsi.report.terminal import exit_on_error
 
 OUTPUT = Path("outputs/induce_senses")
 
@@ -29,7 +29,7 @@ def main(source: str | None, words: list[str] | None, language: str | None) -> N
 
     print("\n4. The run is saved. It needs no corpus from here on.")
     run = inventory.save(OUTPUT / "run")
-    renew_pages(inventory, run)
+    write_pages(inventory, run)
     (OUTPUT / "senses.json").write_text(json.dumps(inventory.as_json(), indent=1), "utf-8")
     print(run)
 
@@ -45,5 +45,5 @@ if __name__ == "__main__":
     parser.add_argument("-w", "--word", action="append", help="default: frequent words")
     parser.add_argument("-l", "--language", help="default: en")
     arguments = parser.parse_args()
-    with pipeline():
+    with exit_on_error():
         main(arguments.corpus, arguments.word, arguments.language)

@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 
 import wsi
-from wsi.report.run_pages import renew_pages
-from wsi.report.terminal import pipeline
+from wsi.report.explorer import write_pages
+from wsi.report.terminal import exit_on_error
 from wsi.runtime.atomic import replacing
 
 SAMPLE_WORDS = ["apollo", "state", "field", "power", "star", "plant"]
@@ -45,11 +45,11 @@ def main() -> None:
     run = mapped.save(given.output)
     with replacing(run / "candidates.parquet") as draft:
         candidates(mapped).write_parquet(draft)
-    renew_pages(mapped, run)
+    write_pages(mapped, run)
     print(mapped)
     print(f"Saved the mapped run and candidates.parquet in {run}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    with pipeline():
+    with exit_on_error():
         main()

@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 import wsi
-from wsi.report.terminal import pipeline
+from wsi.report.terminal import exit_on_error
 from wsi.runtime.folders import replacing_folder, write_manifest
 from wsi.text import plain
 from wsi.wordnet.ranking import ambiguous_words
@@ -58,5 +58,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with pipeline():
+    with exit_on_error():
         main()

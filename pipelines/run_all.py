@@ -16,10 +16,10 @@ import polars as pl
 import wsi
 from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
+from wsi.report.explorer import write_pages
 from wsi.report.exporting import graph_text
-from wsi.report.run_pages import renew_pages
-from wsi.report.scores import print_table, study_tables
-from wsi.report.terminal import pipeline
+from wsi.report.tables import study_tables
+from wsi.report.terminal import exit_on_error
 from wsi.runtime.folders import replacing_folder, write_manifest
 from wsi.text import plain
 from wsi.vectors.first_order import FirstOrder
@@ -83,7 +83,7 @@ def scores(corpus, folder):
         return
     study.save(folder / "scores")
     for table in study_tables(study):
-        print_table(table)
+        table.print()
 
 
 def wordnet(corpus, inventory, folder):
@@ -127,7 +127,7 @@ def main(sources, words, output):
         write_manifest(folder, "tour", 1, {"words": [usages.word for usages in found]})
     for run in saved_runs:
         if any(run.glob("*.html")):
-            renew_pages(wsi.load(run), run)
+            write_pages(wsi.load(run), run)
     print(f"\nThe results are in {output}")
 
 
@@ -137,5 +137,5 @@ if __name__ == "__main__":
     parser.add_argument("-w", "--word", action="append", dest="words", help="repeatable")
     parser.add_argument("-o", "--output", type=Path, default=Path("outputs/run_all"))
     sys.stdout.reconfigure(encoding="utf-8")
-    with pipeline():
+    with exit_on_error():
         main(**vars(parser.parse_args()))

@@ -9,10 +9,10 @@ import argparse
 from pathlib import Path
 
 import wsi
-from wsi.evaluation.pseudowords import as_benchmark
+from wsi.evaluation.pseudowords import pseudoword_benchmark
 from wsi.evaluation.scoring import score_keys
-from wsi.report.scores import as_markdown, print_table, summary_table
-from wsi.report.terminal import pipeline
+from wsi.report.tables import summary_table
+from wsi.report.terminal import exit_on_error
 
 OUTPUT = Path("outputs/semeval2007")
 METHODS = ["default", "em", "agglomerative", "kmeans"]
@@ -24,7 +24,7 @@ def main(task: Path | None, background: str | None, systems: Path | None) -> Non
     if task is None:
         print("No task folder was named, so these are pseudowords, not SemEval-2007's words.")
         corpus = corpus or wsi.Corpus.sample()
-    benchmark = task or as_benchmark(corpus)
+    benchmark = task or pseudoword_benchmark(corpus)
 
     # 1. Each method clusters every word's instances, and writes its key.
     study = wsi.evaluate(benchmark, METHODS, corpus=corpus, granularity="coarse")
@@ -36,8 +36,8 @@ def main(task: Path | None, background: str | None, systems: Path | None) -> Non
         theirs = sorted((systems or task / "systems").glob("*.key"))
         keys |= {key.name: key for key in theirs}
     table = summary_table(score_keys(keys, benchmark, measures=MEASURES, mapping=True))
-    (OUTPUT / "table.md").write_text(as_markdown(table), "utf-8")
-    print_table(table)
+    (OUTPUT / "table.md").write_text(table.to_markdown(), "utf-8")
+    table.print()
 
 
 if __name__ == "__main__":
@@ -46,5 +46,5 @@ if __name__ == "__main__":
     parser.add_argument("--corpus", help="a background corpus")
     parser.add_argument("--systems", type=Path, help="participants' keys; default: TASK/systems")
     arguments = parser.parse_args()
-    with pipeline():
+    with exit_on_error():
         main(arguments.task, arguments.corpus, arguments.systems)

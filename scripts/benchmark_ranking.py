@@ -15,7 +15,6 @@ from wsi.corpus.keys import split_word
 from wsi.corpus.sense_tagged import read_sense_tagged
 from wsi.evaluation import wordnet_scores
 from wsi.evaluation.wordnet_scores import Counts
-from wsi.report.scores import as_markdown
 from wsi.report.wordnet import dominance_table, tagger_table
 from wsi.vectors.thesaurus import Thesaurus
 from wsi.wordnet.lexicon import Lexicon
@@ -88,21 +87,21 @@ def main() -> None:
         }
         systems = {"mccarthy": rank(None, counts, method="mccarthy", wordnet=lexicon, **settings)}
         systems |= wordnet_scores.baselines(counts, lexicon)
-        print(as_markdown(dominance_table(systems, counts)))
+        print(dominance_table(systems, counts).to_markdown())
     elif given.part == "nouns":
         counts = held_out(lins_nouns(data, lexicon))
-        print(as_markdown(dominance_table(ranked(list(counts)), counts)))
+        print(dominance_table(ranked(list(counts)), counts).to_markdown())
     elif given.part == "semcor":
         counts = wordnet_scores.counts_in(read_sense_tagged(data / "semcor").gold, lexicon)
         counts = held_out(wordnet_scores.scorable(counts, lexicon))
         systems = ranked(list(counts))
         for pos in "nvar":
             part = {word: row for word, row in counts.items() if word[-1] == pos}
-            print(as_markdown(dominance_table(systems, part)))
+            print(dominance_table(systems, part).to_markdown())
     else:
         text = read_sense_tagged(data / "all-words" / ("semeval2007" if given.tuning else "ALL"))
         systems = ranked([word.replace("_", " ") for word in text.gold.words])
-        print(as_markdown(tagger_table(systems, text, lexicon)))
+        print(tagger_table(systems, text, lexicon).to_markdown())
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=5000, help="Of each part of speech.")
     given = parser.parse_args()
     lexicon = Lexicon.open(given.wordnet)
-    information = similarity.from_table(lexicon, given.table)
+    information = similarity.ic_from_table(lexicon, given.table)
     nltk = open_nltk(given.wordnet, given.table)
     print("| Words | Measure | Pairs that differ | NLTK, pairs/s | wsi, pairs/s | Ratio |")
     print("|---|---|---|---|---|---|")

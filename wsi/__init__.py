@@ -16,14 +16,24 @@ if TYPE_CHECKING:
     from wsi.disambiguation.tagging import disambiguate as disambiguate
     from wsi.errors import WsiError as WsiError
     from wsi.evaluation.evaluate import evaluate as evaluate
+    from wsi.evaluation.pseudowords import pseudoword_benchmark as pseudoword_benchmark
     from wsi.evaluation.scoring import score as score
+    from wsi.evaluation.scoring import score_keys as score_keys
     from wsi.inducer import induce as induce
     from wsi.induction.contexts import ContextMethod as ContextMethod
     from wsi.inventory.inventory import Inventory as Inventory
     from wsi.inventory.storage import load as load
     from wsi.report.explorer import explore as explore
+    from wsi.report.explorer import write_pages as write_pages
     from wsi.report.exporting import export as export
+    from wsi.report.exporting import graph_text as graph_text
+    from wsi.report.exporting import output_folder as output_folder
+    from wsi.report.tables import Table as Table
+    from wsi.report.tables import tabulate as tabulate
+    from wsi.report.terminal import exit_on_error as exit_on_error
+    from wsi.report.terminal import print_concordance as print_concordance
     from wsi.runtime.tasks import cluster as cluster
+    from wsi.text import plain as plain
     from wsi.vectors.space import SpaceSettings as SpaceSettings
     from wsi.vectors.space import WordSpace as WordSpace
     from wsi.vectors.thesaurus import Thesaurus as Thesaurus
@@ -57,6 +67,16 @@ _HOMES = {
     "markov_clusters": "clustering.markov",
     "rank": "wordnet.ranking",
     "score": "evaluation.scoring",
+    "Table": "report.tables",
+    "tabulate": "report.tables",
+    "write_pages": "report.explorer",
+    "output_folder": "report.exporting",
+    "graph_text": "report.exporting",
+    "exit_on_error": "report.terminal",
+    "print_concordance": "report.terminal",
+    "plain": "text",
+    "pseudoword_benchmark": "evaluation.pseudowords",
+    "score_keys": "evaluation.scoring",
 }
 __all__ = list(_HOMES)
 

@@ -14,7 +14,7 @@ from wsi.corpus.keys import Key
 from wsi.evaluation.scoring import score_keys
 from wsi.evaluation.study import Study
 from wsi.report.scorecard import scorecard
-from wsi.report.scores import study_json, study_tables
+from wsi.report.tables import study_json, study_tables
 
 
 @pytest.fixture

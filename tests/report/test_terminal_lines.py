@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from wsi.report.senses import print_concordance
-from wsi.report.terminal import wrapped
+from wsi.report.terminal import print_concordance, wrapped
 
 
 def texts(lines):

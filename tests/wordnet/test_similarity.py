@@ -65,7 +65,7 @@ def table(tmp_path):
 
 
 def test_a_table_gives_information_content_and_zero_counts_give_zero(lexicon, table):
-    information = similarity.from_table(lexicon, table)
+    information = similarity.ic_from_table(lexicon, table)
     assert between(lexicon, "jcn", BANJO, GUITAR, information) == pytest.approx(1 / log(4 * 2))
     for measure in ("res", "jcn", "lin"):
         assert between(lexicon, measure, BANJO, GOOSE, information) == 0
@@ -76,7 +76,7 @@ def test_a_table_gives_information_content_and_zero_counts_give_zero(lexicon, ta
 def test_a_table_for_another_copy_is_refused(make_wordnet, table, tmp_path):
     shifted = Lexicon.open(make_wordnet(tmp_path / "shifted", first_offset=105))
     with pytest.raises(WsiError, match=r"line 2: .* no synset 100n.*another copy"):
-        similarity.from_table(shifted, table)
+        similarity.ic_from_table(shifted, table)
 
 
 @pytest.mark.parametrize(
@@ -91,14 +91,18 @@ def test_a_table_for_another_copy_is_refused(make_wordnet, table, tmp_path):
 def test_a_bad_table_is_explained(lexicon, table, text, message):
     table.write_text(text)
     with pytest.raises(WsiError, match=message):
-        similarity.from_table(lexicon, table)
+        similarity.ic_from_table(lexicon, table)
 
 
 def test_frequent_senses_are_less_informative(lexicon):
     banjo, lender = lexicon.synsets_of([BANJO, "bank%1:14:00::"])
     corpus = Corpus.open(["The banjo is here."] * 9)
-    assert similarity.from_corpus(lexicon, corpus)[banjo] == pytest.approx(log((16 + 9) / (1 + 9)))
-    assert similarity.from_tag_counts(lexicon)[lender] == pytest.approx(log((16 + 25) / (2 + 20)))
+    assert similarity.ic_from_corpus(lexicon, corpus)[banjo] == pytest.approx(
+        log((16 + 9) / (1 + 9))
+    )
+    assert similarity.ic_from_tag_counts(lexicon)[lender] == pytest.approx(
+        log((16 + 25) / (2 + 20))
+    )
 
 
 def test_mistakes_are_explained(lexicon):
@@ -118,7 +122,7 @@ def test_the_taxonomy_measures_equal_nltks(princeton, data, pos):
     theirs = script["with_nltk"](
         *script["open_nltk"](data / "wordnet-3.0", table), princeton, pairs
     )
-    information, taxonomy = similarity.from_table(princeton, table), princeton.taxonomy
+    information, taxonomy = similarity.ic_from_table(princeton, table), princeton.taxonomy
 
     def above(synset):
         return taxonomy.ancestors[taxonomy.bounds[synset] : taxonomy.bounds[synset + 1]]

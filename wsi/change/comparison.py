@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -19,7 +19,6 @@ from wsi.text import counted, plain
 _ROUNDS, _SHUFFLES_A_ROUND, _ENOUGH_AS_LARGE = 10, 200, 30
 
 UNITS = {"document": ["document"], "line": ["document", "line"], "usage": ["id"]}
-LEVEL = 0.05
 _FEW_DOCUMENTS, _KEYWORDS, _SKIPPED_NAMED = 5, 5, 20
 _SEEN, _TIMES_RARER = 3, 10  # A gained sense has 3 usages, and was 10 times as rare before.
 
@@ -95,6 +94,8 @@ class Change:
 @dataclass(frozen=True, repr=False)
 class Comparison:
     """What `compare` returns: the words by falling distance."""
+
+    FALSE_DISCOVERY_RATE: ClassVar[float] = 0.05
 
     by: str
     groups: list[str]
@@ -258,7 +259,9 @@ def _judged(changes: list[Change], has_direction: bool) -> list[Change]:
     judged = []
     adjusted = false_discovery_control([change.p_value for change in changes]).tolist()
     for change, q_value in zip(changes, adjusted, strict=True):
-        change = replace(change, q_value=q_value, significant=q_value <= LEVEL)
+        change = replace(
+            change, q_value=q_value, significant=q_value <= Comparison.FALSE_DISCOVERY_RATE
+        )
         first, *_, last = change.counts.values()
         if change.significant and has_direction:
             gained, lost = _new(change.senses, first, last), _new(change.senses, last, first)

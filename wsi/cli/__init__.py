@@ -19,7 +19,7 @@ from wsi.cli import corpora as cache
 from wsi.cli import corpora as graphs
 from wsi.cli import evaluate as score
 from wsi.errors import WsiError
-from wsi.report.terminal import discard, reporting
+from wsi.report.terminal import redirect_to_devnull, showing_progress
 from wsi.runtime.atomic import write_error
 from wsi.runtime.cache import cleared_error
 from wsi.runtime.locks import locked
@@ -133,7 +133,7 @@ def _end(message: str | None, status: int) -> NoReturn:
         try:
             print(text, end="", file=stream, flush=True)
         except OSError:  # Python would try again as it exits, and complain.
-            discard(stream)
+            redirect_to_devnull(stream)
     sys.exit(status)
 
 
@@ -194,5 +194,5 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows would use a code page for pipes.
             stream.reconfigure(encoding="utf-8", errors="replace")
-    with ending_clearly(), reporting():
+    with ending_clearly(), showing_progress():
         app(arguments, prog_name="wsi")

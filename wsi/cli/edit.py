@@ -51,8 +51,8 @@ def edit(
     """
     import wsi
     from wsi.inventory import editing, sheets
-    from wsi.report.run_pages import renew_pages
-    from wsi.report.senses import print_entries
+    from wsi.report.explorer import write_pages
+    from wsi.report.terminal import print_entries
 
     action, given = action.lower(), arguments or []
     if str(run) in _ARGUMENTS and not run.exists():
@@ -76,7 +76,7 @@ def edit(
     if after is not before:
         after.save(run)
     if after is not before or fields:
-        renew_pages(after, run, fields)
+        write_pages(after, run, fields)
 
     history = (before if action == "undo" else after).history
     words = [] if after is before else [after[step.word] for step in history.edits[-1]]

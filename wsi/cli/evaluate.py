@@ -13,7 +13,7 @@ from wsi.errors import WsiError
 from wsi.report.terminal import clear_progress, print_json
 
 if TYPE_CHECKING:
-    from wsi.report.scores import Table
+    from wsi.report.tables import Table
 
 log = logging.getLogger("wsi")
 
@@ -52,7 +52,7 @@ def score(
 ) -> None:
     """Score a key against a gold key or a benchmark, beside the baselines."""
     from wsi.evaluation.scoring import score_keys
-    from wsi.report import scores
+    from wsi.report import tables as report
 
     keys = _named([key, against] if against else [key])
     as_json = as_json or format_ is Format.JSON
@@ -63,7 +63,7 @@ def score(
         evaluation = evaluation.only(pos.lower().lstrip("."))
 
     if as_json:
-        document = scores.as_json(evaluation)
+        document = report.as_json(evaluation)
         if against:
             document["differences"] = {m: asdict(d) for m, d in evaluation.compare(*keys).items()}
         if per_word:
@@ -73,27 +73,25 @@ def score(
         print_json(document)
         return
 
-    tables = [scores.summary_table(evaluation)]
+    tables = [report.summary_table(evaluation)]
     if against:
-        tables.append(scores.comparison_table(evaluation, *keys))
+        tables.append(report.difference_table(evaluation, *keys))
     if per_word:
-        tables.append(scores.word_table(evaluation))
+        tables.append(report.word_table(evaluation))
     if word:
-        tables.append(scores.confusion_table(evaluation, word))
+        tables.append(report.confusion_table(evaluation, word))
     print_tables(tables, format_)
 
 
 def print_tables(tables: "list[Table]", format_: Format) -> None:
-    from wsi.report.scores import as_latex, as_markdown, print_table
-
     clear_progress()
     for number, table in enumerate(tables):
         if number:
             echo()
         if format_ is Format.TERMINAL:
-            print_table(table)
+            table.print()
         else:
-            echo((as_latex if format_ is Format.LATEX else as_markdown)(table), nl=False)
+            echo(table.to_latex() if format_ is Format.LATEX else table.to_markdown(), nl=False)
 
 
 def _named(paths: list[Path]) -> dict[str, Path]:
@@ -146,7 +144,7 @@ def evaluate(
     """Induce senses on a benchmark or on pseudowords, and score them beside the baselines."""
     import wsi
     from wsi.report.scorecard import scorecard
-    from wsi.report.scores import study_json, study_tables
+    from wsi.report.tables import study_json, study_tables
     from wsi.runtime.folders import REPORT, check_replaceable
     from wsi.runtime.locks import locked
 

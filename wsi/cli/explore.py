@@ -38,8 +38,7 @@ def report(
 ) -> None:
     """Write the explorer: one HTML file that works offline and can be mailed."""
     import wsi
-    from wsi.report.explorer import explore
-    from wsi.report.run_pages import renew_page, save_page
+    from wsi.report.explorer import explore, save_page, write_page
     from wsi.runtime.folders import COMPARISON, REPORT, is_placeholder, kind_of
     from wsi.runtime.locks import locked
 
@@ -57,12 +56,12 @@ def report(
         else:
             inventory = wsi.load(run)
             if is_placeholder(path) and not (output or has_options):
-                renew_page(inventory, path)
+                write_page(inventory, path)
             else:
                 page = explore(inventory, words=words, usages=usages, top=top, fields=fields)
                 save_page(page, path, "Wrote")
             if is_placeholder(run / COMPARISON) and not output:
-                renew_page(inventory, run / COMPARISON)
+                write_page(inventory, run / COMPARISON)
     if as_json:
         print_json({"report": str(path)})
 
@@ -99,9 +98,8 @@ def compare(
     """Rank words by how the shares of their senses differ between years, genres or folders."""
     import wsi
     from wsi.change import comparison as comparing
-    from wsi.report.changes import comparison_tables
-    from wsi.report.explorer import explore
-    from wsi.report.run_pages import save_page
+    from wsi.report.explorer import explore, save_page
+    from wsi.report.tables import change_tables
     from wsi.runtime.folders import COMPARISON
     from wsi.runtime.locks import locked
 
@@ -125,7 +123,7 @@ def compare(
             if as_json or format_ is Format.JSON:
                 print_json(found.as_json())
             else:
-                print_tables(comparison_tables(found, limit=limit or None), format_)
+                print_tables(change_tables(found, limit=limit or None), format_)
 
 
 def _page_file(output: Path | None, run: Path, name: str) -> Path:
@@ -158,5 +156,5 @@ def export(
     else:
         for piece in exporting.as_text(inventory, chosen):
             echo(piece, nl=False)
-    if chosen not in exporting.SENSE_TEXTS and inventory.is_sampled:
+    if not exporting.FORMATS[chosen].senses_text and inventory.is_sampled:
         log.warning("These are the run's sample of the usages. `wsi tag` labels all of a corpus.")

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from wsi.cli import options
 from wsi.cli.options import Reader, Run, with_reader
 from wsi.errors import WsiError, unknown
-from wsi.report.terminal import MANY_WORDS, clear_progress, print_json, tolerant
+from wsi.report.terminal import MANY_WORDS, clear_progress, ignoring_closed_pipe, print_json
 from wsi.runtime.atomic import require_new
 from wsi.text import counted
 
@@ -46,7 +46,7 @@ def deliver(
     import polars as pl
 
     from wsi.report.exporting import json_rows, write_usages
-    from wsi.report.senses import print_concordance
+    from wsi.report.terminal import print_concordance
 
     count = 0
 
@@ -61,7 +61,7 @@ def deliver(
         return table
 
     # With a file to write, the stream of tables must go on after a reader has closed the pipe.
-    stream = tolerant(sys.stdout) if output else sys.stdout
+    stream = ignoring_closed_pipe(sys.stdout) if output else sys.stdout
     tables = map(printed, [usages] if isinstance(usages, pl.DataFrame) else usages)
     if output:
         write_usages(tables, output, output.suffix[1:].lower())
@@ -134,8 +134,8 @@ def induce(
     import wsi
     from wsi.induction.methods import get_method
     from wsi.inventory.storage import check_destination
-    from wsi.report.run_pages import renew_pages
-    from wsi.report.senses import print_entries, print_overview
+    from wsi.report.explorer import write_pages
+    from wsi.report.terminal import print_entries, print_overview
     from wsi.runtime.locks import locked
 
     # Mistakes are caught before the long work.
@@ -169,7 +169,7 @@ def induce(
     with options.destination(output, corpus.name, "run") as run, locked(run):
         inventory.save(run, discard_edits=discard_edits)
         log.warning("Saved the run in %s", run)
-        renew_pages(inventory, run, fields)
+        write_pages(inventory, run, fields)
     if as_json:
         print_json({"run": str(run), **inventory.as_json()})
     elif all_words and not top and len(inventory) > _SHOWN:
@@ -199,7 +199,7 @@ def show(
     import polars as pl
 
     import wsi
-    from wsi.report.senses import print_concordance, print_entries, print_overview
+    from wsi.report.terminal import print_concordance, print_entries, print_overview
 
     inventory = wsi.load(run).only([word] if word else None)
     if not (concordance or sense):

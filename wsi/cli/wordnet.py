@@ -38,8 +38,8 @@ def map_(
     """Map a run's senses onto WordNet, and keep the mapping in the run."""
     from wsi.evaluation.wordnet_scores import agreement
     from wsi.inventory.storage import load, save_mapping
-    from wsi.report.run_pages import renew_pages
-    from wsi.report.senses import print_entries, print_overview
+    from wsi.report.explorer import write_pages
+    from wsi.report.terminal import print_entries, print_overview
     from wsi.report.wordnet import print_agreement
     from wsi.runtime.folders import check_replaceable
     from wsi.wordnet.lexicon import Lexicon
@@ -53,7 +53,7 @@ def map_(
     )
     save_mapping(mapped, run)
     log.warning("Saved the mapping onto WordNet %s in %s", lexicon.version, run)
-    renew_pages(mapped, run, fields)
+    write_pages(mapped, run, fields)
     found = agreement(mapped, wordnet=lexicon)
     if as_json:
         print_json(mapped.as_json() | {"agreement": asdict(found)})

@@ -263,7 +263,9 @@ class MaximumSimilarity(Knowledge):
     def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
         lexicon, synsets = dictionary.lexicon, dictionary.synsets
         lemmas, senses = lexicon.senses_by_lemma
-        similarity = Similarity(lexicon, self.measure, content.from_corpus(lexicon, sources.corpus))
+        similarity = Similarity(
+            lexicon, self.measure, content.ic_from_corpus(lexicon, sources.corpus)
+        )
         read = dictionary.context(lemmas, self.reach)
 
         def weigh(questions: Questions) -> Evidence:

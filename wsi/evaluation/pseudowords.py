@@ -55,7 +55,7 @@ def make_trials(corpus: Corpus, *, seed: int) -> list[Trial]:
     return trials
 
 
-def as_benchmark(corpus: Corpus, *, seed: int = 0) -> Benchmark:
+def pseudoword_benchmark(corpus: Corpus, *, seed: int = 0) -> Benchmark:
     """The mixed pseudowords as a benchmark, for any protocol that needs one."""
     instances, gold = [], []
     mixed = [trial for trial in make_trials(corpus, seed=seed) if trial.kind != "control"]

@@ -44,7 +44,7 @@ def agreement(inventory: Inventory, *, wordnet: str | Path | Lexicon | None = No
     """
     lexicon = Lexicon.open(wordnet)
     lexicon.require(inventory.settings["language"])
-    similarity = Similarity(lexicon, "lin", content.from_tag_counts(lexicon))
+    similarity = Similarity(lexicon, "lin", content.ic_from_tag_counts(lexicon))
 
     def likeness(synsets: np.ndarray, keyword: str) -> np.ndarray:
         theirs = lexicon.synset_of[lexicon.senses_of(keyword, "nv")]
@@ -88,7 +88,7 @@ def counts_in(gold: Key, lexicon: Lexicon) -> Counts:
 
 
 def _known_keys(answer: Iterable[tuple[str, float]], lexicon: Lexicon) -> list[str]:
-    return [key for label, _ in answer if (key := lexicon.spelled(label))]
+    return [key for label, _ in answer if (key := lexicon.canonical_key(label))]
 
 
 def scorable(counts: Counts, lexicon: Lexicon) -> Counts:

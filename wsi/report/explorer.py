@@ -1,15 +1,17 @@
 """What the page shows of a run."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from wsi.change.comparison import Change, Comparison
+from wsi.change.comparison import Change, Comparison, compare
 from wsi.errors import WsiError
 from wsi.induction.contract import Evidence
 from wsi.inventory import diagnostics
@@ -19,8 +21,11 @@ from wsi.inventory.inventory import Inventory, Names
 from wsi.inventory.sheets import plain_cells
 from wsi.inventory.word import Word
 from wsi.report.page import Page, embedded
-from wsi.report.privacy import available_fields, choose_fields, has_parts_of_speech
+from wsi.report.privacy import available_fields, choose_fields, has_parts_of_speech, named_fields
+from wsi.runtime.folders import COMPARISON, REPORT, is_page, saved_options
 from wsi.text import counted, plain
+
+log = logging.getLogger("wsi")
 
 _NODES, _LEADERS, _LINKS_A_NODE = 56, 3, 2
 
@@ -191,8 +196,8 @@ def explore(
         data = choice.data(texts[own], filters[own])
         blocks.append(embedded(data | {"edits": edits[choice.word.entry.word]}))
 
-    settings, log = inventory.settings, inventory.history.edits
-    about = [f"Method: {settings['method']}", *([counted(len(log), "edit")] if log else [])]
+    settings, edited = inventory.settings, len(inventory.history.edits)
+    about = [f"Method: {settings['method']}", *([counted(edited, "edit")] if edited else [])]
     if len(inventory) < total:
         order = "changed" if comparison else "ambiguous"
         about.append(f"The {len(inventory):,} most {order} of {total:,} words")
@@ -326,3 +331,58 @@ class _Choice:
             "count": len(places),
             "rows": places[places >= 0].tolist(),
         }
+
+
+def save_page(page: Page, path: Path, announcement: str) -> None:
+    """Save a run's page, and name the metadata in it, since it may be passed on."""
+    log.warning("%s %s", announcement, page.save(path))
+    held = f"the fields {', '.join(page.fields)}" if page.fields else "no metadata"
+    omitted = f" Left out: {', '.join(page.omitted_fields)}." if page.omitted_fields else ""
+    if page.fields or omitted:
+        log.warning(
+            "It holds quoted lines, their documents' names and %s.%s --fields chooses.",
+            held,
+            omitted,
+        )
+
+
+def write_pages(inventory: Inventory, run: Path, fields: Sequence[str] | None = None) -> None:
+    """Write the pages of a run that was just saved. A page that fails is only reported."""
+    for name in (REPORT, COMPARISON) if is_page(run / COMPARISON) else (REPORT,):
+        try:
+            write_page(inventory, run / name, fields)
+        except WsiError as error:
+            log.warning("No page was written. %s", error)
+
+
+def write_page(inventory: Inventory, path: Path, fields: Sequence[str] | None = None) -> None:
+    """Write one page with the options that it had, as far as the run still allows them."""
+    options, comparison = saved_options(path), None
+    if path.name == COMPARISON or "comparison" in options:
+        try:
+            if "comparison" not in options:
+                raise WsiError("It does not record its options.")
+            comparison = compare(inventory, **options["comparison"])
+        except WsiError as error:
+            log.warning(
+                "Removed %s, which was out of date and cannot be renewed. %s "
+                "`wsi compare` makes a new one.",
+                path,
+                error,
+            )
+            path.unlink()
+            return
+    if (fields := fields or options.get("fields")) is not None:
+        known = available_fields(inventory.samples.read([]))
+        fields, absent = named_fields(fields, known)
+        for name in absent:
+            log.warning("The run has no field '%s'. It has: %s.", name, ", ".join(known) or "none")
+    page = explore(
+        inventory,
+        comparison=comparison,
+        words=[word for word in options.get("words") or () if word in inventory.words],
+        usages=options.get("usages"),
+        top=options.get("top"),
+        fields=fields,
+    )
+    save_page(page, path, "The plots are in" if comparison else "Explore it in a browser:")

@@ -5,6 +5,9 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -13,15 +16,15 @@ import networkx
 import numpy as np
 import polars as pl
 
-from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.keys import Key, one_field, write_key
 from wsi.errors import WsiError, unknown
 from wsi.inventory.inventory import Inventory, Names
 from wsi.inventory.sheets import no_formula, sheet_text
 from wsi.inventory.word import Word
 from wsi.report.privacy import public, public_table
-from wsi.report.senses import FORMS_SHOWN
+from wsi.report.terminal import FORMS_SHOWN
 from wsi.runtime.atomic import replacing, require_new
+from wsi.runtime.folders import replacing_folder, write_manifest
 from wsi.runtime.parquet import write_tables
 from wsi.text import markdown_text, plain
 from wsi.vectors.second_order import SecondOrder
@@ -32,25 +35,86 @@ if TYPE_CHECKING:
 
 Tables = Iterable[pl.DataFrame]  # One or more, with the same columns.
 
-_SEPARATORS = {"csv": ",", "tsv": "\t"}
-_USAGE_TEXTS = (*_SEPARATORS, "jsonl")
-_USAGE_FILES: dict[str, Callable[[Tables, Path], object]] = {
-    "parquet": write_tables,
-    "dataset": lambda tables, path: to_dataset(pl.concat(tables)).save_to_disk(path),
-    "key": lambda tables, path: write_key(_key(tables), path),
-}
-_SUFFIXES = {"md": "markdown", "vec": "vectors", "ndjson": "jsonl"}
-
 GRAPH_FORMATS = ("graphml", "edges")
 _NOT_XML = dict.fromkeys([0xFFFE, 0xFFFF], "\ufffd")
 
 
-def dictionary(inventory: Inventory) -> str:
-    entries = [_entry(inventory.words[name], table) for name, table in inventory.by_word().items()]
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """A row of `FORMATS`. Exactly one of its three functions is set."""
+
+    senses_text: Callable[[Inventory], str] | None = None
+    usages_text: Callable[[Tables, Inventory | None], Iterable[str]] | None = None
+    usages_file: Callable[[Tables, Path], object] | None = None
+    encoding: str = "utf-8"
+    endings: tuple[str, ...] = ()  # File endings that choose it, besides its own name.
+
+
+def export(
+    inventory: Inventory, path: str | Path, *, format: str | None = None, words: Names = None
+) -> Path:
+    """Write a new file, or for `dataset` a folder. By default the name's ending gives the format.
+
+    Usages go as `csv`, `tsv`, `jsonl`, `parquet`, `dataset` or a SemEval `key`; senses as `json`,
+    `markdown` or word2vec `vectors`.
+    """
+    path = Path(path)
+    format = format_of(path, format)
+    require_new(path)  # It may be a sheet that holds a day's corrections.
+    inventory = inventory.only(words)
+    if FORMATS[format].senses_text:
+        return _write_text(as_text(inventory, format), path, FORMATS[format].encoding)
+    return write_usages(map(public_table, inventory.samples.batches()), path, format, run=inventory)
+
+
+def write_usages(tables: Tables, path: Path, format: str, *, run: Inventory | None = None) -> Path:
+    """Write tables of usages to one file. A spreadsheet records the `run` that they come from."""
+    chosen = FORMATS[format]
+    if chosen.usages_text:
+        return _write_text(chosen.usages_text(tables, run), path, chosen.encoding)
+    assert chosen.usages_file, f"{format} holds senses"
+    with replacing(path) as draft:
+        chosen.usages_file(tables, draft)
+    return path
+
+
+def as_text(inventory: Inventory, format: str) -> Iterable[str]:
+    """Return an export in a text format, in pieces, for printing."""
+    chosen = FORMATS[format]
+    if chosen.senses_text:
+        return [chosen.senses_text(public(inventory))]
+    if chosen.usages_text:
+        return chosen.usages_text(map(public_table, inventory.samples.batches()), inventory)
+    raise WsiError(f"The format {format} is not printed. Name a new file with -o.")
+
+
+def _write_text(pieces: Iterable[str], path: Path, encoding: str) -> Path:
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding=encoding, errors="replace", newline="") as out,
+    ):
+        out.writelines(pieces)
+    return path
+
+
+def format_of(path: Path | None, format: str | None) -> str:
+    name = (format or (path.suffix[1:] if path else "csv")).lower()
+    for known, row in FORMATS.items():
+        if name in (known, *row.endings):
+            return known
+    if format:
+        raise unknown("format", format, FORMATS)
+    raise WsiError(f"The name {path} shows no format. Give --format: {', '.join(FORMATS)}.")
+
+
+def _markdown(inventory: Inventory) -> str:
+    entries = [
+        _markdown_entry(inventory.words[name], table) for name, table in inventory.by_word().items()
+    ]
     return "\n\n".join([*entries, f"Corpus: {markdown_text(inventory.settings['corpus'])}."]) + "\n"
 
 
-def _entry(word: Word, table: pl.DataFrame) -> str:
+def _markdown_entry(word: Word, table: pl.DataFrame) -> str:
     entry, labels = word.entry, word.labels(table)
     forms = ", ".join(list(entry.forms)[:FORMS_SHOWN])
     lines = [
@@ -70,77 +134,17 @@ def _entry(word: Word, table: pl.DataFrame) -> str:
     return "\n".join(lines)
 
 
-SENSE_TEXTS: dict[str, Callable[[Inventory], str]] = {
-    "json": lambda inventory: json.dumps(inventory.as_json(), indent=1) + "\n",
-    "markdown": dictionary,
-    "vectors": lambda inventory: _word2vec_text(sense_vectors(inventory)),
-}
-FORMATS = (*_USAGE_TEXTS, *_USAGE_FILES, *SENSE_TEXTS)
-
-
-def export(
-    inventory: Inventory, path: str | Path, *, format: str | None = None, words: Names = None
-) -> Path:
-    """Write a new file, or for `dataset` a folder. By default the name's ending gives the format.
-
-    Usages go as `csv`, `tsv`, `jsonl`, `parquet`, `dataset` or a SemEval `key`; senses as `json`,
-    `markdown` or word2vec `vectors`.
-    """
-    path = Path(path)
-    format = format_of(path, format)
-    require_new(path)  # It may be a sheet that holds a day's corrections.
-    inventory = inventory.only(words)
-    if format in SENSE_TEXTS:
-        return _write_text(as_text(inventory, format), path, "utf-8")
-    return write_usages(map(public_table, inventory.samples.batches()), path, format, run=inventory)
-
-
-def write_usages(tables: Tables, path: Path, format: str, *, run: Inventory | None = None) -> Path:
-    if format in _USAGE_TEXTS:  # Excel takes a sheet for UTF-8 only if it starts with the mark.
-        encoding = "utf-8" if format == "jsonl" else "utf-8-sig"
-        return _write_text(_usage_text(tables, format, run), path, encoding)
-    with replacing(path) as draft:
-        _USAGE_FILES[format](tables, draft)
-    return path
-
-
-def as_text(inventory: Inventory, format: str) -> Iterable[str]:
-    """The export, piece by piece."""
-    if format in _USAGE_FILES:
-        raise WsiError(f"The format {format} is not printed. Name a new file with -o.")
-    if format in _USAGE_TEXTS:
-        return _usage_text(map(public_table, inventory.samples.batches()), format, inventory)
-    return [SENSE_TEXTS[format](public(inventory))]
-
-
 def json_rows(table: pl.DataFrame) -> Iterator[str]:
+    """Return each row of a table as a JSON object."""
     return map(json.dumps, table.fill_nan(None).iter_rows(named=True))
 
 
-def _usage_text(tables: Tables, format: str, run: Inventory | None) -> Iterator[str]:
-    for number, table in enumerate(tables):
-        if format in _SEPARATORS:
-            yield sheet_text(table, _SEPARATORS[format], header=not number, run=run)
-        else:
-            yield "".join(f"{row}\n" for row in json_rows(table))
+def _json_lines(tables: Tables, run: Inventory | None) -> Iterator[str]:
+    return ("".join(f"{row}\n" for row in json_rows(table)) for table in tables)
 
 
-def _write_text(pieces: Iterable[str], path: Path, encoding: str) -> Path:
-    with (
-        replacing(path) as draft,
-        draft.open("w", encoding=encoding, errors="replace", newline="") as out,
-    ):
-        out.writelines(pieces)
-    return path
-
-
-def format_of(path: Path | None, format: str | None) -> str:
-    name = (format or (path.suffix[1:] if path else "csv")).lower()
-    if (name := _SUFFIXES.get(name, name)) in FORMATS:
-        return name
-    if format:
-        raise unknown("format", format, FORMATS)
-    raise WsiError(f"The name {path} shows no format. Give --format: {', '.join(FORMATS)}.")
+def _sheet(separator: str, tables: Tables, run: Inventory | None) -> Iterator[str]:
+    return (sheet_text(t, separator, header=not n, run=run) for n, t in enumerate(tables))
 
 
 def to_dataset(usages: pl.DataFrame) -> "datasets.Dataset":
@@ -164,7 +168,9 @@ def sense_vectors(inventory: Inventory) -> dict[str, np.ndarray]:
 
     What all contexts share is taken off, or any two senses would be much alike.
     """
-    space = inventory.space or WordSpace.of(_all_contexts(inventory))
+    space = inventory.space or WordSpace.of(
+        next(iter(inventory.contexts(inventory.usages).values())).corpus
+    )
     usual = unit(np.exp(-space.rarity) * space.rarity @ space.topics)
     vectors = {}
     for table in inventory.samples.batches():
@@ -178,14 +184,36 @@ def sense_vectors(inventory: Inventory) -> dict[str, np.ndarray]:
     return vectors
 
 
-def _all_contexts(inventory: Inventory) -> Corpus:
-    return next(iter(inventory.contexts(inventory.usages).values())).corpus
-
-
 def _word2vec_text(vectors: dict[str, np.ndarray]) -> str:
     lines = [f"{len(vectors)} {len(next(iter(vectors.values())))}"]
     lines += [" ".join([_token(s), *(f"{x:.5f}" for x in row)]) for s, row in vectors.items()]
     return "\n".join(lines) + "\n"
+
+
+FORMATS = {
+    # Excel reads a sheet as UTF-8 only if it starts with a byte order mark.
+    "csv": Format(usages_text=partial(_sheet, ","), encoding="utf-8-sig"),
+    "tsv": Format(usages_text=partial(_sheet, "\t"), encoding="utf-8-sig"),
+    "jsonl": Format(usages_text=_json_lines, endings=("ndjson",)),
+    "parquet": Format(usages_file=write_tables),
+    "dataset": Format(usages_file=lambda t, path: to_dataset(pl.concat(t)).save_to_disk(path)),
+    "key": Format(usages_file=lambda tables, path: write_key(_key(tables), path)),
+    "json": Format(senses_text=lambda run: json.dumps(run.as_json(), indent=1) + "\n"),
+    "markdown": Format(senses_text=_markdown, endings=("md",)),
+    "vectors": Format(senses_text=lambda run: _word2vec_text(sense_vectors(run)), endings=("vec",)),
+}
+
+
+@contextmanager
+def output_folder(path: str | Path, kind: str) -> Iterator[Path]:
+    """Yield an empty folder for a script's results, which moves to `path` if the block succeeds.
+
+    It replaces only an earlier folder of the same `kind`, a word such as "study". Files that the
+    user added to that folder are kept.
+    """
+    with replacing_folder(Path(path), kind) as draft:
+        yield draft
+        write_manifest(draft, kind, 1, {})
 
 
 def graph_text(graph: networkx.Graph, format: str = "graphml") -> str:

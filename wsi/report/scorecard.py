@@ -16,7 +16,7 @@ from wsi.evaluation.results import Evaluation, measure_title
 from wsi.evaluation.study import FORMAT, Row, Study
 from wsi.report import explorer
 from wsi.report.page import Page, data_of, embedded
-from wsi.report.scores import CROSS_VALIDATED, OVER_SEEDS
+from wsi.report.tables import CROSS_VALIDATED, OVER_SEEDS
 from wsi.runtime.folders import REPORT, read_manifest
 
 

@@ -6,8 +6,10 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from rich.cells import cell_len, set_cell_size
@@ -18,18 +20,20 @@ from rich.style import Style
 from wsi.errors import WsiError
 from wsi.text import plain
 
-_PATIENCE = 5  # Seconds between lines where there is no terminal to redraw.
-
-
 if TYPE_CHECKING:
-    from rich.console import Console
+    from wsi.inventory.entry import Entry
 
-MANY_WORDS = 2000  # More are printed briefly.
+MANY_WORDS = 2000  # With more words than this, commands print only an overview.
+FORMS_SHOWN = 12
+_CANDIDATES_SHOWN, _MIN_SCORE_SHOWN = 3, 0.1
+_PROGRESS_INTERVAL = 5  # Seconds between progress lines where there is no terminal to redraw.
+_LINES_AT_ONCE = 2000
+# Widths, in terminal cells.
+_MIN_LINE, _MIN_CONTEXT, _SENSE_WIDTH, _TARGET_WIDTH = 20, 24, 12, 8
+_OTHER_COLUMNS = 32  # A concordance's probability, target and source.
 
 Part = str | tuple[str, str]  # Text, perhaps with its style.
 Line = list[Part]
-
-_NARROWEST = 20
 
 
 class _Tolerant:
@@ -46,25 +50,28 @@ class _Tolerant:
         except OSError as error:
             if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is Windows's.
                 raise
-            discard(self._stream)
+            redirect_to_devnull(self._stream)
         return len(text)
 
 
-def tolerant(stream: TextIO) -> TextIO:
+def ignoring_closed_pipe(stream: TextIO) -> TextIO:
     """The stream, which drops what is written to it once its pipe is closed."""
     return cast(TextIO, _Tolerant(stream))
 
 
-def discard(stream: TextIO) -> None:
+def redirect_to_devnull(stream: TextIO) -> None:
     """Send the rest of the stream nowhere, including what it has buffered."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
-def pipeline() -> Iterator[None]:
+def exit_on_error() -> Iterator[None]:
     """For a script that prints between its stages: it outlives a closed pipe, and a user's
     mistake ends it with one message."""
-    with redirect_stdout(tolerant(sys.stdout)), redirect_stderr(tolerant(sys.stderr)):
+    with (
+        redirect_stdout(ignoring_closed_pipe(sys.stdout)),
+        redirect_stderr(ignoring_closed_pipe(sys.stderr)),
+    ):
         try:
             yield
         except (WsiError, OSError) as error:
@@ -86,7 +93,7 @@ class _Handler(logging.Handler):
         elif self._live:
             self._shown = sys.stderr.write(message[:76] + " …")
             sys.stderr.flush()
-        elif time.monotonic() - self._last > _PATIENCE:
+        elif time.monotonic() - self._last > _PROGRESS_INTERVAL:
             self._last = time.monotonic()
             print(message, file=sys.stderr)
 
@@ -104,13 +111,13 @@ def clear_progress() -> None:
 
 
 @contextmanager
-def reporting() -> Iterator[None]:
+def showing_progress() -> Iterator[None]:
     log, handler = logging.getLogger("wsi"), _Handler()
     level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        with redirect_stderr(tolerant(sys.stderr)):
+        with redirect_stderr(ignoring_closed_pipe(sys.stderr)):
             yield
     finally:
         handler.clear()
@@ -118,12 +125,10 @@ def reporting() -> Iterator[None]:
         log.setLevel(level)
 
 
-def console(*, stderr: bool = False) -> "Console":
+def console() -> Console:
     """A console that reads no markup in what it prints."""
-    from rich.console import Console
-
     clear_progress()
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return Console(markup=False, emoji=False, highlight=False)
 
 
 def print_json(value: Any) -> None:
@@ -143,7 +148,7 @@ def fitted(text: str, cells: int) -> str:
 
 def wrapped(columns: int, indent: int, *parts: Part) -> Iterator[Line]:
     """The parts as indented lines, broken between words where there is a choice."""
-    text, room = "".join(map(_text, parts)).rstrip(), max(columns - indent, _NARROWEST)
+    text, room = "".join(map(_text, parts)).rstrip(), max(columns - indent, _MIN_LINE)
     start = 0
     while start < len(text):
         end = _break(text, start, room)
@@ -193,3 +198,105 @@ def _text(part: Part) -> str:
 
 def _segment(part: Part) -> Segment:
     return Segment(part) if isinstance(part, str) else Segment(part[0], Style.parse(part[1]))
+
+
+def print_entries(entries: Iterable["Entry"]) -> None:
+    terminal = console()
+    columns = terminal.width
+    for entry in entries:
+        print_lines(terminal, _entry_lines(entry, columns))
+
+
+def _entry_lines(entry: "Entry", columns: int) -> Iterator[Line]:
+    indented = partial(wrapped, columns)
+    yield from indented(0, (plain(entry.word), "bold underline"), f": {entry.summary}")
+    forms = [f"{plain(form)} {count:,}" for form, count in entry.forms.items()]
+    more = f", and {len(forms) - FORMS_SHOWN} more" if len(forms) > FORMS_SHOWN else ""
+    yield from indented(0, (f"Forms: {', '.join(forms[:FORMS_SHOWN])}{more}", "dim"))
+    for sense in entry:
+        yield []
+        keywords = (plain(", ".join(sense.keywords)), "cyan")
+        yield from indented(2, (plain(sense.id), "bold"), f"  {sense.share:.0%}  ", keywords)
+        if sense.verdict:
+            colour = "yellow" if sense.possibly_new or sense.is_uncertain else "green"
+            yield from indented(4, (f"{sense.verdict_sign} {plain(sense.verdict)}", colour))
+        for other in sense.wordnet[1:_CANDIDATES_SHOWN]:
+            if other.score >= _MIN_SCORE_SHOWN:
+                yield from indented(4, (plain(f"or {other}"), "dim"))
+        for example in sense.examples:
+            marked = (f"[{plain(example.target)}]", "bold")
+            origin = (f" ({plain(example.source)})", "dim")
+            yield from indented(4, "- " + plain(example.left), marked, plain(example.right), origin)
+    if entry.unattested:
+        yield []
+        yield from indented(2, ("In WordNet, but not found", "bold"))
+        for absent in entry.unattested:
+            yield from indented(4, (plain(f"{absent.key} {absent.meaning}"), "dim"))
+    yield []
+
+
+def print_overview(entries: Iterable["Entry"]) -> None:
+    """A line for each word and for each sense, without examples."""
+    clear_progress()
+    for entry in entries:
+        print(repr(entry))
+
+
+def print_concordance(usages: Iterable[Mapping[str, Any]], uncertain: Collection[str] = ()) -> None:
+    """A line for each usage, aligned on the target.
+
+    The WordNet key gets a question mark if the sense is possibly new, or among the `uncertain`.
+    """
+    terminal, rest = console(), iter(usages)
+    while some := list(islice(rest, _LINES_AT_ONCE)):
+        print_lines(
+            terminal, _concordance(some, uncertain, terminal.width, cut=terminal.is_terminal)
+        )
+
+
+def _concordance(
+    usages: list[Mapping[str, Any]], uncertain: Collection[str], columns: int, *, cut: bool
+) -> Iterator[Line]:
+    from wsi.inventory.descriptions import source  # Too slow to import for `wsi --help`.
+
+    senses = _aligned([usage["sense"] or "(none)" for usage in usages], _SENSE_WIDTH)
+    keys = _aligned([_wordnet_key(usage, uncertain) for usage in usages], 0)
+    side = max((columns - width(senses[0] + keys[0]) - _OTHER_COLUMNS) // 2, _MIN_CONTEXT)
+    for usage, sense, key in zip(usages, senses, keys, strict=True):
+        left, target = _squeezed(usage["left"])[-side:], f"[{_squeezed(usage['target'])}]"
+        while (spare := side - width(left)) < 0:
+            left = left[max(-spare // 2, 1) :]
+        room = max(side + _TARGET_WIDTH - width(target), 0)
+        line: Line = [
+            (sense, "cyan"),
+            f" {usage['probability'] or 0:.2f} {key}{' ' * spare}{left}",
+            (target, "bold"),
+            fitted(_squeezed(usage["right"])[: 2 * room], room),
+            (f"  {plain(source(usage))}", "dim"),
+        ]
+        yield shortened(line, columns) if cut else line
+        if usage.get("reason"):
+            yield from wrapped(columns, 4, (plain(str(usage["reason"])), "dim"))
+
+
+def _wordnet_key(usage: Mapping[str, Any], uncertain: Collection[str]) -> str:
+    if "possibly_new" not in usage or "sense_key" not in usage:
+        return ""
+    is_doubtful = usage["possibly_new"] or usage["sense"] in uncertain
+    return f"{usage['sense_key'] or ''}{'?' if is_doubtful else ''} "
+
+
+def _aligned(cells: list[str], least: int) -> list[str]:
+    shown = {cell: plain(cell) for cell in set(cells)}
+    widest = max(least, *map(width, shown.values()))
+    padded = {cell: fitted(text, widest) for cell, text in shown.items()}
+    return [padded[cell] for cell in cells]
+
+
+def _squeezed(text: str) -> str:
+    """On one line. The indentation of hard-wrapped text would crowd out the words."""
+    if not text.isprintable():
+        text = plain(text)
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return text

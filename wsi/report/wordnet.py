@@ -13,7 +13,7 @@ from wsi.evaluation.wordnet_scores import (
     score_as_tagger,
     score_dominance,
 )
-from wsi.report.scores import Table, percent
+from wsi.report.tables import Table, percent
 from wsi.report.terminal import console, print_indented
 from wsi.text import counted, plain
 from wsi.wordnet.lexicon import Lexicon

@@ -113,7 +113,7 @@ class Lexicon:
         key = key.lower()
         return self._by_key.get(key, self._by_key.get(key.replace("%3", "%5")))
 
-    def spelled(self, key: str) -> str:
+    def canonical_key(self, key: str) -> str:
         """A sense key as this WordNet writes it; empty if it has no such sense."""
         sense = self.sense(key)
         return "" if sense is None else self.senses.item(sense, "key")

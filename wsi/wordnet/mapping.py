@@ -48,7 +48,7 @@ def labelled_usages(
             f"with an id from the run's usages.parquet, such as {next(_own(inventory))[1]}."
         )
 
-    keys = {label: lexicon.spelled(label) for _, _, answer in rows for label, _ in answer}
+    keys = {label: lexicon.canonical_key(label) for _, _, answer in rows for label, _ in answer}
     if strange := [label for label, key in keys.items() if not key]:
         problem = f"{name} has {counted(len(strange), 'label')} that WordNet {lexicon.version}"
         problem += f" lacks, such as '{strange[0]}'."

@@ -203,8 +203,12 @@ def _known(
 
 def _content(lexicon: Lexicon, corpus: Corpus | None, ic: str | Path | None) -> np.ndarray:
     if ic is None or ic == "corpus":
-        return content.from_corpus(lexicon, corpus)
-    return content.from_tag_counts(lexicon) if ic == "counts" else content.from_table(lexicon, ic)
+        return content.ic_from_corpus(lexicon, corpus)
+    return (
+        content.ic_from_tag_counts(lexicon)
+        if ic == "counts"
+        else content.ic_from_table(lexicon, ic)
+    )
 
 
 def _ranking(

@@ -25,7 +25,7 @@ _EXTENDING = ("hypernym", "hyponym", "holonym", "meronym", "attribute", "similar
 Synsets = np.ndarray | Sequence[str]
 
 
-def from_corpus(lexicon: Lexicon, corpus: Corpus | None) -> np.ndarray:
+def ic_from_corpus(lexicon: Lexicon, corpus: Corpus | None) -> np.ndarray:
     """A word's count is shared among its senses, and each synset gets one more.
 
     Without a corpus, a synset is therefore as probable as it has descendants.
@@ -39,7 +39,7 @@ def from_corpus(lexicon: Lexicon, corpus: Corpus | None) -> np.ndarray:
     return _from_senses(lexicon, counts)
 
 
-def from_tag_counts(lexicon: Lexicon) -> np.ndarray:
+def ic_from_tag_counts(lexicon: Lexicon) -> np.ndarray:
     """From how often each sense was tagged in SemCor, and one more for each synset."""
     return _from_senses(lexicon, lexicon.senses["count"].to_numpy())
 
@@ -49,7 +49,7 @@ def _from_senses(lexicon: Lexicon, counts: np.ndarray) -> np.ndarray:
     return _content(lexicon, lexicon.taxonomy.summed_up(own)[:-1], own)
 
 
-def from_table(lexicon: Lexicon, path: str | Path) -> np.ndarray:
+def ic_from_table(lexicon: Lexicon, path: str | Path) -> np.ndarray:
     """From a table of WordNet::Similarity, whose lines read `1740n 1915712 ROOT`."""
     addresses = lexicon.synsets.select("offset", "pos").iter_rows()
     rows = {address: row for row, address in enumerate(addresses)}
@@ -169,7 +169,7 @@ class Similarity:
 
     @cached_property
     def _content(self) -> np.ndarray:
-        return from_corpus(self.lexicon, None) if self.content is None else self.content
+        return ic_from_corpus(self.lexicon, None) if self.content is None else self.content
 
     @cached_property
     def _height(self) -> np.ndarray:

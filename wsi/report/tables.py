@@ -3,15 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wsi.evaluation.results import Evaluation, Interval, Result
 from wsi.evaluation.study import Study
 from wsi.report.terminal import console
 from wsi.text import counted, markdown_text, plain
 
+if TYPE_CHECKING:  # Too slow to import for `wsi score`.
+    from wsi.change.comparison import Change, Comparison
+
+OVER_SEEDS = "Figures are means over the seeds, ± their standard deviation."
 CROSS_VALIDATED = "CV: cross-validated in five folds, not on an official split."
-_GAP = 2
+_GAP, _BAR_WIDTH = 2, 10  # Terminal cells.
+_WORDS_PLOTTED = 5
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # These would continue a \\.
@@ -19,8 +24,6 @@ _LATEX = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
     "\ufffd": "?",
 }
-
-OVER_SEEDS = "Figures are means over the seeds, ± their standard deviation."
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,85 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
+
+    def print(self) -> None:
+        """Print in as many blocks of columns as the terminal's width calls for."""
+        from rich import box
+        from rich.cells import cell_len
+        from rich.table import Column
+        from rich.table import Table as Grid
+
+        terminal = console()
+        header, *rows = ([plain(cell) for cell in row] for row in [self.header, *self.rows])
+        room = terminal.width - 1
+        widths = [
+            min(max(map(cell_len, [*title.split(), *cells])) + _GAP, room // 2)
+            for title, *cells in zip(header, *rows, strict=True)
+        ]
+        terminal.print(plain(self.title), style="bold")
+        for block in _blocks(widths, room):
+            columns = [
+                Column(
+                    header[c],
+                    justify="right" if c else "left",
+                    width=widths[c] - _GAP,
+                    overflow="fold",
+                )
+                for c in block
+            ]
+            grid = Grid(*columns, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)
+            for row in rows:
+                grid.add_row(*(row[column] for column in block))
+            terminal.print(grid)
+        for note in self.notes:
+            terminal.print(plain(note), soft_wrap=True)
+
+    def to_markdown(self) -> str:
+        def escaped(text: str) -> str:
+            return markdown_text(text.strip())
+
+        header, *rows = (" | ".join(map(escaped, row)) for row in [self.header, *self.rows])
+        rule = " | ".join([":--", *["--:"] * (len(self.header) - 1)])
+        grid = "\n".join(f"| {line} |" for line in [header, rule, *rows])
+        return "\n\n".join([f"**{escaped(self.title)}**", grid, *map(escaped, self.notes)]) + "\n"
+
+    def to_latex(self) -> str:
+        """A table that needs no package, with the notes in its caption."""
+
+        def escaped(text: str) -> str:
+            return plain(text).strip().translate(str.maketrans(_LATEX))
+
+        header, *rows = (
+            " & ".join(map(escaped, row)) + r" \\" for row in [self.header, *self.rows]
+        )
+        caption = escaped(" ".join([f"{self.title}.", *self.notes]))
+        opening = rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}"
+        grid = [opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
+        lines = [r"\begin{table}", r"\centering", *grid, rf"\caption{{{caption}}}", r"\end{table}"]
+        return "\n".join(lines) + "\n"
+
+
+def _blocks(widths: Sequence[int], room: int) -> Iterator[list[int]]:
+    block = [0]
+    for column in range(1, len(widths)):
+        if len(block) > 1 and sum(widths[c] for c in [*block, column]) > room:
+            yield block
+            block = [0]
+        block.append(column)
+    yield block
+
+
+def tabulate(result: "Study | Evaluation | Comparison") -> list[Table]:
+    """Return what `evaluate`, `score` or `compare` found as tables, the main one first.
+
+    >>> import wsi
+    >>> [table] = wsi.tabulate(wsi.score([0, 0, 1], ["river", "river", "money"], measures=["ari"]))
+    >>> table.header, table.rows[0]
+    (['System', 'Senses', 'Major', 'ARI'], ['system', '2.00', '1.00', '100.0'])
+    """
+    if isinstance(result, Study):
+        return study_tables(result)
+    return [summary_table(result)] if isinstance(result, Evaluation) else change_tables(result)
 
 
 def summary_table(evaluation: Evaluation) -> Table:
@@ -54,7 +136,7 @@ def summary_table(evaluation: Evaluation) -> Table:
     return Table(title, header, rows, [*_notes(evaluation), evaluation.signature])
 
 
-def comparison_table(evaluation: Evaluation, name: str, other: str) -> Table:
+def difference_table(evaluation: Evaluation, name: str, other: str) -> Table:
     differences = evaluation.compare(name, other)
     rows = [
         [title, percent(found.value), percent_range(found.interval), f"{found.p_value:.3f}"]
@@ -113,70 +195,6 @@ def _entry(result: Result, parts_of_speech: Sequence[str]) -> dict[str, Any]:
         "names_senses": result.names_senses,
         **(asdict(result.audit) if result.audit else {}),
     }
-
-
-def print_table(table: Table) -> None:
-    """Print in as many blocks of columns as the terminal's width calls for."""
-    from rich import box
-    from rich.cells import cell_len
-    from rich.table import Column
-    from rich.table import Table as Grid
-
-    terminal = console()
-    header, *rows = ([plain(cell) for cell in row] for row in [table.header, *table.rows])
-    room = terminal.width - 1
-    widths = [
-        min(max(map(cell_len, [*title.split(), *cells])) + _GAP, room // 2)
-        for title, *cells in zip(header, *rows, strict=True)
-    ]
-    terminal.print(plain(table.title), style="bold")
-    for block in _blocks(widths, room):
-        columns = [
-            Column(
-                header[c], justify="right" if c else "left", width=widths[c] - _GAP, overflow="fold"
-            )
-            for c in block
-        ]
-        grid = Grid(*columns, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)
-        for row in rows:
-            grid.add_row(*(row[column] for column in block))
-        terminal.print(grid)
-    for note in table.notes:
-        terminal.print(plain(note), soft_wrap=True)
-
-
-def _blocks(widths: Sequence[int], room: int) -> Iterator[list[int]]:
-    block = [0]
-    for column in range(1, len(widths)):
-        if len(block) > 1 and sum(widths[c] for c in [*block, column]) > room:
-            yield block
-            block = [0]
-        block.append(column)
-    yield block
-
-
-def as_markdown(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return markdown_text(text.strip())
-
-    header, *rows = (" | ".join(map(escaped, row)) for row in [table.header, *table.rows])
-    rule = " | ".join([":--", *["--:"] * (len(table.header) - 1)])
-    grid = "\n".join(f"| {line} |" for line in [header, rule, *rows])
-    return "\n\n".join([f"**{escaped(table.title)}**", grid, *map(escaped, table.notes)]) + "\n"
-
-
-def as_latex(table: Table) -> str:
-    """A table that needs no package, with the notes in its caption."""
-
-    def escaped(text: str) -> str:
-        return plain(text).strip().translate(str.maketrans(_LATEX))
-
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in [table.header, *table.rows])
-    caption = escaped(" ".join([f"{table.title}.", *table.notes]))
-    opening = rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}"
-    grid = [opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
-    lines = [r"\begin{table}", r"\centering", *grid, rf"\caption{{{caption}}}", r"\end{table}"]
-    return "\n".join(lines) + "\n"
 
 
 def _notes(evaluation: Evaluation) -> Iterator[str]:
@@ -267,3 +285,53 @@ def study_json(study: Study) -> dict[str, Any]:
 def _mean_scores(study: Study, method: str, part_of_speech: str) -> dict[str, float]:
     found = [each.result(method).only(part_of_speech).scores for each in study.evaluations]
     return {m: fmean(each[m] for each in found if m in each) for m in found[0]}
+
+
+def change_tables(comparison: "Comparison", *, limit: int | None = None) -> list[Table]:
+    """The ranking, and the shares of the first words that differ significantly."""
+    shown = comparison.words[:limit]
+    rows = [
+        [
+            change.word,
+            f"{change.distance:.2f}",
+            f"{change.chance:.2f}",
+            _p_value(change.p_value),
+            _p_value(change.q_value) + (" *" if change.significant else "  "),
+            *(map(", ".join, (change.gained, change.lost)) if comparison.ordered else ()),
+        ]
+        for change in shown
+    ]
+    groups = comparison.groups
+    named = ", ".join(groups if len(groups) <= 6 else [*groups[:3], "…", groups[-1]])
+    notes = [
+        f"* Significant at a false discovery rate of {comparison.FALSE_DISCOVERY_RATE:.0%}.",
+        *comparison.notes,
+    ]
+    if len(shown) < len(comparison.words):
+        notes.append(f"These are the first {len(shown):,} words; --limit 0 shows all.")
+    header = ["Word", "Distance", "By chance", "p", "q"]
+    header += ["Gained", "Lost"] if comparison.ordered else []
+    plotted = [change for change in shown if change.significant][:_WORDS_PLOTTED]
+    return [
+        Table(f"Senses by {comparison.by}: {named}", header, rows, notes),
+        *(_share_table(change, comparison.by) for change in plotted),
+    ]
+
+
+def _p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _share_table(change: "Change", by: str) -> Table:
+    def cell(share: float) -> str:
+        return f"{share:4.0%} " + ("█" * round(_BAR_WIDTH * share)).ljust(_BAR_WIDTH, "·")
+
+    rows = [
+        [group, f"{sum(counts):,}", *(cell(count / sum(counts)) for count in counts)]
+        for group, counts in change.counts.items()
+    ]
+    notes = [
+        f"{sense}: {', '.join(keywords)}"
+        for sense, keywords in zip(change.senses, change.keywords, strict=True)
+    ]
+    return Table(change.word, [by, "Usages", *change.senses], rows, notes)
