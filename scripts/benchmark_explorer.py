@@ -28,11 +28,12 @@ from wsi.corpus.targets import frequent_words
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.evaluation.hard_measures import heaviest
 from wsi.induction.contract import Task
-from wsi.induction.fitting import LazySpace, fit_word, for_each_word
+from wsi.induction.fitting import LazySpace, fit_word
 from wsi.induction.methods import get_method
 from wsi.induction.tagger import one_hot
 from wsi.inventory.diagnostics import Insight, ambiguity
 from wsi.inventory.records import Samples
+from wsi.runtime.tasks import run_tasks
 
 
 def change(options: argparse.Namespace) -> None:
@@ -160,7 +161,7 @@ def cost(options: argparse.Namespace) -> None:
         Insight.of(usages, labels, word.insight.repeats, word.tagger.encoder, found.word_space)
         added += time.thread_time() - start
 
-    for_each_word(insight, zip(targets, find(corpus, targets), strict=True), 1)
+    list(run_tasks(insight, zip(targets, find(corpus, targets), strict=True), 1))
     whole, drawing = np.diff(clock)
     print(
         f"CPU ms a word: senses {10 * (whole - added):.0f}, map, stability and collocates "

@@ -18,7 +18,7 @@ from wsi.evaluation.pseudowords import mix
 from wsi.induction.contract import Task
 from wsi.induction.methods import get_method, settings_of
 from wsi.runtime.cache import cache_folder
-from wsi.runtime.tasks import distribute
+from wsi.runtime.tasks import run_tasks
 from wsi.vectors.neural import checkpoints
 from wsi.vectors.neural import model as models
 from wsi.vectors.neural.encoders import Substitutes
@@ -180,7 +180,7 @@ def test_a_worker_encodes_without_writing_to_the_cache(small_model, scheduler, s
     folder = wsi.Corpus.open(sentences("food", 5, "bank", seed=41), index=tmp_path / "index").folder
     kept = {file: file.read_bytes() for file in cache_folder().glob("models/*/*")}
     with wsi.cluster(scheduler):
-        [there] = distribute(partial(encoded, encoder), [folder], None, long=True)
+        [there] = run_tasks(partial(encoded, encoder), [folder], None, on="processes")
     assert kept == {file: file.read_bytes() for file in cache_folder().glob("models/*/*")}
     np.testing.assert_array_equal(there, encoded(encoder, folder))
 

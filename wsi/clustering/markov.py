@@ -9,7 +9,7 @@ from scipy import sparse
 from wsi.clustering.graphs import clusters_of
 from wsi.errors import WsiError
 from wsi.runtime.compiled import compiled
-from wsi.runtime.tasks import ordered_map
+from wsi.runtime.tasks import run_tasks
 from wsi.vectors.encoders import check_between
 from wsi.vectors.thesaurus import kth_largest
 
@@ -111,7 +111,7 @@ def _step(
         last = min(first + _BLOCK, size)
         return _rows(*left, right, product, first, last, float(inflation), min(keep, size))
 
-    blocks = ordered_map(rows, range(0, size, _BLOCK), jobs) if size > _BLOCK else [rows(0)]
+    blocks = run_tasks(rows, range(0, size, _BLOCK), jobs) if size > _BLOCK else [rows(0)]
     values, columns, lengths, chaos = zip(*blocks, strict=True)
     starts = np.concatenate([[0], *lengths]).cumsum()
     return (np.concatenate(values), np.concatenate(columns), starts), max(chaos)

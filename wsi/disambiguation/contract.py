@@ -18,10 +18,10 @@ from wsi.corpus.text.language import fold
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.induction.contract import Task
-from wsi.induction.fitting import for_each_word
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.storage import load
 from wsi.runtime.folders import kind_of
+from wsi.runtime.tasks import run_tasks
 from wsi.wordnet.lexicon import Lexicon, as_target, contexts_of, some
 
 _BATCH, _MORE_FOR_A_WORD = 20_000, 10  # Usages. A batch costs some time for each of its words.
@@ -91,11 +91,11 @@ def word_by_word(
     learn: Callable[[str], Callable[[Usages], Decision]], words: Sequence[str], jobs: int | None
 ) -> Decide:
     """For a system that learns and decides each word on its own."""
-    learnt = dict(zip(words, for_each_word(learn, words, jobs), strict=True))
+    learnt = dict(zip(words, run_tasks(learn, words, jobs), strict=True))
 
     def decide(usages: Mapping[str, Usages]) -> dict[str, Decision]:
         known = [word for word in usages if word in learnt]
-        found = for_each_word(lambda word: learnt[word](usages[word]), known, jobs)
+        found = list(run_tasks(lambda word: learnt[word](usages[word]), known, jobs))
         return dict(zip(known, found, strict=True))
 
     return decide

@@ -20,7 +20,8 @@ from wsi.evaluation.hard_measures import folds, heaviest
 from wsi.evaluation.results import Evaluation
 from wsi.evaluation.scoring import read_all_words, score_keys
 from wsi.induction.contract import Method, Task
-from wsi.induction.fitting import SAMPLE, fit_word, for_each_word, prepare, unmet_options
+from wsi.induction.fitting import SAMPLE, fit_word, prepare, unmet_options
+from wsi.runtime.tasks import run_tasks
 from wsi.text import counted
 
 log = logging.getLogger("wsi")
@@ -57,7 +58,7 @@ def answer(
             found[np.isin(usages[word].first, fitted_on.first)] = fit.probabilities
         return found
 
-    answers = for_each_word(probabilities, usages, task.jobs)
+    answers = list(run_tasks(probabilities, usages, task.jobs))
     show(messages(notices))
     ids = dict(benchmark.instances.group_by("word").agg("id").rows())
     wanted = _labelled_instances(benchmark)

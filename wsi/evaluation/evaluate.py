@@ -24,9 +24,10 @@ from wsi.evaluation.results import Evaluation, Interval, interval
 from wsi.evaluation.scoring import MOST_FREQUENT_SENSE, score_keys
 from wsi.evaluation.study import Row, Study
 from wsi.induction.contract import Method, Task
-from wsi.induction.fitting import LazySpace, fit_word, for_each_word, pinned, prepare
+from wsi.induction.fitting import LazySpace, fit_word, pinned, prepare
 from wsi.induction.methods import METHODS, get_method, settings_of
 from wsi.runtime.cache import digest
+from wsi.runtime.tasks import run_tasks
 from wsi.text import counted
 from wsi.vectors.space import SpaceSettings
 
@@ -69,7 +70,7 @@ def _labels(method: Method, trials: Sequence[Trial], task: Task) -> list[np.ndar
         return fit_word(method, trial.usages, task)[0].labels
 
     prepare(method, (trial.usages for trial in trials), task)
-    return for_each_word(labels, trials, task.jobs)
+    return list(run_tasks(labels, trials, task.jobs))
 
 
 def _interval_of_mean(values: Sequence[float], seed: int) -> Interval | None:

@@ -13,7 +13,7 @@ from wsi.errors import WsiError
 from wsi.induction.contract import Evidence, Fit, Task
 from wsi.induction.word_clusters import Profile, senses_of_members
 from wsi.runtime.compiled import compiled
-from wsi.runtime.tasks import ordered_map
+from wsi.runtime.tasks import run_tasks
 from wsi.vectors.encoders import check_between
 from wsi.vectors.space import Arrays, cached_arrays
 from wsi.vectors.thesaurus import (
@@ -115,7 +115,7 @@ def _candidates(thesaurus: Thesaurus, words: np.ndarray, top: int, jobs: int | N
     near = np.take_along_axis(np.where(usable, near, -1), first, axis=1)
     matrix = (weights.data, weights.indices, weights.indptr, weights.shape[1])
     blocks = np.array_split(near, len(near) // _BLOCK + 1)
-    scores = np.concatenate(list(ordered_map(lambda b: _keep_best(b, *matrix), blocks, jobs)))
+    scores = np.concatenate(list(run_tasks(lambda b: _keep_best(b, *matrix), blocks, jobs)))
     return np.asarray(near[np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]])
 
 

@@ -1,10 +1,10 @@
 """What happens around every method's fit."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from functools import lru_cache
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +17,8 @@ from wsi.induction.contexts import ContextMethod, OneCluster
 from wsi.induction.contract import Fit, Method, Task
 from wsi.induction.neural import ModelMethod
 from wsi.runtime.cache import digest
-from wsi.runtime.tasks import one_thread, ordered_map
 from wsi.text import counted
 from wsi.vectors.space import SpaceSettings, WordSpace, file_state
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 SAMPLE = 2000  # A more frequent word is fitted on this many of its usages.
 
@@ -81,14 +77,6 @@ def fit_word(method: Method, usages: Usages, task: Task) -> tuple[Fit, np.ndarra
     if repeats.any():
         probabilities[repeats] = fit.tagger.tag(usages[repeats], task.space)
     return replace(fit, probabilities=probabilities), repeats
-
-
-def for_each_word(
-    work: Callable[[Item], Result], words: Iterable[Item], jobs: int | None
-) -> list[Result]:
-    """Words run side by side, each on one thread, so that results do not depend on `jobs`."""
-    with one_thread():
-        return list(ordered_map(work, words, jobs))
 
 
 def unmet_options(method: Method, task: Task, word: str, usages: int, senses: int) -> list[Notice]:

@@ -4,7 +4,6 @@ import json
 import logging
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -27,9 +26,7 @@ from wsi.inventory.diagnostics import Insight
 from wsi.inventory.entry import Entry, Skipped
 from wsi.inventory.records import Samples
 from wsi.inventory.word import SenseIds, Word
-from wsi.runtime.atomic import replacing
-from wsi.runtime.parquet import StoredTable, write_tables
-from wsi.runtime.tasks import batched, distribute, one_thread, require_shared, workers
+from wsi.runtime.tasks import Checkpoints, batched, one_thread, require_shared, run_tasks, workers
 from wsi.vectors.space import WordSpace
 
 _KEPT_OF_A_SENSE = 3
@@ -145,7 +142,7 @@ def fit_words(
     recipe: Recipe, targets: Sequence[Target], min_count: int, kept: Path | None
 ) -> list[Outcome]:
     """Each target's senses, or why it has none. `kept` is the cache's folder for this recipe."""
-    outcomes: dict[str, Outcome] = {**_finished(kept, targets, min_count)} if kept else {}
+    outcomes: dict[str, Outcome] = {**_finished(Checkpoints(kept), targets, min_count)}
     new = [target for target in targets if target.name not in outcomes]
     jobs = []
     matches = find(recipe.corpus, new, most=recipe.sample, seed=recipe.task.seed) if new else ()
@@ -169,8 +166,7 @@ def _fitted(
     recipe: Recipe, jobs: list[Job], kept: Path | None, *, is_proven: bool
 ) -> Iterator[Outcome]:
     """The first word is fitted here, so that what all share is built once, and with every core."""
-    for path in (recipe.corpus.folder, recipe.task.background.folder, *([kept] if kept else [])):
-        require_shared(path)
+    require_shared(recipe.corpus.folder, recipe.task.background.folder, kept)
     for batch in batched(jobs, _cost, _PREPARED):
         prepare(recipe.method, (recipe.usages(*job) for job in batch), recipe.task)
     with one_thread():
@@ -181,7 +177,9 @@ def _fitted(
         size = min(_BATCH, total // (8 * workers(cores)))
         is_long = total > _LONG and recipe.name is not None
         task = partial(_batch, replace(recipe, task=replace(recipe.task, jobs=1)), kept)
-        for outcomes in distribute(task, batched(rest, _cost, size), cores, long=is_long):
+        for outcomes in run_tasks(
+            task, batched(rest, _cost, size), cores, on="processes" if is_long else "cluster"
+        ):
             yield from outcomes
 
 
@@ -221,19 +219,18 @@ def _failure(job: Job, error: Exception) -> Skipped:
 
 def _keep(outcomes: list[Outcome], kept: Path | None) -> None:
     if kept and (rows := [each.as_row() for each in outcomes if isinstance(each, Fitted)]):
-        # A cache that cannot be written costs time, and nothing else.
-        with suppress(WsiError), replacing(kept / f"{secrets.token_hex(8)}.parquet") as draft:
-            write_tables([pl.DataFrame(rows, SCHEMA)], draft)
+        Checkpoints(kept).save(secrets.token_hex(8), pl.DataFrame(rows, SCHEMA))
 
 
-def _finished(kept: Path, targets: Sequence[Target], min_count: int) -> dict[str, Fitted]:
-    wanted = {json.dumps(astuple(target)) for target in targets}
+def _finished(saved: Checkpoints, targets: Sequence[Target], min_count: int) -> dict[str, Fitted]:
+    """Return those of the targets that an earlier job has fitted, by their names."""
+    is_wanted = pl.col("target").is_in([json.dumps(astuple(target)) for target in targets])
     found = {}
-    for file in sorted(kept.glob("[!.]*.parquet")):
-        with suppress(WsiError):  # Damaged words are fitted again.
-            table = StoredTable(file)
-            keys = table.read(["target"])["target"]
-            if rows := [number for number, key in enumerate(keys) if key in wanted]:
-                for row in table.read()[rows].iter_rows(named=True):
-                    found[row["word"]] = Fitted.from_row(row)
+    for name in saved.names():
+        keys = saved.load(name, ["target"])
+        if keys is None or keys.filter(is_wanted).is_empty():
+            continue
+        if (table := saved.load(name)) is not None:
+            for row in table.filter(is_wanted).iter_rows(named=True):
+                found[row["word"]] = Fitted.from_row(row)
     return {name: each for name, each in found.items() if each.word.entry.usages >= min_count}

@@ -32,7 +32,7 @@ from wsi.runtime.folders import (
 )
 from wsi.runtime.locks import restrict
 from wsi.runtime.parquet import StoredTable, write_tables
-from wsi.runtime.tasks import batched, ordered_map
+from wsi.runtime.tasks import batched, run_tasks
 from wsi.text import counted
 from wsi.vectors.space import WordSpace
 
@@ -136,13 +136,11 @@ def _write_words(inventory: Inventory, folder: Path, prefix: str = "") -> None:
 
     groups = batched(inventory.words.values(), lambda _: 1, _WORDS_A_GROUP)
     tables = {
-        _USAGES: ordered_map(samples.read, [*samples.groups()] or [[]], None),
+        _USAGES: run_tasks(samples.read, [*samples.groups()] or [[]], None),
         _WORDS: map(rows, groups),
     }
     list(
-        ordered_map(
-            lambda name: write_tables(tables[name], folder / f"{prefix}{name}"), tables, None
-        )
+        run_tasks(lambda name: write_tables(tables[name], folder / f"{prefix}{name}"), tables, None)
     )
     if inventory.mapping:
         _write_mapping(inventory, folder / f"{prefix}{_MAPPING}")

@@ -3,7 +3,7 @@
 import logging
 import secrets
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -21,8 +21,8 @@ from wsi.runtime.cache import cache_entry, code_digest, sources_of
 from wsi.runtime.eviction import in_use
 from wsi.runtime.folders import MANIFEST
 from wsi.runtime.locks import remove
-from wsi.runtime.parquet import StoredTable, write_tables
-from wsi.runtime.tasks import active_client, distribute, one_thread, require_shared
+from wsi.runtime.parquet import write_tables
+from wsi.runtime.tasks import Checkpoints, active_client, require_shared, run_tasks
 
 log = logging.getLogger("wsi")
 
@@ -46,7 +46,7 @@ def tables(tagging: Tagging, jobs: int | None) -> Iterator[pl.DataFrame]:
     with _shared(tagging) as job:
         labelled = (shard for shard in shards)
         if job:
-            labelled = distribute(partial(_label, job), shards, jobs, long=True)
+            labelled = run_tasks(partial(_label, job), shards, jobs, on="processes")
         with closing(labelled):
             for number, shard in enumerate(labelled, 1):
                 log.info("Tagging: shard %d of %d", number, len(shards))
@@ -61,7 +61,7 @@ def write_parts(tagging: Tagging, folder: Path, jobs: int | None) -> int:
     parts = [(shard, folder.absolute() / f"part-{n:05}.parquet") for n, shard in enumerate(shards)]
     with _shared(tagging) as job:
         if job:
-            sizes = distribute(partial(_label_and_write, job, fields), parts, jobs, long=True)
+            sizes = run_tasks(partial(_label_and_write, job, fields), parts, jobs, on="processes")
         else:
             sizes = (_write(tagging, None, fields, part, jobs) for part in parts)
         for number, size in enumerate(sizes, 1):
@@ -112,25 +112,16 @@ def _opened(job: _Job) -> Tagging:
     return Tagging(inventory, job.corpus, job.names)
 
 
-def _file(job: _Job, shard: range) -> Path:
-    return job.kept / f"{shard.start}.parquet"
-
-
 def _label(job: _Job, shard: range) -> range:
-    if not _file(job, shard).exists():
+    if str(shard.start) not in Checkpoints(job.kept).names():
         _labels(_opened(job), shard, job, 1)
     return shard
 
 
 def _labels(tagging: Tagging, shard: range, job: _Job | None, jobs: int | None) -> pl.DataFrame:
-    if job:
-        with suppress(WsiError):  # Labels that are missing or damaged are found again.
-            return StoredTable(_file(job, shard)).read()
-    with one_thread():
-        labels = tagging.labels(shard, jobs)
-    if job:
-        with replacing(_file(job, shard)) as draft:
-            write_tables([labels], draft)
+    saved = Checkpoints(job.kept if job else None)
+    if (labels := saved.load(str(shard.start))) is None:
+        saved.save(str(shard.start), labels := tagging.labels(shard, jobs))
     return labels
 
 

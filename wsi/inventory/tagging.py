@@ -14,7 +14,7 @@ from wsi.corpus.keys import Answer
 from wsi.corpus.search import Finder
 from wsi.corpus.usages import Usages, with_labels
 from wsi.inventory.word import SenseIds, Word
-from wsi.runtime.tasks import ordered_map
+from wsi.runtime.tasks import run_tasks
 
 Matrix = dict[str, dict[str, float]]
 """P(sense | cluster) as `matrix[cluster][sense]`, without the zeros."""
@@ -117,7 +117,7 @@ class Tagging:
             for name, values in self._labelled(self._word(number), usages).items():
                 columns[name][rows] = values
 
-        for _ in ordered_map(label, batches, jobs if count > _WORTH_A_THREAD * len(batches) else 1):
+        for _ in run_tasks(label, batches, jobs if count > _WORTH_A_THREAD * len(batches) else 1):
             pass
         if inventory.mapping:
             columns["sense_key"] = pl.Series(columns["sense_key"].tolist(), dtype=pl.String)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from wsi.corpus.index.corpus import Corpus
 from wsi.runtime.compiled import compiled
-from wsi.runtime.tasks import distribute, one_thread, ordered_map, require_shared
+from wsi.runtime.tasks import one_thread, require_shared, run_tasks
 
 _BLOCK = 2048  # Rows are counted a block at a time, so the whole matrix is never in memory.
 _BASIS_ROWS = 10_000
@@ -168,7 +168,7 @@ def by_blocks(
     """Each block of rows is a task, which takes along just its own occurrences."""
     require_shared(matrix.occurrences.corpus.folder)
     blocks = map(matrix.only, np.array_split(rows, len(rows) // _BLOCK + 1))
-    return np.concatenate(list(distribute(values, blocks, jobs, long=False)))
+    return np.concatenate(list(run_tasks(values, blocks, jobs, on="cluster")))
 
 
 def lsa(
@@ -215,7 +215,7 @@ def count_features(
 
     rows = np.arange(len(found.words))
     blocks = np.split(rows, np.flatnonzero(np.diff(found.bounds[:-1] // _COUNTING_BLOCK)) + 1)
-    parts = list(ordered_map(block, filter(len, blocks), jobs))
+    parts = list(run_tasks(block, filter(len, blocks), jobs))
     return parts or [sparse.csr_array((0, size), dtype=np.float32)]
 
 

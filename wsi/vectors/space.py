@@ -27,7 +27,7 @@ from wsi.runtime.cache import cache_entry, digest
 from wsi.runtime.compiled import compiled
 from wsi.runtime.eviction import in_use
 from wsi.runtime.folders import file_version
-from wsi.runtime.tasks import one_thread, ordered_map
+from wsi.runtime.tasks import one_thread, run_tasks
 from wsi.vectors.cooccurrence import Cooccurrence, Occurrences, by_blocks, lsa
 
 _BUILT_IN = ("lsa", "ppmi", "counts", "word2vec")
@@ -287,7 +287,7 @@ def _build(corpus: Corpus, settings: SpaceSettings, jobs: int | None) -> dict[st
         return _centred(lsa(neighbours, dimensions, jobs=jobs), counts)
 
     with one_thread():  # Side by side, since each has steps that use only one core.
-        topics, roles = ordered_map(call, (topic_vectors, role_vectors), jobs)
+        topics, roles = run_tasks(call, (topic_vectors, role_vectors), jobs)
     rarity = np.log((vocabulary.counts.sum() + 1) / counts)
     return _packed(vocabulary.words["word"][words], rarity=rarity, topics=topics, roles=roles)
 

@@ -15,7 +15,7 @@ from wsi.corpus.targets import Target, near_spellings
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError, unknown
 from wsi.runtime.compiled import compiled
-from wsi.runtime.tasks import ordered_map
+from wsi.runtime.tasks import run_tasks
 from wsi.vectors.cooccurrence import Occurrences
 from wsi.vectors.encoders import once, rows_in
 from wsi.vectors.relations import Relations
@@ -141,7 +141,7 @@ class InvertedIndex:
             asked = (part.indptr, part.indices, part.data, self._sizes(part))
             return _nearest(*asked, *postings, self.measure == "lin", number, start if own else -1)
 
-        found = list(ordered_map(block, range(0, max(queries.shape[0], 1), _BLOCK), jobs))
+        found = list(run_tasks(block, range(0, max(queries.shape[0], 1), _BLOCK), jobs))
         rows, scores = zip(*found, strict=True)
         return np.concatenate(rows), np.concatenate(scores)
 
@@ -339,7 +339,7 @@ def _build(corpus: Corpus, measure: str, most: int, jobs: int | None) -> Arrays:
     blocks = relations.of_words(Occurrences.of(corpus, words, most=_OCCURRENCES), jobs)
     sums = (np.bincount(block.indices, block.data, relations.size) for block in blocks)
     totals = reduce(add, sums).astype(np.float32).reshape(len(relations.names), relations.words)
-    pruned = ordered_map(lambda block: _pruned(block, totals, measure), blocks, jobs)
+    pruned = run_tasks(lambda block: _pruned(block, totals, measure), blocks, jobs)
     weights, counts = (sparse.vstack(parts, "csr") for parts in zip(*pruned, strict=True))
     neighbours, scores = InvertedIndex(weights, measure).nearest(
         weights, STORED, jobs=jobs, own=True

@@ -23,7 +23,7 @@ from wsi.corpus.readers.sources import File
 from wsi.corpus.text import spacy_parser
 from wsi.runtime.atomic import replacing
 from wsi.runtime.cache import digest
-from wsi.runtime.tasks import distribute, ordered_map, workers
+from wsi.runtime.tasks import run_tasks, workers
 
 SHARD, PARSED_SHARD = 8_000_000, 200_000  # Weights: a tenth of a second, and spaCy's few seconds.
 _FEW = 8  # Fewer shards than this are not worth the start of processes, unless they are parsed.
@@ -51,25 +51,20 @@ def on_threads(parts: Iterable[Part], reading: Reading, jobs: int | None) -> Bat
     head = list(islice(groups, 2))
     task, groups = partial(_all_batches, reading), chain(head, groups)
     is_alone = len(head) < 2 or reading.spacy
-    for batches in map(task, groups) if is_alone else ordered_map(task, groups, jobs):
+    for batches in map(task, groups) if is_alone else run_tasks(task, groups, jobs):
         yield from batches
 
 
 def streamed(parts: Iterable[Part], reading: Reading, jobs: int | None) -> Batches:
-    """The batches of parts that will not come again, so that no file keeps them.
-
-    Results do not wait for their consumer, so shards go out in waves, which bounds memory.
-    """
-    groups, size = _groups(parts, reading), max(_SHARDS_A_WORKER * workers(jobs), 2 * _FEW)
-    wave = list(islice(groups, size))
-    if not is_long(sum(part.weight for group in wave for part in group), reading):  # It has ended.
-        yield from on_threads(chain(*wave), reading, jobs)
+    """The batches of parts that will not come again, so that no file keeps them."""
+    groups = _groups(parts, reading)
+    head = list(islice(groups, 2 * _FEW))
+    if not is_long(sum(part.weight for group in head for part in group), reading):  # It has ended.
+        yield from on_threads(chain(*head), reading, jobs)
         return
-    while wave:
-        results = distribute(partial(_all_batches, _portable(reading)), wave, jobs, long=True)
-        yield from next(results)
-        wave = list(islice(groups, size))  # It is read while the others of the last wave run.
-        yield from chain.from_iterable(results)
+    task = partial(_all_batches, _portable(reading))
+    for batches in run_tasks(task, chain(head, groups), jobs, on="processes"):
+        yield from batches
 
 
 def kept(
@@ -83,7 +78,7 @@ def kept(
         _Shard(shard.result, [], []) if shard.result.exists() and _is_whole(shard.result) else shard
         for shard in _plan(files, reading, folder, workers(jobs), notices)
     )
-    for result in distribute(partial(_keep, _portable(reading)), shards, jobs, long=True):
+    for result in run_tasks(partial(_keep, _portable(reading)), shards, jobs, on="processes"):
         with result.open("rb") as file:
             while file.read(1) == _BATCH:
                 yield Batch(*(np.load(file) for _ in Batch._fields))

@@ -22,7 +22,7 @@ from wsi.corpus.text.pos_tagger import CLASS_OF_TAG, TAGS, TAGS_OF_CLASS, bits
 from wsi.corpus.text.scanner import Numbering
 from wsi.corpus.text.tokens import IS_ADDRESS
 from wsi.runtime.compiled import compiled
-from wsi.runtime.tasks import distribute, ordered_map
+from wsi.runtime.tasks import run_tasks
 
 # A type's key is its form in UTF-8, or its form, lemma and tag with this byte between them.
 SEPARATOR = b"\xff"
@@ -50,7 +50,7 @@ def lemmatised(
     shares = types[rows].select("form", "tag").iter_slices(_TASK)
     task = partial(_lemmas, language)
     is_long = len(rows) > _LONG_JOB
-    found = distribute(task, shares, jobs, long=True) if is_long else map(task, shares)
+    found = run_tasks(task, shares, jobs, on="processes") if is_long else map(task, shares)
     lemmas.scatter(rows, pl.Series([lemma for share in found for lemma in share], dtype=pl.String))
     return types.with_columns(lemma=lemmas).select("form", "lemma", "pos", "count")
 
@@ -111,7 +111,7 @@ def _tagged(types: pl.DataFrame, index: Path, jobs: int | None) -> pl.DataFrame:
         return start, tokens, tagger.tag(tokens, passages - start, described)
 
     with (index / "tokens.bin").open("r+b") as file:
-        for start, tokens, tags in ordered_map(tag, _shards(index), jobs):
+        for start, tokens, tags in run_tasks(tag, _shards(index), jobs):
             count = _renumber(tokens, tags, first_of_type, divided, count)
             file.seek(4 * start)
             file.write(tokens.data)

@@ -19,7 +19,7 @@ from wsi.corpus.index.corpus import open_corpora
 from wsi.errors import WsiError
 from wsi.runtime.cache import Sources, cache_entry, cache_folder, callers_cache, digest
 from wsi.runtime.eviction import use_while_alive
-from wsi.runtime.tasks import distribute
+from wsi.runtime.tasks import run_tasks
 from wsi.vectors.neural.checkpoints import file_states, locate
 from wsi.vectors.neural.windows import Pass, Window
 
@@ -195,7 +195,7 @@ class LanguageModel:
                 keep(map(task, self._shares(new)))
             else:
                 with self._studying:  # One word at a time, on all of the workers.
-                    keep(distribute(task, self._shares(new), jobs, long=False))
+                    keep(run_tasks(task, self._shares(new), jobs, on="cluster"))
         return {window: kept[key] for window, key in keys.items()}
 
     def _shares(self, windows: list[Window]) -> list[list[list[Pass]]]:

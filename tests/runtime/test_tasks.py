@@ -1,6 +1,8 @@
 import logging
 import os
 import signal
+import subprocess
+import sys
 from contextlib import nullcontext
 
 import pytest
@@ -8,7 +10,7 @@ from dask_cluster import local_cluster
 
 import wsi
 from wsi.runtime.cache import cache_folder
-from wsi.runtime.tasks import cores, distribute, workers
+from wsi.runtime.tasks import cores, run_tasks, workers
 
 
 @pytest.fixture(params=["threads", "processes", "cluster"])
@@ -19,7 +21,7 @@ def place(request):
 
 
 def run(task, items, place):
-    return list(distribute(task, items, 2, long=place == "processes"))
+    return list(run_tasks(task, items, 2, on="processes" if place == "processes" else "cluster"))
 
 
 def test_results_come_in_order_with_the_callers_cache(place, tmp_path, monkeypatch):
@@ -59,7 +61,7 @@ def test_a_killed_process_is_a_clear_error():
 
 
 def test_a_scheduler_that_is_not_there(monkeypatch):
-    monkeypatch.setattr("wsi.runtime.tasks._PATIENCE", 0.2)
+    monkeypatch.setattr("wsi.runtime.tasks._SCHEDULER_TIMEOUT", 0.2)
     with pytest.raises(wsi.WsiError, match="Cannot reach"), wsi.cluster("nonsense://127.0.0.1:1"):
         pass
 
@@ -67,3 +69,21 @@ def test_a_scheduler_that_is_not_there(monkeypatch):
 def test_a_cluster_of_one_worker_does_the_work():
     with local_cluster(1) as small, wsi.cluster(small.scheduler_address):
         assert os.getpid() not in run(lambda _: os.getpid(), range(3), "cluster")
+
+
+def test_workers_do_not_run_the_users_script_again(tmp_path):
+    script = tmp_path / "unguarded.py"
+    script.write_text(
+        "from wsi.runtime.tasks import run_tasks\n"
+        "print(*run_tasks(abs, [-1, -2], 2, on='processes'))\n"
+    )
+    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
+    assert (ended.stdout, ended.stderr) == ("1 2\n", "")
+
+
+def test_tasks_wait_for_their_consumer(place):
+    items = iter(range(1000))
+    results = run_tasks(abs, items, 2, on="processes" if place == "processes" else "cluster")
+    assert next(results) == 0
+    results.close()
+    assert next(items) < 50
