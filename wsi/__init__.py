@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wsi.change.comparison import compare as compare
+    from wsi.clustering.classic import EM as EM
+    from wsi.clustering.classic import Agglomerative as Agglomerative
+    from wsi.clustering.classic import KMeans as KMeans
+    from wsi.clustering.distinct import Distinct as Distinct
     from wsi.clustering.graphs import chinese_whispers as chinese_whispers
+    from wsi.clustering.linked import Linked as Linked
     from wsi.clustering.markov import markov_clusters as markov_clusters
     from wsi.corpus.index.corpus import Corpus as Corpus
     from wsi.corpus.targets import Target as Target
@@ -19,8 +24,11 @@ if TYPE_CHECKING:
     from wsi.evaluation.pseudowords import pseudoword_benchmark as pseudoword_benchmark
     from wsi.evaluation.scoring import score as score
     from wsi.evaluation.scoring import score_keys as score_keys
+    from wsi.inducer import find_usages as find_usages
     from wsi.inducer import induce as induce
     from wsi.induction.contexts import ContextMethod as ContextMethod
+    from wsi.inventory.entry import Entry as Entry
+    from wsi.inventory.entry import Sense as Sense
     from wsi.inventory.inventory import Inventory as Inventory
     from wsi.inventory.storage import load as load
     from wsi.report.explorer import explore as explore
@@ -34,6 +42,10 @@ if TYPE_CHECKING:
     from wsi.report.terminal import print_concordance as print_concordance
     from wsi.runtime.tasks import cluster as cluster
     from wsi.text import plain as plain
+    from wsi.vectors.first_order import FirstOrder as FirstOrder
+    from wsi.vectors.neural.encoders import Embeddings as Embeddings
+    from wsi.vectors.neural.encoders import Substitutes as Substitutes
+    from wsi.vectors.second_order import SecondOrder as SecondOrder
     from wsi.vectors.space import SpaceSettings as SpaceSettings
     from wsi.vectors.space import WordSpace as WordSpace
     from wsi.vectors.thesaurus import Thesaurus as Thesaurus
@@ -42,14 +54,26 @@ if TYPE_CHECKING:
     from wsi.wordnet.ranking import rank as rank
     from wsi.wordnet.similarity import Similarity as Similarity
 
-# Imported on first use, so that `import wsi` and `wsi --help` are instant.
-_HOMES = {
+# The module of each public name. It is imported on first use,
+# so that `import wsi` and `wsi --help` are instant.
+_MODULES = {
+    "Agglomerative": "clustering.classic",
     "ContextMethod": "induction.contexts",
     "Corpus": "corpus.index.corpus",
+    "Distinct": "clustering.distinct",
+    "EM": "clustering.classic",
+    "Embeddings": "vectors.neural.encoders",
+    "Entry": "inventory.entry",
+    "FirstOrder": "vectors.first_order",
     "Inventory": "inventory.inventory",
+    "KMeans": "clustering.classic",
     "Lexicon": "wordnet.lexicon",
+    "Linked": "clustering.linked",
+    "SecondOrder": "vectors.second_order",
+    "Sense": "inventory.entry",
     "Similarity": "wordnet.similarity",
     "SpaceSettings": "vectors.space",
+    "Substitutes": "vectors.neural.encoders",
     "Target": "corpus.targets",
     "Thesaurus": "vectors.thesaurus",
     "WordSpace": "vectors.space",
@@ -61,6 +85,7 @@ _HOMES = {
     "evaluate": "evaluation.evaluate",
     "explore": "report.explorer",
     "export": "report.exporting",
+    "find_usages": "inducer",
     "induce": "inducer",
     "load": "inventory.storage",
     "map_senses": "wordnet.mapping",
@@ -78,13 +103,15 @@ _HOMES = {
     "pseudoword_benchmark": "evaluation.pseudowords",
     "score_keys": "evaluation.scoring",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("wsi")
+    if name not in _MODULES:
         raise AttributeError(f"module 'wsi' has no attribute '{name}'")
-    return getattr(import_module(f"wsi.{_HOMES[name]}"), name)
+    return getattr(import_module(f"wsi.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

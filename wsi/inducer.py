@@ -7,12 +7,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.index.reanalysis import analysed, open_analysed
 from wsi.corpus.notices import messages, show
 from wsi.corpus.readers import Reading
+from wsi.corpus.search import find
 from wsi.corpus.targets import Target, as_targets, frequent_words, near_spellings, uncounted_forms
 from wsi.corpus.text import spacy_parser
+from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import SAMPLE, LazySpace, pinned
@@ -160,6 +164,27 @@ def induce(
     by_name = {each.word.target.name: each.word for each in fitted}
     used = vectors() if any(each.needs_space for each in fitted) else None
     return Inventory(by_name, samples_of(fitted, corpus), recorded, used, skipped)
+
+
+def find_usages(
+    corpus: Any, word: str | Target, *, sample: int | None = None, seed: int = 0
+) -> pl.DataFrame:
+    """Find a word's usages in a corpus, as a concordance in the order of the text.
+
+    Args:
+        corpus: A `Corpus`, or anything that `Corpus.open` takes.
+        word: A lemma, form or phrase, perhaps with a part of speech.
+        sample: Return at most this many usages, drawn at random with `seed`.
+
+    Returns:
+        A row for each usage: its `left` context, `target` and `right` context, its place
+        (`document`, `line`, `start`, `end`), and the document's metadata.
+    """
+    if sample is not None and sample < 1:
+        raise WsiError(f"The sample must be 1 or more, not {sample}.")
+    corpus, [target] = Corpus.open(corpus), as_targets(word)
+    [found] = find(corpus, [target], most=sample, seed=seed)
+    return Usages(corpus, target.name, found.first, found.last).table
 
 
 def _cache_of(recipe: Recipe, vectors: LazySpace) -> Path | None:
