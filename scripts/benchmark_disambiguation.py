@@ -17,7 +17,7 @@ from benchmark_similarity import open_nltk
 import wsi
 from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.keys import split_word
-from wsi.corpus.readers import Reading
+from wsi.corpus.sources import Reading
 from wsi.corpus.text.language import Language
 from wsi.corpus.usages import DISTANCES, Usages, from_contexts
 from wsi.disambiguation.contract import Sources

@@ -21,8 +21,8 @@ from scipy.stats import spearmanr
 
 import wsi
 from wsi.corpus.benchmarks import read_benchmark
-from wsi.corpus.readers import Reading
 from wsi.corpus.search import find
+from wsi.corpus.sources import Reading
 from wsi.corpus.tables import read_rows
 from wsi.corpus.targets import frequent_words
 from wsi.corpus.usages import Usages, from_contexts

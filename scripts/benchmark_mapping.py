@@ -16,8 +16,8 @@ import polars as pl
 from wsi.corpus.benchmarks import read_benchmark
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.keys import Answer
-from wsi.corpus.readers import Reading
 from wsi.corpus.search import find
+from wsi.corpus.sources import Reading
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.induction.contract import Task

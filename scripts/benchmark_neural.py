@@ -19,7 +19,7 @@ from benchmark_mapping import gold_matrix
 import wsi
 from wsi.corpus.benchmarks import Benchmark, read_benchmark
 from wsi.corpus.keys import Key
-from wsi.corpus.readers import Reading
+from wsi.corpus.sources import Reading
 from wsi.corpus.text.language import Language
 from wsi.corpus.usages import from_contexts
 from wsi.evaluation.pseudowords import make_trials

@@ -16,7 +16,7 @@ import polars as pl
 import wsi
 from wsi.corpus.text import pos_tagger, scanner
 from wsi.corpus.text.english import irregular_forms
-from wsi.corpus.text.language import plain_spelling
+from wsi.corpus.text.language import Language, plain_spelling
 from wsi.corpus.text.pos_tagger import (
     ALLOWED,
     FEATURES,
@@ -73,7 +73,7 @@ def our_tokens(table: pl.DataFrame) -> pl.DataFrame:
     """A row for each of our tokens, with the tag of the teacher's token in which it starts."""
     data = np.frombuffer("".join(text + "\n" for text in table["text"]).encode(), np.uint8)
     bounds = np.cumsum([0, *(table["text"].str.len_bytes() + 1)])
-    starts, ends = token_spans(data, bounds, "en", lambda _: False)
+    starts, ends = token_spans(data, bounds, Language("und"))  # No dictionary.
     characters = np.cumsum(data & 0xC0 != 0x80) - 1
     theirs = (
         table.with_columns(origin=characters[bounds[:-1]]).explode("starts", "tags").drop_nulls()

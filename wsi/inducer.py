@@ -10,10 +10,10 @@ from typing import Any
 import polars as pl
 
 from wsi.corpus.index.corpus import Corpus
-from wsi.corpus.index.reanalysis import analysed, open_analysed
 from wsi.corpus.notices import messages, show
-from wsi.corpus.readers import Reading
+from wsi.corpus.reanalysis import open_with_analysis, reanalyse
 from wsi.corpus.search import find
+from wsi.corpus.sources import Reading
 from wsi.corpus.targets import Target, as_targets, frequent_words, near_spellings, uncounted_forms
 from wsi.corpus.text import spacy_parser
 from wsi.corpus.usages import Usages
@@ -101,7 +101,7 @@ def induce(
         corpus.reading, analysis=Reading.analysis, spacy=spacy or corpus.reading.spacy
     )
     needed = None if getattr(chosen, "needs_whole_parse", False) else named
-    corpus = analysed(corpus, reading, needed, jobs)
+    corpus = reanalyse(corpus, reading, needed, jobs)
     chosen, space = pinned(chosen, corpus.language), space or SpaceSettings()
     larger = open_background(background, corpus, jobs)
     vectors = LazySpace(larger, space, jobs)
@@ -239,4 +239,4 @@ def open_background(background: Any, corpus: Corpus, jobs: int | None) -> Corpus
     if background is None:
         return corpus
     reading = replace(Reading.recorded_in(corpus.reading.record), spacy=None)
-    return open_analysed(background, reading=reading, jobs=jobs)
+    return open_with_analysis(background, reading=reading, jobs=jobs)

@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 from wsi import Corpus, WsiError
+from wsi.corpus import sources
 from wsi.corpus.documents import word_class
-from wsi.corpus.readers import Reading, formats, sources
+from wsi.corpus.readers import folders, formats
 from wsi.corpus.search import find
+from wsi.corpus.sources import Reading
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 
@@ -32,7 +34,7 @@ def usages(corpus, word="bank"):
 
 
 def documents(path, **reading):
-    parts = sources.read(sources.list_files([path]), Reading(**reading))
+    parts = folders.read(sources.list_files([path]), Reading(**reading))
     sent = (pickle.loads(pickle.dumps(part)) for part in parts)  # As to a worker.
     return [document for part in sent for document in part.read()]
 

@@ -12,8 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsi import Corpus, Target, WsiError
-from wsi.corpus.readers import Reading, sources
+from wsi.corpus import sources
+from wsi.corpus.readers import folders
 from wsi.corpus.search import find
+from wsi.corpus.sources import Reading
 from wsi.corpus.tables import parse_rows
 
 INPUTS = Path(__file__).parents[1] / "fixtures/inputs"
@@ -22,7 +24,7 @@ SENTENCE = "The bank refused the loan because the farmer had no savings at all."
 
 def read(file, content, **options):
     file.write_bytes(content if isinstance(content, bytes) else content.encode())
-    parts = sources.read(sources.list_files([file], [file.name]), Reading(**options))
+    parts = folders.read(sources.list_files([file], [file.name]), Reading(**options))
     return [document for part in parts for document in part.read()]
 
 

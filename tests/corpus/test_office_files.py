@@ -8,11 +8,13 @@ import openpyxl
 import pytest
 
 from wsi import WsiError
-from wsi.corpus.readers import Reading, excel, sources
+from wsi.corpus import sources
+from wsi.corpus.readers import excel, folders
+from wsi.corpus.sources import Reading
 
 
 def documents(path):
-    parts = sources.read(sources.list_files([path]), Reading())
+    parts = folders.read(sources.list_files([path]), Reading())
     return [document for part in parts for document in part.read()]
 
 

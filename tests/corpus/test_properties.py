@@ -14,21 +14,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wsi import Corpus, Target, WsiError
-from wsi.corpus import documents
+from wsi.corpus import documents, sources
 from wsi.corpus.benchmarks import read_benchmark
 from wsi.corpus.index import shards
 from wsi.corpus.keys import read_key
-from wsi.corpus.readers import (
-    Reading,
-    arrow,
-    conllu,
-    formats,
-    json_records,
-    records,
-    sources,
-    vertical,
-)
+from wsi.corpus.readers import arrow, conllu, folders, formats, json_records, records, vertical
 from wsi.corpus.search import find
+from wsi.corpus.sources import Reading
 from wsi.corpus.usages import Usages
 
 SCRIPTS = "aZé́ßжא中ก😀"
@@ -50,7 +42,7 @@ def read(file, content, chunk=7):
         patch.object(arrow, "CHUNK", chunk),
         patch.object(json_records, "CHUNK", chunk),
     ):
-        parts = sources.read(
+        parts = folders.read(
             [sources.File.at(file, file.name, named=True)], Reading(encoding="utf-8")
         )
         return [document for part in parts for document in part.read()]

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wsi
-from wsi.corpus.index.reanalysis import analysed
-from wsi.corpus.readers import Reading
+from wsi.corpus.reanalysis import reanalyse
 from wsi.corpus.search import find
+from wsi.corpus.sources import Reading
 from wsi.corpus.text import spacy_parser
 from wsi.corpus.usages import Usages
 
@@ -52,7 +52,7 @@ LINE = st.lists(st.sampled_from(["oak", "elm", "é", " ", "\t", "."]), max_size=
 def test_a_partly_parsed_corpus_has_the_same_usages(texts):
     pytest.importorskip("spacy")
     corpus = wsi.Corpus.open([{"text": text, "n": n} for n, text in enumerate([*texts, "oak"])])
-    again = analysed(corpus, Reading(spacy="blank:en"), [wsi.Target("oak")], 1)
+    again = reanalyse(corpus, Reading(spacy="blank:en"), [wsi.Target("oak")], 1)
     for word in ("oak", "elm"):
         tables = [
             Usages(each, word, found.first, found.last).table.drop("pos")

@@ -6,8 +6,10 @@ import pickle
 import pytest
 
 from wsi import Corpus, WsiError
-from wsi.corpus.readers import Reading, sources
+from wsi.corpus import sources
+from wsi.corpus.readers import folders
 from wsi.corpus.search import find
+from wsi.corpus.sources import Reading
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 
@@ -65,7 +67,7 @@ CASES = {
 def test_a_worker_finds_the_visible_text(case, tmp_path):
     markup, passages = CASES[case]
     (tmp_path / "a.html").write_text(markup)
-    [block] = sources.read(sources.list_files([tmp_path]), Reading())
+    [block] = folders.read(sources.list_files([tmp_path]), Reading())
     [document] = pickle.loads(pickle.dumps(block)).read()
     assert document.text == "\n\n".join(passages)
 

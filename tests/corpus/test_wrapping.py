@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from wsi import Corpus
-from wsi.corpus.readers.plain_text import is_hard_wrapped
+from wsi.corpus.text.tokens import is_hard_wrapped
 
 SAYINGS = [
     "Whoever walks along the bank of a river for long enough will come to the sea or to a bridge.",

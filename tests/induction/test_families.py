@@ -157,7 +157,7 @@ def test_few_usages_are_helped_by_the_background(method, corpus):
 def test_the_background_only_fills_up(corpus):
     few = replace(usages_of(wsi.Corpus.open(["a bank", "my bank"]), "bank"), word="bank.n")
     assert [len(pool) for pool in with_background(few, task_on(corpus), 50)] == [2, 48]
-    assert with_background(replace(few, disguised=True), task_on(corpus), 50)[1:] == []
+    assert with_background(replace(few, is_pseudoword=True), task_on(corpus), 50)[1:] == []
 
 
 @pytest.mark.parametrize(("method", "settings"), [("mcl", {"paper": "dorow"}), ("whispers", {})])

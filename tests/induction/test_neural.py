@@ -9,8 +9,8 @@ from polars.testing import assert_frame_equal
 
 import wsi
 from wsi.clustering.linked import Linked
-from wsi.corpus.readers import Reading
 from wsi.corpus.search import find
+from wsi.corpus.sources import Reading
 from wsi.corpus.text.language import Language
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError

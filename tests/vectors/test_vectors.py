@@ -129,7 +129,7 @@ def test_a_second_order_vector_is_the_weighted_sum_that_its_settings_describe(pl
     [found] = find(corpus, [wsi.Target("bank")])
     usages, space = Usages(corpus, "bank", found.first, found.last), wsi.WordSpace.of(corpus)
     encoder = SecondOrder(reach=9, focus=2, neighbours=0.5, form=0.3).fit(usages, lambda: space)
-    rows = corpus.vocabulary.places_in(space.words)[usages.context]
+    rows = corpus.vocabulary.indices_in(space.words)[usages.context]
     importance = space.rarity * np.exp(2 * space.topics @ encoder.centre)
     importance[encoder.collocates] *= 1 + encoder.association
 

@@ -43,7 +43,7 @@ def disambiguate(
     as_json: options.Json = False,
 ) -> None:
     """Tag text with a reference system, which learns from labels, seed words or WordNet."""
-    from wsi.corpus.index.reanalysis import analysed
+    from wsi.corpus.reanalysis import reanalyse
     from wsi.disambiguation.tagging import disambiguate_batches
 
     runs.check(output)
@@ -56,7 +56,7 @@ def disambiguate(
     corpus = reader.open_unparsed(sources)
     if reader.spacy:
         reading = replace(corpus.reading, spacy=reader.spacy)
-        corpus = analysed(corpus, reading, targets or None, reader.jobs)
+        corpus = reanalyse(corpus, reading, targets or None, reader.jobs)
     usages = disambiguate_batches(
         corpus,
         targets or None,

@@ -159,7 +159,7 @@ class Reader:
 
     def open(self, sources: Sequence[str] | None, **more: Any) -> "Corpus":
         from wsi.corpus.index.corpus import Corpus
-        from wsi.corpus.readers.wikipedia import sample_path
+        from wsi.corpus.sources import sample_path
 
         if not sources:
             log.warning(

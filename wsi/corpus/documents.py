@@ -1,16 +1,9 @@
 """Documents as readers yield them, with their names and metadata."""
 
-import json
-import os
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Protocol, TypeVar
-
-import polars as pl
 
 from wsi.corpus import files
 from wsi.runtime.tasks import batched
@@ -19,10 +12,6 @@ PIECE = 1 << 22  # A longer document is indexed in pieces of about this many cha
 SLOW = 4  # The weight of a character of markup or annotation.
 
 NamedMetadata = tuple[str, dict[str, Any]]  # Its name and its metadata.
-Fields = dict[str, set[str]]  # The kinds of value that each field has.
-
-COLUMNS = ("id", "word", "document", "line", "start", "end", "left", "target", "right")
-_RESERVED = {*COLUMNS, "pos", "sense", "probability", "sense_key", "possibly_new", "reason"}
 
 
 class Token(NamedTuple):
@@ -120,85 +109,3 @@ def word_class(tag: str) -> str:
     if tag.islower() or _SPELT_OUT.match(tag):
         tag = tag.upper()
     return next((pos for pos, pattern in _WORD_CLASSES.items() if re.match(pattern, tag)), "x")
-
-
-def fields_of(documents: Iterable[NamedMetadata]) -> Fields:
-    kinds = dict.fromkeys(
-        (key, _kind(value)) for _, metadata in documents for key, value in metadata.items()
-    )
-    fields: Fields = {key: set() for key, _ in kinds}
-    for key, kind in kinds:
-        fields[key] |= {kind} - {"NoneType"}
-    return fields
-
-
-def _kind(value: Any) -> str:
-    return "huge" if type(value) is int and abs(value) >= 2**63 else type(value).__name__
-
-
-def documents_table(documents: list[NamedMetadata], fields: Fields | None = None) -> pl.DataFrame:
-    """A row for each."""
-    fields = fields_of(documents) if fields is None else fields
-    columns = {"document": pl.Series([name for name, _ in documents], dtype=pl.String)}
-    for key, kinds in fields.items():
-        name = key
-        while name in _RESERVED or name in columns or (name != key and name in fields):
-            name = f"document_{name}"
-        columns[name] = _column([metadata.get(key) for _, metadata in documents], kinds)
-    return pl.DataFrame(columns)
-
-
-def _column(values: list[Any], kinds: set[str]) -> pl.Series:
-    """Values of one simple type keep it; nested and mixed ones become text."""
-    if kinds in ({"int"}, {"bool"}):
-        return pl.Series(values, dtype=pl.Int64 if "int" in kinds else pl.Boolean)
-    if "float" in kinds and kinds <= {"int", "float"}:
-        return pl.Series(values, dtype=pl.Float64, strict=False)
-    texts = [v if isinstance(v, str | None) else json.dumps(v, ensure_ascii=False) for v in values]
-    return pl.Series(texts, dtype=pl.String)
-
-
-def names_of(paths: Sequence[Path]) -> list[str]:
-    """A relative path as it was typed. An absolute one from the current folder, if it lies in
-    that, or else by as few of its last parts as tell it from the others.
-    """
-    here, home = Path.cwd(), Path(os.path.expanduser("~"))  # noqa: PTH111  (Never raises.)
-    names = {path: path.as_posix() for path in paths if not path.anchor}
-    outside = {}
-    for path in paths:
-        if path.anchor:
-            plain = Path(os.path.abspath(path))  # noqa: PTH100  (Links keep their names.)
-            inside = [
-                p for p in (plain, plain.parent.resolve() / plain.name) if here in (p, *p.parents)
-            ]
-            if inside and here not in home.parents and here.name:
-                names[path] = inside[0].relative_to(here).as_posix()
-            else:
-                outside[path] = plain
-    # A file keeps its folder, which is its metadata.
-    folders = {path: plain if plain.is_dir() else plain.parent for path, plain in outside.items()}
-    taken = {PurePath(name).parts[0] for name in names.values() if name != "."}
-    short = _shortened(set(folders.values()), taken, home)
-    for path, folder in folders.items():
-        names[path] = (short[folder] / outside[path].relative_to(folder)).as_posix()
-    return [names[path] for path in paths]
-
-
-def _shortened(folders: set[Path], taken: set[str], home: Path) -> dict[Path, PurePath]:
-    """The last parts of each folder, without the name of the user's home."""
-    parts = {
-        f: f.relative_to(home).parts if f.is_relative_to(home) else f.parts[1:] for f in folders
-    }
-    for length in range(1, max([1, *map(len, parts.values())]) + 1):
-        short = {folder: PurePath(*own[-length:]) for folder, own in parts.items()}
-        counts = Counter([*short.values(), *map(PurePath, taken)])
-        if all(counts[name] == 1 for name in short.values()):
-            return short
-    return {folder: PurePath(str(n), short[folder]) for n, folder in enumerate(sorted(folders), 1)}
-
-
-def is_direct(path: Path) -> bool:
-    """Whether this is the shortest way from the current folder, with no link or detour."""
-    with suppress(ValueError):  # Windows has no way to another drive.
-        return os.path.relpath(os.path.realpath(path)) == str(path)
-    return False

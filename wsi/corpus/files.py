@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import os
 import re
 import zipfile
 from collections.abc import Iterator
@@ -27,6 +26,8 @@ _LATIN_CODE_PAGES = {
     **dict.fromkeys(["et", "lt", "lv"], ("cp1257",)),
     "tr": ("cp1254",),
 }
+
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf)([\w.-]+)""", re.IGNORECASE)
 
 
 class Limit(NamedTuple):
@@ -193,11 +194,6 @@ def open_bytes(path: str | Path, name: str | Path | None = None) -> Iterator[IO[
         raise
 
 
-def require(path: Path, hint: str = "") -> None:
-    if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a text taken for a path.)
-        raise WsiError(f"There is no file or folder {str(path)[:300]}. Check the path.{hint}")
-
-
 def damaged(name: str | Path, cause: object) -> WsiError:
     """The error for an archive or other container that cannot be read to its end."""
     return WsiError(f"{name} is cut off or damaged ({cause}). Download or copy it again.")
@@ -286,3 +282,8 @@ def check_size(stream: IO[bytes], name: str) -> None:
         packed = stream.seek(0, 2)
         check_unpacked(sum(entry.file_size for entry in entries), packed, name)
     stream.seek(0)
+
+
+def declared_encoding(opening: bytes) -> str | None:
+    """The encoding in an XML declaration, unless it is Unicode, which shows in the bytes."""
+    return declared[1].decode() if (declared := _DECLARED.match(opening)) else None

@@ -66,7 +66,7 @@ class _Columns(NamedTuple):
 _Row = tuple[int, list[str]]  # A line's number and its fields.
 
 
-def one_field(text: str) -> str:
+def key_field(text: str) -> str:
     """A word or id as a key file can hold it: `hot dog` becomes `hot_dog`."""
     return "_".join(text.split())
 
@@ -134,7 +134,7 @@ def _split(
 
 def _columns(header: Sequence[str]) -> _Columns | None:
     """The columns that a key needs, if this is a header that has them."""
-    names = {one_field(name.lstrip("#")): name for name in header}
+    names = {key_field(name.lstrip("#")): name for name in header}
     word, instance, labels = (
         next((names[name] for name in known if name in names), None)
         for known in (_WORD_COLUMNS, _ID_COLUMNS, _LABEL_COLUMNS)
@@ -154,9 +154,9 @@ def _by_name(
     rows: Iterable[tuple[int, Row]], columns: _Columns, path: str | Path
 ) -> Iterator[Line]:
     for number, row in rows:
-        if not (instance := one_field(row.get(columns.instance, ""))):
+        if not (instance := key_field(row.get(columns.instance, ""))):
             raise WsiError(f"{path}, line {number}: the {columns.instance} is missing. Fill it in.")
-        word = columns.word and one_field(row.get(columns.word, ""))
+        word = columns.word and key_field(row.get(columns.word, ""))
         labels = map(_labels_in, row.get(columns.labels, "").split("\t"))
         yield Line(number, word, instance, " ".join(labels))
 
@@ -168,7 +168,7 @@ def _by_position(
         if separator:
             cells = list(filter(None, fields))
             names, labels = cells[: 1 + names_words], cells[1 + names_words :]
-            fields = [*map(one_field, names)]
+            fields = [*map(key_field, names)]
             fields += labels if separator == "\t" else map(_labels_in, labels)
         if not names_words:
             yield Line(number, None, fields[0], " ".join(fields[1:]))
@@ -185,7 +185,7 @@ def _is_label(field: str) -> bool:
 
 def _labels_in(cell: str) -> str:
     """A cell holds one label, such as `river bank`, unless its parts are labels by their form."""
-    return cell if any(map(_is_label, cell.split())) else one_field(cell)
+    return cell if any(map(_is_label, cell.split())) else key_field(cell)
 
 
 def _begins_with_ids(head: Sequence[list[str]]) -> bool:
@@ -226,7 +226,7 @@ def _check_spaces(head: Sequence[_Row], names_words: bool, path: str | Path) -> 
         if not any(part in alone or _is_label(part) for part in cell.split()):
             raise WsiError(
                 f"{path}, line {number}: '{cell}' may be one label or several. Write "
-                f"{one_field(cell)} for one, or put tabs between several."
+                f"{key_field(cell)} for one, or put tabs between several."
             )
 
 

@@ -12,7 +12,7 @@ import polars as pl
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.targets import Target, patterns
 from wsi.corpus.text import scanner
-from wsi.corpus.usages import Usages, drawn
+from wsi.corpus.usages import Usages, sample_indices
 from wsi.runtime.compiled import compiled
 
 _MOST = 100_000  # Of a word.
@@ -34,12 +34,12 @@ class Matches:
         return sum(self.forms.values())
 
 
-class Found(NamedTuple):
+class ShardMatches(NamedTuple):
     """The occurrences of many targets, in corpus order."""
 
     targets: np.ndarray  # Places in the finder's list.
     first: np.ndarray
-    further: np.ndarray  # Tokens after the first.
+    extra_tokens: np.ndarray  # Tokens after the first.
 
 
 def find(
@@ -50,32 +50,32 @@ def find(
     forms = finder.forms()
     totals = [sum(own.values()) for own in forms]
     bounds = np.cumsum([0, *(min(total, most or total) for total in totals)])
-    first, further = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], np.int16)
+    first, extra_tokens = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], np.int16)
     for total, start, end in zip(totals, bounds, bounds[1:], strict=False):
-        first[start:end] = drawn(total, end - start, seed)
+        first[start:end] = sample_indices(total, end - start, seed)
     seen, filled = np.zeros(len(targets), np.int64), bounds[:-1].copy()
     for shard in corpus.shards() if bounds[-1] else ():
-        _pick(*finder.within(shard), bounds, seen, filled, first, further)
+        _pick(*finder.within(shard), bounds, seen, filled, first, extra_tokens)
     for own, start, end in zip(forms, bounds, bounds[1:], strict=False):
-        yield Matches(first[start:end], first[start:end] + further[start:end], own)
+        yield Matches(first[start:end], first[start:end] + extra_tokens[start:end], own)
 
 
 @compiled
 def _pick(
     targets: np.ndarray,
     found_first: np.ndarray,
-    found_further: np.ndarray,
+    found_extra: np.ndarray,
     bounds: np.ndarray,
     seen: np.ndarray,
     filled: np.ndarray,
     first: np.ndarray,
-    further: np.ndarray,
+    extra_tokens: np.ndarray,
 ) -> None:
     """`first` holds which of each target's occurrences are wanted, until it gets their places."""
     for at, target in enumerate(targets):
         place = filled[target]
         if place < bounds[target + 1] and first[place] == seen[target]:
-            first[place], further[place] = found_first[at], found_further[at]
+            first[place], extra_tokens[place] = found_first[at], found_extra[at]
             filled[target] += 1
         seen[target] += 1
 
@@ -103,31 +103,33 @@ class Finder:
         self._most_a_token = int(np.diff([*starts, len(ordered)]).max(initial=0))
 
     @property
-    def at_most(self) -> int:
+    def max_matches(self) -> int:
         """A bound on the number of occurrences, which is exact if no target is a phrase."""
         return int(self._counts.sum())
 
-    def within(self, shard: range) -> Found:
+    def within(self, shard: range) -> ShardMatches:
         """The occurrences that start at these tokens."""
-        room = min(self.at_most, len(shard) * self._most_a_token)
-        found = Found(np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room, np.int16))
+        room = min(self.max_matches, len(shard) * self._most_a_token)
+        found = ShardMatches(
+            np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room, np.int16)
+        )
         tables = self._row_of_type, self._rows, self._slot_bounds, self._slot_types
         text = self.corpus.arrays["tokens"], self.corpus.passage_starts
         count = _scan(*text, shard.start, shard.stop, *tables, *found)
-        found = Found(*(column[:count] for column in found))
+        found = ShardMatches(*(column[:count] for column in found))
         if self._slot_types.size and any(target.exclude for target in self.targets):
-            phrases, fold = np.flatnonzero(found.further), self.corpus.language.fold
-            written = self._written(Found(*(column[phrases] for column in found)))
+            phrases, fold = np.flatnonzero(found.extra_tokens), self.corpus.language.fold
+            written = self._written(ShardMatches(*(column[phrases] for column in found)))
             excluded = [
                 fold(form) in map(fold, self.targets[target].exclude)
                 for target, form in written.iter_rows()
             ]
-            found = Found(*(np.delete(column, phrases[excluded]) for column in found))
+            found = ShardMatches(*(np.delete(column, phrases[excluded]) for column in found))
         return self._without_neighbours_of_hits(found) if len(self.corpus.hits) else found
 
-    def _without_neighbours_of_hits(self, found: Found) -> Found:
+    def _without_neighbours_of_hits(self, found: ShardMatches) -> ShardMatches:
         """A concordance line is one usage of its hit. The same word beside it has its own line."""
-        hits, last = self.corpus.hits, found.first + found.further
+        hits, last = self.corpus.hits, found.first + found.extra_tokens
         line = np.maximum(np.searchsorted(hits[:, 0], found.first, "right") - 1, 0)
         line_start, hit_start, hit_end, line_end = hits[line].T
         in_line = (line_start <= found.first) & (found.first < line_end)
@@ -135,28 +137,30 @@ class Finder:
         words_of_hit = self.corpus.words_at(np.array([hit_start, hit_end - 1]))
         words = self.corpus.words_at(np.array([found.first, last]))
         is_same = (words[:, None] == words_of_hit).any(axis=(0, 1))
-        return Found(*(column[~(is_beside & is_same)] for column in found))
+        return ShardMatches(*(column[~(is_beside & is_same)] for column in found))
 
     def forms(self) -> list[dict[str, int]]:
         """How often each target is written in each way. Phrases take a pass over the text."""
         forms = [Counter[str]() for _ in self.targets]
-        types, targets, _, further = self._rows[:-1].T
+        types, targets, _, extra_tokens = self._rows[:-1].T
         needs_pass = np.full(len(self.targets), len(self.corpus.hits) > 0)
-        needs_pass[targets[further > 0]] = True
+        needs_pass[targets[extra_tokens > 0]] = True
         written = self.corpus.vocabulary.types["form"].gather(types)
         for target, form, count in zip(targets, written, self._counts.tolist(), strict=True):
             if not needs_pass[target]:
                 forms[target][form] += count
         for shard in self.corpus.shards() if needs_pass.any() else ():
             found = self.within(shard)
-            table = self._written(Found(*(column[needs_pass[found.targets]] for column in found)))
+            table = self._written(
+                ShardMatches(*(column[needs_pass[found.targets]] for column in found))
+            )
             for target, form, count in table.group_by("target", "form").len().iter_rows():
                 forms[target][form] += count
         return [dict(sorted(own.items(), key=lambda form: (-form[1], form[0]))) for own in forms]
 
-    def _written(self, found: Found) -> pl.DataFrame:
+    def _written(self, found: ShardMatches) -> pl.DataFrame:
         corpus = self.corpus
-        spans = corpus.starts(found.first), corpus.ends(found.first + found.further)
+        spans = corpus.starts(found.first), corpus.ends(found.first + found.extra_tokens)
         text = pl.Series(scanner.strings(corpus.arrays["text"], *spans))
         return pl.DataFrame({"target": found.targets, "form": text.str.replace_all(r"\s+", " ")})
 
@@ -173,7 +177,7 @@ def _scan(
     slot_types: np.ndarray,
     targets: np.ndarray,
     first: np.ndarray,
-    further: np.ndarray,
+    extra_tokens: np.ndarray,
 ) -> int:
     count = passage = 0
     for position in range(start, stop):
@@ -191,13 +195,13 @@ def _scan(
                     is_allowed |= slot_types[at] == tokens[position + step + 1]
                 fits &= is_allowed
             if fits:
-                targets[count], first[count], further[count] = target, position, more
+                targets[count], first[count], extra_tokens[count] = target, position, more
                 count, matched = count + 1, target
             row += 1
     return count
 
 
-class Lender:
+class BackgroundUsages:
     """The first request finds all the `expected` words, so that they share one pass."""
 
     def __init__(self, corpus: Corpus, seed: int, expected: Iterable[str] = ()) -> None:

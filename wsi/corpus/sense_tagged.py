@@ -8,9 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from wsi.corpus.benchmarks.benchmark import absent, files, opening, the_one
-from wsi.corpus.files import damaged, open_text, require
+from wsi.corpus.files import damaged, open_text
 from wsi.corpus.keys import Key
-from wsi.corpus.readers.sgml import attributes, unescape
+from wsi.corpus.readers.web_pages import attributes, unescape
+from wsi.corpus.sources import require
 from wsi.errors import WsiError
 
 _TAG = re.compile(r"<(wf|punc|instance|s|sentence|text|context)(\s[^<>]*)?>([^<]*)")

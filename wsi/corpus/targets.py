@@ -12,6 +12,7 @@ from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.text import scanner
 from wsi.corpus.text.language import Language
+from wsi.corpus.text.tokens import token_spans
 from wsi.errors import WsiError
 from wsi.text import plain
 
@@ -143,7 +144,7 @@ def _split(text: str, language: Language) -> tuple[str, ...]:
     if text.isalpha():
         return (text,)
     data = np.frombuffer(f"{text}\n".encode("utf-8", "replace"), np.uint8)
-    spans = language.token_spans(data, np.array([0, len(data)]))
+    spans = token_spans(data, np.array([0, len(data)]), language)
     return tuple(scanner.strings(data, *spans).to_pylist())
 
 

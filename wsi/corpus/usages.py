@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus.documents import COLUMNS, Document, Fields, documents_table
+from wsi.corpus.documents import Document
 from wsi.corpus.index import build
-from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.corpus import COLUMNS, Corpus, Fields, documents_table
 from wsi.corpus.index.vocabulary import CONTENT, NUMBER, PUNCTUATION
-from wsi.corpus.readers import Reading
+from wsi.corpus.sources import Reading
 from wsi.corpus.text import scanner
 from wsi.runtime.compiled import compiled
 
@@ -97,7 +97,7 @@ class Usages:
     word: str
     first: np.ndarray  # The positions in the corpus of each usage's first and last token.
     last: np.ndarray
-    disguised: bool = False  # A pseudoword's forms would give its senses away.
+    is_pseudoword: bool = False  # A pseudoword's forms would give its senses away.
 
     def __len__(self) -> int:
         return len(self.first)
@@ -110,7 +110,7 @@ class Usages:
 
     def sample(self, size: int, seed: int) -> "Usages":
         """At most `size` usages, drawn at random and kept in corpus order."""
-        return self if len(self) <= size else self[drawn(len(self), size, seed)]
+        return self if len(self) <= size else self[sample_indices(len(self), size, seed)]
 
     @cached_property
     def passages(self) -> np.ndarray:
@@ -166,7 +166,7 @@ class Usages:
     @cached_property
     def spellings(self) -> tuple[list[str], np.ndarray]:
         """A short list of the `forms`, and each usage's place in it."""
-        if self.disguised:
+        if self.is_pseudoword:
             return [self.word], np.zeros(len(self), np.int64)
         vocabulary, before = self.corpus.vocabulary, self.window[:, REACH - 1]
         inside = (before >= 0) & (vocabulary.kinds[before] != PUNCTUATION)
@@ -208,7 +208,7 @@ class Usages:
         bounds = edges(*text, corpus.passages, self.first, self.last, self.passages, low, high)
         return dict(zip(("left", "target", "right"), pairwise(bounds), strict=True))
 
-    def quoted(self) -> list[dict[str, Any]]:
+    def citations(self) -> list[dict[str, Any]]:
         """A few usages' text, `line`, `document` and `title`, without the cost of a table."""
         text, spans = self.corpus.arrays["text"], self.spans()
         sides = {side: scanner.strings(text, *span).to_pylist() for side, span in spans.items()}
@@ -230,7 +230,7 @@ class Usages:
     def table(self) -> pl.DataFrame:
         """COLUMNS, `pos` and the metadata. `start` and `end` count characters in the document."""
         table = self.table_of([self.word], np.zeros(len(self), np.int32))
-        return table.with_columns(target="word") if self.disguised else table
+        return table.with_columns(target="word") if self.is_pseudoword else table
 
     def table_of(
         self, words: Sequence[str] | pl.Series, which: np.ndarray, fields: Fields | None = None
@@ -267,7 +267,7 @@ def with_labels(table: pl.DataFrame, **labels: Any) -> pl.DataFrame:
     return pl.DataFrame([*columns[: len(COLUMNS)], *new, *columns[len(COLUMNS) :]])
 
 
-def drawn(count: int, size: int, seed: int) -> np.ndarray:
+def sample_indices(count: int, size: int, seed: int) -> np.ndarray:
     """`size` of the numbers below `count`, at random and in order; all, if they are no more."""
     if count <= size:
         return np.arange(count)

@@ -153,7 +153,7 @@ class MonosemousRelatives:
                 labels += [key] * len(chosen)
             if labels:
                 first, last = np.hstack(spans)
-                stand_ins = Usages(corpus, word, first, last, disguised=True)
+                stand_ins = Usages(corpus, word, first, last, is_pseudoword=True)
                 examples[word] = Examples(stand_ins, np.array(labels))
         if not examples:
             raise WsiError(

@@ -13,7 +13,7 @@ from wsi.corpus import sense_tagged
 from wsi.corpus.benchmarks import read_benchmark
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.keys import Key
-from wsi.corpus.readers import Reading
+from wsi.corpus.sources import Reading
 from wsi.corpus.text.language import fold
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError

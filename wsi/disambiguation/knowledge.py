@@ -58,7 +58,7 @@ class Dictionary:
     ) -> Callable[[Usages], sparse.csr_array]:
         """Usages by `lemmas`: the content words within reach, each weighing distance ** -decay."""
         vocabulary = self.corpus.vocabulary
-        places = vocabulary.places_in(lemmas)
+        places = vocabulary.indices_in(lemmas)
         places[:-1][vocabulary.kinds != CONTENT] = -1
 
         def read(usages: Usages) -> sparse.csr_array:

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus import documents
-from wsi.corpus.index.corpus import Corpus
-from wsi.corpus.readers import Reading
+from wsi.corpus.index.corpus import Corpus, Fields
 from wsi.corpus.search import Finder, find
+from wsi.corpus.sources import Reading
 from wsi.corpus.targets import Target, as_targets
 from wsi.corpus.usages import Usages, with_labels
 from wsi.disambiguation.contract import Decide, Decision, Sources, in_batches, joined, read_examples
@@ -108,7 +107,7 @@ def _tables(
     for shard in corpus.shards():
         log.info("Disambiguating: %d%%", 100 * shard.start // len(corpus.arrays["tokens"]))
         found = finder.within(shard)
-        together = Usages(corpus, "", found.first, found.first + found.further)
+        together = Usages(corpus, "", found.first, found.first + found.extra_tokens)
         order, sizes = np.argsort(found.targets, kind="stable"), np.bincount(found.targets)
         usages = {
             name: replace(together[rows], word=name)
@@ -126,7 +125,7 @@ def _tables(
 def _table(
     usages: Mapping[str, Usages],
     decisions: Mapping[str, Decision],
-    fields: documents.Fields,
+    fields: Fields,
     reasons: bool,
 ) -> pl.DataFrame:
     """One table for all the words of a batch, in the order of the text."""

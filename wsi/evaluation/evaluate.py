@@ -11,7 +11,7 @@ import numpy as np
 
 from wsi.corpus.benchmarks import Benchmark
 from wsi.corpus.index.corpus import Corpus
-from wsi.corpus.readers import Reading
+from wsi.corpus.sources import Reading
 from wsi.corpus.text.language import Language
 from wsi.corpus.usages import from_contexts
 from wsi.disambiguation.contract import Sources, read_examples

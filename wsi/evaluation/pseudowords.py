@@ -81,7 +81,7 @@ def mix(kind: str, *words: Usages) -> Trial:
     name = "+".join(word.word for word in words)
     order = np.argsort(first)
     return Trial(
-        kind, Usages(words[0].corpus, name, first, last, disguised=True)[order], truth[order]
+        kind, Usages(words[0].corpus, name, first, last, is_pseudoword=True)[order], truth[order]
     )
 
 

@@ -17,9 +17,9 @@ from wsi.runtime.tasks import run_tasks
 from wsi.vectors.encoders import check_between
 from wsi.vectors.space import Arrays, cached_arrays
 from wsi.vectors.thesaurus import (
-    FEATURES,
+    MAX_FEATURES,
     REVISION,
-    STORED,
+    STORED_NEIGHBOURS,
     InvertedIndex,
     Thesaurus,
     discounted_pmi,
@@ -102,7 +102,7 @@ def centroids(thesaurus: Thesaurus, members: np.ndarray) -> sparse.csr_array:
     mean.indices, mean.indptr = mean.indices.astype(np.int32), mean.indptr.astype(np.int32)
     counts, totals = mean @ thesaurus.counts, mean @ thesaurus.arrays["word_totals"]
     weights = discounted_pmi(counts, thesaurus.arrays["totals"], totals)
-    best = with_values(counts, weights * is_among_best(counts, weights * counts.data, FEATURES))
+    best = with_values(counts, weights * is_among_best(counts, weights * counts.data, MAX_FEATURES))
     lengths = np.sqrt(np.bincount(rows_of(best), best.data**2))
     return with_values(best, best.data / lengths[rows_of(best)])
 
@@ -217,7 +217,7 @@ class ClusteringByCommittee:
     }
 
     def __post_init__(self) -> None:
-        check_between("top", self.top, 2, STORED)
+        check_between("top", self.top, 2, STORED_NEIGHBOURS)
         if not 0 < self.theta1 < 1:
             raise WsiError(f"The setting theta1 lies above 0 and below 1, not {self.theta1}.")
 

@@ -8,7 +8,7 @@ import numpy as np
 from wsi.clustering.classic import Clusterer, OwnClusterer
 from wsi.clustering.distinct import Distinct
 from wsi.clustering.partitions import split_until
-from wsi.corpus.search import Lender
+from wsi.corpus.search import BackgroundUsages
 from wsi.corpus.usages import Usages, is_repeat
 from wsi.induction.contract import Fit, Task
 from wsi.induction.tagger import Tagger, gaussians, one_hot, posteriors
@@ -30,9 +30,15 @@ def with_background(usages: Usages, task: Task, enough: int) -> list[Usages]:
     A pseudoword gets none: they could only be found by the names that it hides.
     """
     corpus = task.background
-    if usages.disguised or corpus.fingerprint == usages.corpus.fingerprint or len(usages) >= enough:
+    if (
+        usages.is_pseudoword
+        or corpus.fingerprint == usages.corpus.fingerprint
+        or len(usages) >= enough
+    ):
         return [usages]
-    more = (task.lender or Lender(corpus, task.seed)).usages(usages.word, enough - len(usages))
+    more = (task.lender or BackgroundUsages(corpus, task.seed)).usages(
+        usages.word, enough - len(usages)
+    )
     return [usages, more[~is_repeat(more)]] if len(more) else [usages]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from wsi.corpus.index.corpus import Corpus
-from wsi.corpus.search import Lender
+from wsi.corpus.search import BackgroundUsages
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError, unknown
 from wsi.induction.tagger import Tagger
@@ -124,11 +124,11 @@ class Task:
     seed: int = 0
     jobs: int | None = None
     borrowed: np.ndarray | None = None  # For a clusterer: vectors of the word in the background.
-    lender: Lender | None = None
+    lender: BackgroundUsages | None = None
 
     def expecting(self, words: Iterable[str]) -> "Task":
         """The task for these words, which then share one search of the background."""
-        return replace(self, lender=Lender(self.background, self.seed, words))
+        return replace(self, lender=BackgroundUsages(self.background, self.seed, words))
 
     def __post_init__(self) -> None:
         if self.granularity not in GRANULARITIES:

@@ -17,8 +17,7 @@ from wsi.induction.contract import Evidence, Fit, Task
 from wsi.induction.tagger import Tagger, posteriors
 from wsi.induction.word_clusters import Topics, winners
 from wsi.vectors.encoders import check_reach, once, rows_in
-from wsi.vectors.first_order import distinct_words
-from wsi.vectors.votes import Votes
+from wsi.vectors.first_order import Votes, distinct_words
 
 _COUNTED = 200_000  # A rarer word of the background counts as absent from it.
 

@@ -18,10 +18,9 @@ from wsi.induction.lin import SimilarityTree
 from wsi.induction.local_graphs import MarkovSenses, WhispersSenses
 from wsi.induction.neural import ModelMethod
 from wsi.induction.triplets import Triplets
-from wsi.vectors.first_order import FirstOrder
+from wsi.vectors.first_order import FirstOrder, Votes
 from wsi.vectors.neural.encoders import Embeddings, Substitutes
 from wsi.vectors.second_order import SecondOrder
-from wsi.vectors.votes import Votes
 
 METHODS: dict[str, Method] = {
     "default": ContextMethod(),

@@ -16,7 +16,7 @@ from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.notices import Notice
 from wsi.corpus.search import Matches, find
 from wsi.corpus.targets import Target
-from wsi.corpus.usages import Usages, drawn, with_labels
+from wsi.corpus.usages import Usages, sample_indices, with_labels
 from wsi.errors import WsiError
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import fit_word, prepare, unmet_options
@@ -109,7 +109,7 @@ class Recipe:
     def _kept(self, labels: np.ndarray, repeats: np.ndarray) -> np.ndarray:
         """A random part of the sample, with a few more of any sense that it all but misses."""
         is_kept = np.zeros(len(labels), bool)
-        is_kept[drawn(len(labels), self.keep, self.task.seed)] = True
+        is_kept[sample_indices(len(labels), self.keep, self.task.seed)] = True
         for sense in range(labels.max() + 1):
             members = np.flatnonzero((labels == sense) & ~repeats)
             lacking = max(_KEPT_OF_A_SENSE - is_kept[members].sum(), 0)

@@ -51,7 +51,9 @@ def describe(
         keywords.append([spellings[word] for word in bags.words[best].tolist()])
         chosen.append(_varied(bags, members, keyness, confidence**2 * readability, documents))
     rows = np.array([row for own in chosen for row in own], int)
-    examples = map(example_of, usages[rows].quoted() if table is None else table[rows].to_dicts())
+    examples = map(
+        example_of, usages[rows].citations() if table is None else table[rows].to_dicts()
+    )
     return [
         Sense(
             id=f"{usages.word.replace(' ', '_')}.{sense + 1}",

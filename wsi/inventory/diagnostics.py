@@ -13,8 +13,8 @@ from wsi.induction.tagger import one_hot
 from wsi.inventory.descriptions import Bags
 from wsi.runtime.compiled import compiled
 from wsi.vectors.encoders import Encoder, Space
+from wsi.vectors.first_order import Votes
 from wsi.vectors.space import unit
-from wsi.vectors.votes import Votes
 
 DIMENSIONS = 16
 _RESAMPLES, _RESAMPLE_SIZE = 8, 120

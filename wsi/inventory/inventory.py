@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus.documents import COLUMNS
 from wsi.corpus.index.build import EmptyCorpusError
-from wsi.corpus.index.corpus import Corpus
-from wsi.corpus.index.reanalysis import open_analysed
-from wsi.corpus.readers import Reading
+from wsi.corpus.index.corpus import COLUMNS, Corpus
+from wsi.corpus.reanalysis import open_with_analysis
+from wsi.corpus.sources import Reading
 from wsi.corpus.text.language import Language, fold
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
@@ -220,7 +219,7 @@ class Inventory(Mapping[str, Entry]):
         where = {name: options.pop(name, None) for name in ("index", "jobs")}
         reading = replace(self.reading, **{name: value for name, value in options.items() if value})
         targets = [self.outline[name][0] for name in (self._names(words) if words else self)]
-        return open_analysed(*sources, reading=reading, targets=targets, **where)
+        return open_with_analysis(*sources, reading=reading, targets=targets, **where)
 
     def word_space(self) -> WordSpace:
         assert self.space, "an encoder that asks for the space now asked for it when it was fitted"

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from wsi.corpus.readers import Reading
+from wsi.corpus.sources import Reading
 from wsi.corpus.usages import Usages, from_contexts, is_repeat
 from wsi.errors import WsiError
 from wsi.induction.contexts import ContextMethod
@@ -23,8 +23,7 @@ from wsi.inventory.entry import Sense
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.word import Baseline, Reversal, Revision, Step, Word, sense_from_json
 from wsi.vectors.encoders import Encoder
-from wsi.vectors.first_order import FirstOrder
-from wsi.vectors.votes import Votes
+from wsi.vectors.first_order import FirstOrder, Votes
 
 DROPPED = ""  # In place of the sense of a usage that has left the run.
 _CONTEXT = ("id", "word", "left", "target", "right")

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from wsi.corpus.documents import Fields
-from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.corpus import Corpus, Fields
 from wsi.errors import WsiError
 from wsi.inventory import storage
 from wsi.inventory.records import UnstorableError
@@ -76,7 +75,7 @@ def write_parts(tagging: Tagging, folder: Path, jobs: int | None) -> int:
 def _shared(tagging: Tagging) -> Iterator[_Job | None]:
     """The job for the workers, or None if it is better done here."""
     inventory, corpus = tagging.inventory, tagging.corpus
-    if not active_client.get() and (tagging.finder.at_most < _LONG or len(tagging.shards) < 2):
+    if not active_client.get() and (tagging.finder.max_matches < _LONG or len(tagging.shards) < 2):
         yield None
         return
     run, stamp = inventory.origin or (None, None)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from wsi.corpus.documents import Fields
-from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.index.corpus import Corpus, Fields
 from wsi.corpus.keys import Answer
 from wsi.corpus.search import Finder
 from wsi.corpus.usages import Usages, with_labels
@@ -113,7 +112,9 @@ class Tagging:
         def label(batch: tuple[int, np.ndarray]) -> None:
             number, rows = batch
             first = found.first[rows]
-            usages = Usages(self.corpus, self.names[number], first, first + found.further[rows])
+            usages = Usages(
+                self.corpus, self.names[number], first, first + found.extra_tokens[rows]
+            )
             for name, values in self._labelled(self._word(number), usages).items():
                 columns[name][rows] = values
 

@@ -16,7 +16,7 @@ import networkx
 import numpy as np
 import polars as pl
 
-from wsi.corpus.keys import Key, one_field, write_key
+from wsi.corpus.keys import Key, key_field, write_key
 from wsi.errors import WsiError, unknown
 from wsi.inventory.inventory import Inventory, Names
 from wsi.inventory.sheets import no_formula, sheet_text
@@ -155,7 +155,7 @@ def to_dataset(usages: pl.DataFrame) -> "datasets.Dataset":
 
 def _key(tables: Tables) -> Key:
     rows = (row for table in tables for row in table["word", "id", "sense"].drop_nulls().rows())
-    return Key.from_rows((one_field(w), one_field(id_), _token(sense)) for w, id_, sense in rows)
+    return Key.from_rows((key_field(w), key_field(id_), _token(sense)) for w, id_, sense in rows)
 
 
 def _token(sense: str) -> str:

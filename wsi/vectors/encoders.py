@@ -99,13 +99,13 @@ def once(owner: Any, name: Hashable, make: Callable[[], Value]) -> Value:
 def rows_in(owner: Any, among: pl.Series, words: Iterable[str]) -> np.ndarray:
     """Each word's row in the owner's list of words, or -1. `among` is that list, or its start.
 
-    Unlike `places`, it reads `among` only once, so a call's cost follows `words` alone.
+    Unlike `indices_of`, it reads `among` only once, so a call's cost follows `words` alone.
     """
     rows = once(owner, len(among), lambda: {word: row for row, word in enumerate(among.to_list())})
     return np.array([rows.get(word, -1) for word in words], np.int64)
 
 
 def columns_of(names: Iterable[str], among: Iterable[str]) -> np.ndarray:
-    """Each name's place in an encoder's short list, or -1. Quicker than `places` for so few."""
+    """Each name's place in an encoder's short list, or -1. Quicker than `indices_of` for so few."""
     columns = {name: column for column, name in enumerate(among)}
     return np.array([columns.get(name, -1) for name in names], np.int64)

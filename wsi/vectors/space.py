@@ -235,7 +235,7 @@ class WordSpace:
         """The usages' contexts as rows of this space."""
         vocabulary = usages.corpus.vocabulary
         if vocabulary not in self._rows:
-            self._rows[vocabulary] = vocabulary.places_in(self.words)
+            self._rows[vocabulary] = vocabulary.indices_in(self.words)
         return _rows(usages.window, usages.own_word, self._rows[vocabulary])
 
     def arrays(self) -> dict[str, np.ndarray]:

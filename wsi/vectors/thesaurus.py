@@ -10,15 +10,14 @@ import polars as pl
 from scipy import sparse
 
 from wsi.corpus.index.corpus import Corpus
-from wsi.corpus.index.vocabulary import CONTENT
+from wsi.corpus.index.vocabulary import CONTENT, PUNCTUATION
 from wsi.corpus.targets import Target, near_spellings
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError, unknown
 from wsi.runtime.compiled import compiled
 from wsi.runtime.tasks import run_tasks
-from wsi.vectors.cooccurrence import Occurrences
+from wsi.vectors.cooccurrence import Occurrences, count_features
 from wsi.vectors.encoders import once, rows_in
-from wsi.vectors.relations import Relations
 from wsi.vectors.space import Arrays, cached_arrays
 
 MEASURES = ("lin", "cosine")
@@ -27,10 +26,131 @@ _BLOCK = 512
 log = logging.getLogger("wsi")
 
 WORDS, MIN_COUNT = 30_000, 3
-FEATURES = 400  # A word keeps those with the highest count times weight.
-STORED = 100  # Neighbours of each word. More are found when they are asked for.
+MAX_FEATURES = 400  # A word keeps those with the highest count times weight.
+STORED_NEIGHBOURS = 100  # Neighbours of each word. More are found when they are asked for.
 _OCCURRENCES = 10_000  # Of each word, evenly spread.
 REVISION = 1
+
+PROXIMITY = ("after", "before", "soon-after", "soon-before")
+_WORDS = 50_000  # Rarer words are the far end of no feature.
+_SKIP = 4  # A content word counts as near within this many tokens.
+_DEPENDENTS, _DEPENDENT_REACH = 7, 25
+
+
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """Numbers a corpus's features as relation * `words` + word."""
+
+    corpus: Corpus
+    prefer_syntax: bool = True
+
+    @property
+    def is_syntactic(self) -> bool:
+        return self.prefer_syntax and self.corpus.is_parsed
+
+    @cached_property
+    def names(self) -> list[str]:
+        if not self.is_syntactic:
+            return list(PROXIMITY)
+        return [name + way for name in self.corpus.relation_names for way in ("", "-of")]
+
+    @property
+    def words(self) -> int:
+        return min(len(self.corpus.vocabulary.words), _WORDS)
+
+    @property
+    def size(self) -> int:
+        return len(self.names) * self.words
+
+    def label(self, feature: int) -> str:
+        relation, word = divmod(int(feature), self.words)
+        return f"{self.names[relation]} {self.corpus.vocabulary.words['label'][word]}"
+
+    def of_words(self, found: Occurrences, jobs: int | None) -> list[sparse.csr_array]:
+        """How often each word has each feature, in blocks of words."""
+        return count_features(found, lambda at, room: self._at(at, at, room), self.size, jobs)
+
+    def of_usages(self, usages: Usages) -> sparse.csr_array:
+        """One row of counts for some usages, whatever they are called and wherever they are."""
+        starts = usages.corpus.passage_starts
+        before, after = usages.first - starts[usages.passages], starts[usages.passages + 1]
+        room = np.clip(np.column_stack([before, after - usages.last - 1]), 0, 255).astype(np.uint8)
+        theirs = Relations(usages.corpus, self.is_syntactic)
+        features = theirs._at(usages.first, usages.last, room)
+        features = features[features >= 0]
+        if usages.corpus is not self.corpus:
+            features = self._translated(features, theirs)
+        features, counts = np.unique(features, return_counts=True)
+        row = (counts.astype(np.float32), features, np.array([0, len(features)], np.int32))
+        return sparse.csr_array(row, shape=(1, self.size))
+
+    def _translated(self, features: np.ndarray, theirs: "Relations") -> np.ndarray:
+        relations, words = np.divmod(features, theirs.words)
+        known = [self.names.index(name) if name in self.names else -1 for name in theirs.names]
+        relations = np.array(known)[relations]
+        lemmas = theirs.corpus.vocabulary.words["word"].gather(words)
+        ours = self.corpus.vocabulary
+        words = rows_in(ours, ours.words["word"][: self.words], lemmas)
+        return (relations * self.words + words)[(relations >= 0) & (words >= 0)].astype(np.int32)
+
+    def _at(self, first: np.ndarray, last: np.ndarray, room: np.ndarray) -> np.ndarray:
+        arrays, vocabulary = self.corpus.arrays, self.corpus.vocabulary
+        text = (arrays["tokens"], vocabulary.word_of_type, vocabulary.kinds, self.words)
+        if self.is_syntactic:
+            return _dependencies(*text, first, last, room, arrays["heads"], arrays["relations"])
+        return _neighbours(*text, first, last, room)
+
+
+@compiled
+def _neighbours(
+    tokens: np.ndarray,
+    word_of_type: np.ndarray,
+    kinds: np.ndarray,
+    words: int,
+    first: np.ndarray,
+    last: np.ndarray,
+    room: np.ndarray,
+) -> np.ndarray:
+    features = np.full((len(first), 4), -1, np.int32)
+    for at in range(len(first)):
+        for side in range(2):
+            for distance in range(1, min(room[at, side], _SKIP) + 1):
+                word = word_of_type[tokens[last[at] + distance if side else first[at] - distance]]
+                if word < words and (distance == 1 or kinds[word] == CONTENT):
+                    relation = side + 2 * (distance > 1)
+                    features[at, relation] = relation * words + word
+                if kinds[word] == CONTENT:
+                    break
+    return features
+
+
+@compiled
+def _dependencies(
+    tokens: np.ndarray,
+    word_of_type: np.ndarray,
+    kinds: np.ndarray,
+    words: int,
+    first: np.ndarray,
+    last: np.ndarray,
+    room: np.ndarray,
+    heads: np.ndarray,
+    relations: np.ndarray,
+) -> np.ndarray:
+    features = np.full((len(first), _DEPENDENTS + 1), -1, np.int32)
+    for at in range(len(first)):
+        filled = 0
+        low = first[at] - min(room[at, 0], _DEPENDENT_REACH)
+        high = last[at] + min(room[at, 1], _DEPENDENT_REACH)
+        for token in range(low, high + 1):
+            head = token + heads[token]
+            is_own = first[at] <= token <= last[at]
+            if is_own == (first[at] <= head <= last[at]) or not 0 <= head < len(tokens):
+                continue
+            word = word_of_type[tokens[head if is_own else token]]
+            if word < words and kinds[word] != PUNCTUATION and filled <= _DEPENDENTS:
+                features[at, filled] = (2 * relations[token] + is_own) * words + word
+                filled += 1
+    return features
 
 
 def rows_of(matrix: sparse.csr_array) -> np.ndarray:
@@ -225,7 +345,7 @@ class Thesaurus:
         """The `k` most similar folded lemmas with their scores, best first; none if unknown."""
         if (row := self.row(word)) is None or k < 1:
             return []
-        if k <= STORED:
+        if k <= STORED_NEIGHBOURS:
             rows, scores = self.arrays["neighbours"][row], self.arrays["scores"][row]
         else:
             [rows], [scores] = self.index.nearest(self.weights[[row]], min(k + 1, len(self.words)))
@@ -328,7 +448,7 @@ def _pruned(
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """The weights and the counts of each word's best features."""
     values = _weights(counts, totals, measure)
-    values *= is_among_best(counts, values * counts.data, FEATURES)
+    values *= is_among_best(counts, values * counts.data, MAX_FEATURES)
     return with_values(counts, values), with_values(counts, counts.data * (values > 0))
 
 
@@ -342,7 +462,7 @@ def _build(corpus: Corpus, measure: str, most: int, jobs: int | None) -> Arrays:
     pruned = run_tasks(lambda block: _pruned(block, totals, measure), blocks, jobs)
     weights, counts = (sparse.vstack(parts, "csr") for parts in zip(*pruned, strict=True))
     neighbours, scores = InvertedIndex(weights, measure).nearest(
-        weights, STORED, jobs=jobs, own=True
+        weights, STORED_NEIGHBOURS, jobs=jobs, own=True
     )
     return {
         "words": words,

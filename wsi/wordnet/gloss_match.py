@@ -132,7 +132,7 @@ class Matcher:
 
 @lru_cache(1)
 def _gloss_words(vocabulary: Vocabulary, lexicon: Lexicon) -> np.ndarray:
-    return vocabulary.places_in(lexicon.glosses.vocabulary)
+    return vocabulary.indices_in(lexicon.glosses.vocabulary)
 
 
 @lru_cache(1)

@@ -14,7 +14,7 @@ import polars as pl
 from scipy import sparse
 
 from wsi.corpus.index.corpus import Corpus
-from wsi.corpus.index.vocabulary import places
+from wsi.corpus.index.vocabulary import indices_of
 from wsi.corpus.keys import split_word
 from wsi.corpus.targets import Target
 from wsi.corpus.text.language import Language, fold
@@ -162,7 +162,7 @@ class Lexicon:
     @cached_property
     def gloss_word_of(self) -> np.ndarray:
         """Each sense's lemma as a row of `glosses.vocabulary`, or -1."""
-        return places(self.senses["lemma"], self.glosses.vocabulary)
+        return indices_of(self.senses["lemma"], self.glosses.vocabulary)
 
     @cached_property
     def taxonomy(self) -> Taxonomy:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from wsi.corpus.index.vocabulary import places
+from wsi.corpus.index.vocabulary import indices_of
 from wsi.vectors.space import WordSpace, unit
 from wsi.wordnet.lexicon import Lexicon
 
@@ -68,7 +68,9 @@ class Signatures:
 
     @cached_property
     def _rows(self) -> np.ndarray:
-        return places(self.lexicon.glosses.vocabulary, self.space.words) % len(self.space.topics)
+        return indices_of(self.lexicon.glosses.vocabulary, self.space.words) % len(
+            self.space.topics
+        )
 
     @cached_property
     def _unit_roles(self) -> np.ndarray:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from wsi.corpus.benchmarks import semeval, tables
 from wsi.corpus.benchmarks.benchmark import Benchmark, Instance, Split, the_one
-from wsi.corpus.files import open_text, require
+from wsi.corpus.files import open_text
+from wsi.corpus.sources import require
 from wsi.errors import WsiError
 
 __all__ = ["Benchmark", "Instance", "Split", "read_benchmark", "recognise"]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from wsi.corpus.files import NotTextError, open_text
 from wsi.corpus.keys import Key, split_word
-from wsi.corpus.readers.sgml import unescape
+from wsi.corpus.readers.web_pages import unescape
 from wsi.corpus.text.language import Language, fold
 from wsi.errors import WsiError
 

@@ -19,8 +19,8 @@ from wsi.corpus.benchmarks.benchmark import (
     target_span,
 )
 from wsi.corpus.files import damaged, open_text
-from wsi.corpus.keys import Answers, Key, one_field, read_key, split_word
-from wsi.corpus.readers.sgml import attributes, unescape
+from wsi.corpus.keys import Answers, Key, key_field, read_key, split_word
+from wsi.corpus.readers.web_pages import attributes, unescape
 from wsi.errors import WsiError
 
 _ATTRIBUTES = r"""(?:"[^"<]*"|'[^'<]*'|[^<>"']++)*"""
@@ -144,9 +144,9 @@ def read_instances(samples: Sequence[Path], language: str) -> Iterator[Instance]
 
 def _elements(sample: Path) -> Iterator[tuple[str, str, Element]]:
     for lexelt in Element.from_file(sample).find("lexelt"):
-        word = ".".join(filter(None, split_word(one_field(lexelt["item"]))))
+        word = ".".join(filter(None, split_word(key_field(lexelt["item"]))))
         for element in lexelt.find("instance"):
-            yield word, one_field(element["id"]), element
+            yield word, key_field(element["id"]), element
 
 
 def _gold(sample: Path) -> Key:

@@ -19,7 +19,7 @@ from wsi.corpus.benchmarks.benchmark import (
     the_one,
 )
 from wsi.corpus.files import open_text
-from wsi.corpus.keys import Key, one_field
+from wsi.corpus.keys import Key, key_field
 from wsi.corpus.tables import Row, read_rows
 from wsi.corpus.text.language import Language, fold
 from wsi.errors import WsiError
@@ -108,13 +108,13 @@ def _own_table_records(table: Path, language: Language) -> Iterator[Record]:
 
     def as_first_typed(text: str) -> str:
         """Spreadsheets capitalise what people type, so `Money` is the sense `money`."""
-        return spellings.setdefault(fold(one_field(text)), one_field(text))
+        return spellings.setdefault(fold(key_field(text)), key_field(text))
 
     for line, row in read_rows(table, expect=_WORD + _CONTEXT + _SENSE):
-        place, word = f"{table}, line {line}", one_field(_cell(row, _WORD))
+        place, word = f"{table}, line {line}", key_field(_cell(row, _WORD))
         word = word if language.capitalises_nouns else as_first_typed(word)
         seen[word] += 1
-        id_ = one_field(row.get("id", f"{word}.{seen[word]}"))
+        id_ = key_field(row.get("id", f"{word}.{seen[word]}"))
         sense, context = as_first_typed(_cell(row, _SENSE)), _cell(row, _CONTEXT)
         yield Record(place, id_, word, sense, context, _offsets(row, place))
 
@@ -156,7 +156,7 @@ def _is_filled(table: Path, column: str) -> bool:
 
 def _russe_records(table: Path, column: str) -> Iterator[Record]:
     for line, row in read_rows(table, expect=[_GOLD]):
-        id_, word = one_field(row["context_id"]), one_field(row["word"])
+        id_, word = key_field(row["context_id"]), key_field(row["word"])
         sense, offsets = row.get(column, "").strip(), row.get("positions", "")
         yield Record(f"{table}, line {line}", id_, word, sense, row["context"], offsets)
 
@@ -175,7 +175,7 @@ def read_semcor_wsi(path: Path, language: str) -> Benchmark | None:
 def _semcor_wsi_records(table: Path) -> Iterator[Record]:
     seen: Counter[str] = Counter()
     for line, row in read_rows(table, expect=["lexsn"]):
-        word = one_field(row["lemma"]) + _PARTS_OF_SPEECH.get(row["pos"].strip()[:1].upper(), "")
+        word = key_field(row["lemma"]) + _PARTS_OF_SPEECH.get(row["pos"].strip()[:1].upper(), "")
         seen[word] += 1
         id_, sentence = f"{word}.{seen[word]}", row["sentence"].replace("_", " ")
         offsets = row.get("position", "")
@@ -201,11 +201,11 @@ def read_dwug(path: Path, language: str) -> Benchmark | None:
 
 def _dwug_records(uses: Path, clusters: Path | None) -> Iterator[Record]:
     rows = _rows(clusters, "identifier", "cluster") if clusters else []
-    senses = {one_field(row["identifier"]): _cluster(row["cluster"]) for _, row in rows}
+    senses = {key_field(row["identifier"]): _cluster(row["cluster"]) for _, row in rows}
     for line, row in _rows(uses, "identifier", "lemma", "context"):
         # The English set writes `plane_nn` and `tip_vb`.
-        word = re.sub(r"_(?:(n)n|(v)b)$", r".\1\2", one_field(row["lemma"]))
-        id_, offsets = one_field(row["identifier"]), row.get("indexes_target_token", "")
+        word = re.sub(r"_(?:(n)n|(v)b)$", r".\1\2", key_field(row["lemma"]))
+        id_, offsets = key_field(row["identifier"]), row.get("indexes_target_token", "")
         if (sense := senses.get(id_, "")) != _EXCLUDED:
             yield Record(f"{uses}, line {line}", id_, word, sense, row["context"], offsets)
 

@@ -9,14 +9,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from wsi.corpus import notices
-from wsi.corpus.documents import Part, is_direct, names_of
-from wsi.corpus.files import require
+from wsi.corpus import notices, sources
+from wsi.corpus.documents import Part
 from wsi.corpus.index import shards
-from wsi.corpus.index.writer import has_arrays, write_index
+from wsi.corpus.index.writer import write_index
 from wsi.corpus.notices import Notice, collected, collecting
-from wsi.corpus.readers import Reading, formats, sources
-from wsi.corpus.readers.wikipedia import sample_path
+from wsi.corpus.readers import folders, formats
+from wsi.corpus.sources import Reading, has_arrays, is_direct, names_of, require, sample_path
 from wsi.errors import WsiError, unknown
 from wsi.runtime.cache import (
     Sources,
@@ -123,8 +122,8 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
     if streams:
         noted: list[Notice] = []
         parts = chain(
-            sources.read(_surveyed(files, reading, noted), reading, noted),
-            *(collected(sources.read_stream(stream, reading), noted) for stream in streams),
+            folders.read(_surveyed(files, reading, noted), reading, noted),
+            *(collected(folders.read_stream(stream, reading), noted) for stream in streams),
         )
         batches = shards.streamed(parts, reading, jobs)
         origin = _Origin(umask=umask_of([*local, *(file.path for file in files)]))
@@ -179,8 +178,8 @@ def _index_files(
 ) -> None:
     noted: list[Notice] = []
     files = _surveyed(files, reading, noted)
-    if not shards.is_long(sum(file.weight for file in files), reading):
-        batches = shards.on_threads(sources.read(files, reading, noted), reading, jobs)
+    if not shards.is_long(sum(folders.weight(file) for file in files), reading):
+        batches = shards.on_threads(folders.read(files, reading, noted), reading, jobs)
         _write(batches, reading, name, folder, jobs, noted, origin)
         return
     # The folder is in the key, so that its lock guards the shards too.
@@ -214,7 +213,7 @@ def _surveyed(
     files: list[sources.File], reading: Reading, noted: list[Notice]
 ) -> list[sources.File]:
     with collecting(noted):
-        return sources.surveyed(files, reading)
+        return folders.surveyed(files, reading)
 
 
 def _reuse(folder: Path, content: str, names: list[str | None]) -> bool:

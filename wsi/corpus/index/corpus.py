@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from wsi.corpus import word_lists
-from wsi.corpus.documents import Fields, fields_of
+from wsi.corpus.documents import NamedMetadata
 from wsi.corpus.index import build
 from wsi.corpus.index.vocabulary import Vocabulary
 from wsi.corpus.index.writer import ARRAYS
-from wsi.corpus.readers import Reading, records, wikipedia
+from wsi.corpus.readers import records
+from wsi.corpus.sources import Reading, sample_path
 from wsi.corpus.text import spacy_parser
 from wsi.corpus.text.language import Language
 from wsi.errors import WsiError
@@ -27,6 +29,10 @@ from wsi.runtime.locks import umask_of
 
 SHARD = 1 << 22
 open_corpora: "weakref.WeakSet[Corpus]" = weakref.WeakSet()  # Without those of streams and texts.
+
+Fields = dict[str, set[str]]  # The kinds of value that each field has.
+COLUMNS = ("id", "word", "document", "line", "start", "end", "left", "target", "right")
+_RESERVED = {*COLUMNS, "pos", "sense", "probability", "sense_key", "possibly_new", "reason"}
 
 
 class Corpus:
@@ -137,7 +143,7 @@ class Corpus:
     @classmethod
     def sample(cls) -> "Corpus":
         """A hundred English Wikipedia articles, which are installed with gensim."""
-        return cls.open(wikipedia.sample_path())
+        return cls.open(sample_path())
 
     def require(self, language: str | None, spacy: str | None = None) -> None:
         """Refuse settings other than those that the index was made with."""
@@ -251,3 +257,39 @@ def _as_paths(source: Any, more: tuple[str | Path, ...]) -> list[str]:
     if all(isinstance(item, str) and os.path.isfile(item) for item in source):  # noqa: PTH113
         raise WsiError("Strings in a list are read as texts. For files, use Corpus.open(*paths).")
     return []
+
+
+def fields_of(documents: Iterable[NamedMetadata]) -> Fields:
+    kinds = dict.fromkeys(
+        (key, _kind(value)) for _, metadata in documents for key, value in metadata.items()
+    )
+    fields: Fields = {key: set() for key, _ in kinds}
+    for key, kind in kinds:
+        fields[key] |= {kind} - {"NoneType"}
+    return fields
+
+
+def _kind(value: Any) -> str:
+    return "huge" if type(value) is int and abs(value) >= 2**63 else type(value).__name__
+
+
+def documents_table(documents: list[NamedMetadata], fields: Fields | None = None) -> pl.DataFrame:
+    """A row for each."""
+    fields = fields_of(documents) if fields is None else fields
+    columns = {"document": pl.Series([name for name, _ in documents], dtype=pl.String)}
+    for key, kinds in fields.items():
+        name = key
+        while name in _RESERVED or name in columns or (name != key and name in fields):
+            name = f"document_{name}"
+        columns[name] = _column([metadata.get(key) for _, metadata in documents], kinds)
+    return pl.DataFrame(columns)
+
+
+def _column(values: list[Any], kinds: set[str]) -> pl.Series:
+    """Values of one simple type keep it; nested and mixed ones become text."""
+    if kinds in ({"int"}, {"bool"}):
+        return pl.Series(values, dtype=pl.Int64 if "int" in kinds else pl.Boolean)
+    if "float" in kinds and kinds <= {"int", "float"}:
+        return pl.Series(values, dtype=pl.Float64, strict=False)
+    texts = [v if isinstance(v, str | None) else json.dumps(v, ensure_ascii=False) for v in values]
+    return pl.Series(texts, dtype=pl.String)

@@ -18,12 +18,12 @@ from xxhash import xxh3_64
 from wsi.corpus.documents import Document, Part, in_groups
 from wsi.corpus.index.tokenizer import Batch, tokenised
 from wsi.corpus.notices import Notice
-from wsi.corpus.readers import Reading, sources
-from wsi.corpus.readers.sources import File
+from wsi.corpus.readers import folders
+from wsi.corpus.sources import File, Reading
 from wsi.corpus.text import spacy_parser
 from wsi.runtime.atomic import replacing
 from wsi.runtime.cache import digest
-from wsi.runtime.tasks import run_tasks, workers
+from wsi.runtime.tasks import batched, run_tasks, workers
 
 SHARD, PARSED_SHARD = 8_000_000, 200_000  # Weights: a tenth of a second, and spaCy's few seconds.
 _FEW = 8  # Fewer shards than this are not worth the start of processes, unless they are parsed.
@@ -90,13 +90,15 @@ def _plan(
 ) -> Iterator[_Shard]:
     """A file is cut if it would keep the other workers waiting, or as an earlier job had it."""
     size = _shard_weight(reading)
-    share = sum(file.weight for file in files) / (_SHARDS_A_WORKER * workers)
-    for is_large, run in groupby(files, lambda file: file.weight > size):
-        for group in in_groups(run, size):
+    share = sum(folders.weight(file) for file in files) / (_SHARDS_A_WORKER * workers)
+    for is_large, run in groupby(files, lambda file: folders.weight(file) > size):
+        for group in batched(run, folders.weight, size):
             name = digest(repr(group))
-            is_cut = is_large and (group[0].weight > share or (folder / f"{name}-0").exists())
+            is_cut = is_large and (
+                folders.weight(group[0]) > share or (folder / f"{name}-0").exists()
+            )
             if is_cut and not (folder / name).exists():
-                groups = _groups(sources.read(group, reading, notices), reading)
+                groups = _groups(folders.read(group, reading, notices), reading)
                 for number, parts in enumerate(groups):
                     yield _Shard(folder / f"{name}-{number}", [], parts)
             else:
@@ -138,7 +140,7 @@ def _keep(reading: Reading, shard: _Shard) -> Path:
     if not shard.files and not shard.parts:
         return shard.result
     notices: list[Notice] = []
-    own_parts = sources.read(shard.files, reading, notices)
+    own_parts = folders.read(shard.files, reading, notices)
     with replacing(shard.result) as draft, draft.open("w+b") as file:
         for parts in [shard.parts] if shard.parts else _groups(own_parts, reading):
             for batch in _batches(reading, parts):

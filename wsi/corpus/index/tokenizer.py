@@ -9,10 +9,10 @@ import numpy as np
 
 from wsi.corpus.documents import Document, in_groups
 from wsi.corpus.index.vocabulary import SEPARATOR
-from wsi.corpus.readers.plain_text import is_hard_wrapped
 from wsi.corpus.text import scanner
 from wsi.corpus.text.language import Language
 from wsi.corpus.text.scanner import Numbering
+from wsi.corpus.text.tokens import is_hard_wrapped, token_spans
 
 BATCH = 1 << 23  # The weight of documents that are tokenised at once, which bounds memory.
 _json = json.JSONEncoder(default=str, ensure_ascii=False).encode
@@ -56,7 +56,7 @@ def _batch(documents: list[Document], language: Language) -> Batch:
     text, bounds = _joined([_utf8(document.text) for document in documents], b"\n")
     given = [token for document in documents for token in document.tokens or ()]
     if documents[0].tokens is None:
-        starts, ends = language.token_spans(text, bounds)
+        starts, ends = token_spans(text, bounds, language)
         numbering, names = Numbering(), {}
         tokens = numbering.add(text, starts, ends)
         types, type_offsets = numbering.content.copy(), numbering.offsets

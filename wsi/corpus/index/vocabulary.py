@@ -167,7 +167,7 @@ def _renumber(
     return count
 
 
-def places(words: pl.Series, among: pl.Series) -> np.ndarray:
+def indices_of(words: pl.Series, among: pl.Series) -> np.ndarray:
     """Each word's row in another list, or -1."""
     return words.replace_strict(among, np.arange(len(among)), default=-1).to_numpy()
 
@@ -214,9 +214,9 @@ class Vocabulary:
     def is_tagged(self) -> bool:
         return bool((self.types["pos"] != "").any())
 
-    def places_in(self, words: pl.Series) -> np.ndarray:
+    def indices_in(self, words: pl.Series) -> np.ndarray:
         """Each word's place in another list of words, or -1; a last -1 is for padding."""
-        return np.append(places(self.words["word"], words), -1).astype(np.int32)
+        return np.append(indices_of(self.words["word"], words), -1).astype(np.int32)
 
     def save(self, folder: Path) -> None:
         self.types.write_parquet(folder / "types.parquet", compression="lz4")

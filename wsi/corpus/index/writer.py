@@ -1,7 +1,6 @@
 """Writing the index: batches are appended in order, and their numbers made the corpus's own."""
 
 import logging
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 
 from wsi.corpus.index.tokenizer import Batch
 from wsi.corpus.index.vocabulary import PUNCTUATION, Vocabulary, lemmatised
-from wsi.corpus.readers import Reading
+from wsi.corpus.sources import Reading
 from wsi.corpus.text.language import Language
 from wsi.corpus.text.scanner import Numbering
 from wsi.text import counted
@@ -32,12 +31,6 @@ ARRAYS: dict[str, Any] = {
 }
 _OPENING = 800_000  # The language is judged by this many bytes, or ten times as many of raw text.
 _WINDOW, _WINDOWS = 1000, 50
-
-
-def has_arrays(folder: Path) -> bool:
-    """Whether the folder holds an index's files, whatever has become of its manifest."""
-    files = (folder / f"{name}.bin" for name in ("text", "tokens", "places", "passages"))
-    return all(map(os.path.isfile, files))  # Unlike `Path.is_file`, it never raises.
 
 
 def write_index(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
 from wsi.corpus.documents import Document
-from wsi.corpus.readers.sgml import unescape
+from wsi.corpus.readers.web_pages import unescape
 from wsi.corpus.tables import parse_rows
 from wsi.errors import WsiError
 

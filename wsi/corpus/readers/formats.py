@@ -11,9 +11,8 @@ from pathlib import PurePath
 from typing import IO, NamedTuple, TextIO
 
 from wsi.corpus.documents import PIECE, SLOW, Part, in_pieces
-from wsi.corpus.files import decoded
+from wsi.corpus.files import declared_encoding, decoded
 from wsi.corpus.readers import (
-    Reading,
     arrow,
     concordance,
     conllu,
@@ -24,7 +23,6 @@ from wsi.corpus.readers import (
     metadata_tables,
     pdf,
     records,
-    sgml,
     subtitles,
     vertical,
     web_pages,
@@ -33,6 +31,7 @@ from wsi.corpus.readers import (
     word_tag,
     xml_text,
 )
+from wsi.corpus.sources import Reading
 
 _OPENING_BYTES = 8192
 
@@ -49,7 +48,7 @@ class Input:
 
     @cached_property
     def text(self) -> TextIO:
-        encoding = self.reading.encoding or sgml.declared_encoding(self.stream.read(200))
+        encoding = self.reading.encoding or declared_encoding(self.stream.read(200))
         self.stream.seek(0)
         return self.exits.enter_context(
             decoded(self.stream, self.name, encoding=encoding, language=self.reading.language)

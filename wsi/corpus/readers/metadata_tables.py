@@ -12,8 +12,9 @@ from typing import IO, Any
 
 from wsi.corpus.files import decoded
 from wsi.corpus.notices import Notice, notify
-from wsi.corpus.readers import Reading, arrow, excel, json_records, records
+from wsi.corpus.readers import arrow, excel, json_records, records
 from wsi.corpus.readers.records import Chunk
+from wsi.corpus.sources import Reading
 from wsi.corpus.tables import column_name, parse_rows
 from wsi.errors import WsiError
 

@@ -1,10 +1,12 @@
 """Texts with metadata: the rows of files, data frames and data sets."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsi.corpus.documents import Block, Document, in_pieces
@@ -32,6 +34,10 @@ Records = Iterable[tuple[int, Any]]  # A line or row number, and a string or a m
 CHUNK = 1 << 18  # About this many characters of a file's records are handed on at once.
 RECORD_WEIGHT = 500  # Besides that of its text.
 _HEAD = 50  # The text column is chosen by this many records.
+
+# The colons of a Windows drive and of a slice divide nothing.
+_ADDRESS = re.compile(r"hf:(?://)?((?:[A-Za-z]:[\\/])?[^:]*)(?::([^:\[]*)(?=:|$))?(?::(.*))?", re.S)
+_SLICE = re.compile(r"([^\[\]+]+)\[(\d*):(\d*)\]")
 
 
 def media_columns(features: Features) -> list[str]:
@@ -286,3 +292,48 @@ def _data_set_rows(source: Any) -> Iterable[Any]:
         # Removing them would not do: a stream decodes a column before it removes it.
         source = source.select_columns([column for column in types if column not in media])
     return (with_label_names(row, labels) for row in source.with_format(None))
+
+
+def from_hub(address: str, text_column: str | None) -> Iterator[Document]:
+    """Stream the data set's rows."""
+    parts = _ADDRESS.fullmatch(address)
+    assert parts
+    path, configuration, split = parts.groups()
+    folder = Path(path).expanduser()
+    if os.environ.get("WSI_OFFLINE") and not folder.is_dir():
+        raise WsiError(
+            f"The data set {path} is no folder on this computer, and WSI_OFFLINE is set. "
+            "Unset it, or download the data set and name its folder."
+        )
+    name = address.replace(path, folder.name, 1) if folder.is_absolute() else address
+    rows = _hub_rows(address, str(folder) if folder.is_dir() else path, configuration, split)
+    return from_records(rows, name, text_column)
+
+
+def _hub_rows(address: str, path: str, configuration: str | None, split: str | None) -> Records:
+    start, stop = 0, None
+    if sliced := _SLICE.fullmatch(split or ""):
+        split, start, stop = sliced[1], int(sliced[2] or 0), int(sliced[3]) if sliced[3] else None
+    try:
+        yield from islice(object_rows(_load_data_set(path, configuration, split)), start, stop)
+    except Exception as error:  # The library passes on whatever its loaders and the network raise.
+        raise WsiError(
+            f"Cannot read the data set {address} ({error}). "
+            "Check its name and the network; the form is hf:NAME:CONFIGURATION:SPLIT."
+        ) from None
+
+
+def _load_data_set(path: str, configuration: str | None, split: str | None) -> Any:
+    import datasets
+
+    # Percentages, rows counted from the end and sums of splits need the whole data set.
+    streaming = not re.search(r"[\[+]", split or "")
+    was_offline = datasets.config.HF_HUB_OFFLINE
+    if os.environ.get("WSI_OFFLINE"):  # Or the library would report even a folder's use.
+        datasets.config.HF_HUB_OFFLINE = True
+    try:
+        return datasets.load_dataset(
+            path, configuration or None, split=split or None, streaming=streaming
+        )
+    finally:
+        datasets.config.HF_HUB_OFFLINE = was_offline

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from wsi.corpus import files
 from wsi.corpus.documents import Document, in_pieces
-from wsi.corpus.readers.sgml import unescape
+from wsi.corpus.readers.web_pages import unescape
 from wsi.errors import WsiError
 
 OPENING = re.compile(

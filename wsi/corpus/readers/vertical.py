@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from wsi.corpus.documents import Block, Token
 from wsi.corpus.readers.annotated import PIECE_TOKENS, Columns, Draft, are_tags
-from wsi.corpus.readers.sgml import attributes
+from wsi.corpus.readers.web_pages import attributes
 
 _STRUCTURED = re.compile(r"(\s*+<.*>\n)++([^\s<][^\t\n]*\t.*\n(<.*>\n)*+){2}")
 _MARKUP = re.compile(r"<(/?)([\w:.-]++)([^\t]*?)(/?)>\s*$|<[!?].*>\s*$")

@@ -1,5 +1,6 @@
 """The visible text of HTML pages."""
 
+import html
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -18,6 +19,9 @@ _UNSEEN = {"script", "style", "template", "title", "svg", "iframe", "noframes", 
 # A script reveals a hidden page, and the parser takes what follows an <embed> for its content.
 _SHOWN = {"html", "body", "embed"}
 _EMPTY_LINE = re.compile(r"\n\s*\n")
+
+_ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def page(text: TextIO, name: str, metadata: dict[str, str]) -> Block:
@@ -83,3 +87,13 @@ class _Page:
 
 def _on_one_line(text: str) -> str:
     return re.sub(r"\s{2,}|[^\S ]", " ", text.replace("\xad", "")).strip()
+
+
+def attributes(tag: str) -> dict[str, str]:
+    """A tag's attributes as they are written, with quotes or, as in SemCor, without."""
+    return {key: double or single or bare for key, double, single, bare in _ATTRIBUTE.findall(tag)}
+
+
+def unescape(text: str) -> str:
+    """Resolve HTML's entities. Unlike `html.unescape`, this leaves `R&copy` and the like alone."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)

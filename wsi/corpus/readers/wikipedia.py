@@ -3,15 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
-from pathlib import Path
 from typing import IO, NamedTuple, TextIO
 from xml.parsers import expat
 
 from wsi.corpus import files
 from wsi.corpus.documents import SLOW, Block, Document
-from wsi.corpus.files import damaged, decoded
-from wsi.corpus.readers.sgml import declared_encoding
+from wsi.corpus.files import damaged, declared_encoding, decoded
 from wsi.errors import WsiError
 
 Namespaces = dict[str, str]  # Each namespace's key, by its name in lower case.
@@ -33,7 +30,6 @@ _SWITCH = re.compile(r"__[^\W_a-z]++(?:_[^\W_a-z]++)*+__")  # As in __NOTOC__.
 _LEFTOVERS = re.compile(r"'{2,}|^[=*#:; ]+|=+ *$|\( *[,;]* *\)", re.MULTILINE)
 _REDIRECT = re.compile(r"\s*[#＃][^\s\[]++\s*:?\s*\[\[")
 
-_SAMPLE = "test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 _FIELDS = {
     "namespaces": ("namespace",),
     "page": ("title", "ns", "id", "redirect"),
@@ -74,13 +70,6 @@ def _shown(namespaces: Namespaces, link: re.Match[str]) -> str:
 
 def _is_phrase(text: str) -> bool:
     return " " in text or "[[" in text or (len(text) > 6 and max(text) >= "\u3040")
-
-
-def sample_path() -> Path:
-    """The small English dump that gensim ships, found without the cost of importing it."""
-    package = find_spec("gensim")
-    assert package and package.origin
-    return Path(package.origin).parent / _SAMPLE
 
 
 class _Page(NamedTuple):

@@ -14,7 +14,7 @@ from wsi.corpus import files as limits
 from wsi.corpus.documents import PIECE, Document, Token, in_pieces
 from wsi.corpus.readers import concordance
 from wsi.corpus.readers.annotated import annotated_token
-from wsi.corpus.readers.sgml import unescape
+from wsi.corpus.readers.web_pages import unescape
 from wsi.errors import WsiError
 
 # Where each field may stand, the best place first. The names are in lower case.

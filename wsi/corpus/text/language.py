@@ -33,10 +33,8 @@ _SAME_LETTER: dict[str, Mapping[int, int | str]] = {
 DOTLESS_I = ("az", "tr")
 
 if TYPE_CHECKING:
-    import numpy as np
     from simplemma import Lemmatizer
 
-    from wsi.corpus.text.tokens import Spans
 
 _ALIASES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
 _LONGEST_WORD = 60
@@ -116,12 +114,6 @@ class Language:
     @property
     def has_tagger(self) -> bool:
         return self.code == "en"
-
-    def token_spans(self, data: "np.ndarray", bounds: "np.ndarray") -> "Spans":
-        """Tokenise the UTF-8 documents that lie between `bounds`."""
-        from wsi.corpus.text.tokens import token_spans
-
-        return token_spans(data, bounds, self.code, self.is_word)
 
     def fold(self, word: str) -> str:
         """The spelling under which this language's words are compared."""
@@ -240,11 +232,6 @@ class FirstAnalysis(Language):
     @property
     def has_tagger(self) -> bool:
         return False
-
-    def token_spans(self, data: "np.ndarray", bounds: "np.ndarray") -> "Spans":
-        from wsi.corpus.text.scanner import token_spans
-
-        return token_spans(data)
 
     def fold(self, word: str) -> str:
         return fold(word)

@@ -5,12 +5,14 @@ operations, and only those are looked at with regular expressions.
 """
 
 import re
-from collections.abc import Callable, Iterator
+import string
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
-from wsi.corpus.text import scanner as scanning
-from wsi.corpus.text.language import HYPHENS, INVISIBLE
+from wsi.corpus.text import scanner
+from wsi.corpus.text.language import HYPHENS, INVISIBLE, FirstAnalysis, Language
 
 Spans = tuple[np.ndarray, np.ndarray]  # The bytes at which tokens start, and at which they end.
 
@@ -39,32 +41,38 @@ _LONGEST_ADDRESS = 2000
 _UP_TO_A_SPACE = re.compile(rb"\S*")
 _LINE_END = re.compile(rf"([^\W\d_]+)([{HYPHENS}])[^\S\n]*\n\n?[^\S\n]*([^\W\d_]+)")
 
+_WINDOW, _WINDOWS = 2000, 10
+_NARROWEST, _WIDEST = 25, 160
+_IN_RULE = string.punctuation + string.whitespace  # As in `scanner.cut_passages`.
+_EMPTY_LINE = re.compile(r"\n[^\S\n]*\n")
 
-def token_spans(
-    data: np.ndarray, bounds: np.ndarray, language: str, is_word: Callable[[str], bool]
-) -> Spans:
-    """Tokenise UTF-8 text.
+Break = tuple[str, str]  # Two lines in a row.
+
+
+def token_spans(data: np.ndarray, bounds: np.ndarray, language: Language) -> Spans:
+    """Tokenise UTF-8 text, and return the bytes at which the tokens start and end.
 
     Args:
         data: Documents, each followed by a line feed.
         bounds: The byte at which each document starts, and at which the last one ends.
-        language: The language's code.
-        is_word: Whether the language's dictionary has a word.
+        language: Decides how text without spaces and words broken at a line end are treated.
     """
-    if language in WITHOUT_SPACES:
+    if isinstance(language, FirstAnalysis):
+        return scanner.token_spans(data)
+    if language.code in WITHOUT_SPACES:
         starts, ends = _words_or_characters(data, bounds)
     else:
-        starts, ends = scanning.token_spans(data, INVISIBLE)
+        starts, ends = scanner.token_spans(data, INVISIBLE)
     if not len(starts):
         return starts, ends
-    spans = [*_with_inner_signs(data, starts), *_broken_words(data, starts, ends, bounds, is_word)]
+    spans = [*_with_inner_signs(data, starts), *_broken_words(data, starts, ends, bounds, language)]
     return _joined(starts, ends, np.array(spans, np.int32)) if spans else (starts, ends)
 
 
 def _words_or_characters(data: np.ndarray, bounds: np.ndarray) -> Spans:
     """A document keeps its words if they are set apart by spaces, and else is cut at characters."""
-    words = scanning.token_spans(data)
-    characters = scanning.token_spans(data, single=_UNSPACED_SCRIPTS)
+    words = scanner.token_spans(data)
+    characters = scanner.token_spans(data, single=_UNSPACED_SCRIPTS)
     spaces = np.flatnonzero((data[1:-1] == ord(" ")) & (data[:-2] > 127) & (data[2:] > 127))
     counts = [np.diff(np.searchsorted(places, bounds)) for places in (spaces, characters[0])]
     is_spaced = 7 * counts[0] > counts[1]
@@ -122,9 +130,10 @@ def _broken_words(
     starts: np.ndarray,
     ends: np.ndarray,
     bounds: np.ndarray,
-    is_word: Callable[[str], bool],
+    language: Language,
 ) -> Iterator[tuple[int, int]]:
     """The bytes of each word that a hyphen divides at the end of a line."""
+    is_word = language.is_word
     line_ends = np.setdiff1d(np.flatnonzero(data == ord("\n")), bounds - 1, assume_unique=True)
     following = np.searchsorted(starts, line_ends.astype(starts.dtype))
     following = np.unique(following[(following > 0) & (following < len(starts))])
@@ -148,3 +157,82 @@ def _joined(starts: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> Spans:
     sizes = np.maximum(np.searchsorted(starts, spans[:, 1].copy()) - first - 1, 0)
     inner = np.repeat(first - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
     return np.delete(starts, inner + 1), np.delete(ends, inner)
+
+
+def is_hard_wrapped(text: str) -> int:
+    """How many line feeds in a row end no passage: 1 if lines are wrapped, 2 if double-spaced."""
+    sample = text if len(text) <= _WINDOW * _WINDOWS else _sample(text)
+    if sample.count("\n") <= len(sample) / _WIDEST:
+        return 0
+    return 2 if _is_double_spaced(sample) else int(_lines_are_full(sample))
+
+
+def _is_double_spaced(sample: str) -> bool:
+    """Whether an empty line follows each full line, even in the middle of a sentence."""
+    if not _EMPTY_LINE.search(sample):
+        return False
+    lines = [line.strip() for line in sample.split("\n")]
+    if sum(map(all, pairwise(lines))) > sum(map(bool, lines)) / 10:
+        return False
+    breaks = list(pairwise(filter(None, lines)))
+    run_on = sum(line[-1] not in ".!?" and not after[0].isupper() for line, after in breaks)
+    return run_on >= max(2, len(breaks) / 3) and _lines_are_full(_EMPTY_LINE.sub("\n", sample))
+
+
+def _lines_are_full(sample: str) -> bool:
+    """Whether the lines end because they are full, and not because a text does."""
+    lines = [line.rstrip() if line.strip(_IN_RULE) else "" for line in sample.split("\n")]
+    breaks = [(line, following) for line, following in pairwise(lines) if line and following]
+    if not breaks:
+        return False
+    return _most_are_full(sample, lines, breaks) or _sentences_run_on(lines, breaks)
+
+
+def _sample(text: str) -> str:
+    """Stretches from all over, since the opening may be a licence or a table of contents."""
+    step = len(text) // _WINDOWS
+    starts = range((step - _WINDOW) // 2, len(text) - _WINDOW + 1, step)
+    whole_lines = (text.find("\n", at, at + _WIDEST) + 1 or at for at in starts)
+    return "\n\n".join([text[at : at + _WINDOW] for at in whole_lines])
+
+
+def _most_are_full(sample: str, lines: list[str], breaks: list[Break]) -> bool:
+    """The sign of long paragraphs."""
+    if not _NARROWEST <= (margin := _margin(lines)) <= _WIDEST:
+        return False
+    unfinished = [pair for pair in breaks if pair[0][-1] not in ".!?"]
+    # A typist's margin is ragged, but then sentences end inside the lines.
+    if len(re.findall(r"[.!?]\S? +\S", sample)) >= len(breaks) / 10:
+        return _count_full(unfinished, margin - 3) > 0.55 * len(breaks)
+    return _count_full(unfinished, max(map(len, lines))) > 0.8 * len(breaks)
+
+
+def _sentences_run_on(lines: list[str], breaks: list[Break]) -> bool:
+    """The sign of short paragraphs among headings, sources and tables.
+
+    Paragraphs open with a capital, and a line that opens without one mostly follows a full one.
+    """
+    if sum(len(line) for line in lines if len(line) > 2 * _WIDEST) > sum(map(len, lines)) / 20:
+        return False  # Whole paragraphs stand on one line, too.
+    openings = [
+        line.lstrip(_IN_RULE)[:1] for above, line in pairwise(["", *lines]) if line and not above
+    ]
+    run_on = [pair for pair in breaks if pair[1].lstrip()[0].islower()]
+    capitals = sum(map(str.isupper, openings))
+    if capitals < max(3, len(openings) / 2) or len(run_on) < max(3, len(breaks) / 5):
+        return False
+    margin = _margin([line for line, _ in run_on])
+    unfinished = [pair for pair in run_on if pair[0][-1] not in ".!?"]
+    return _NARROWEST <= margin <= _WIDEST and _count_full(unfinished, margin - 10) > 0.6 * len(
+        run_on
+    )
+
+
+def _margin(lines: list[str]) -> int:
+    widths = sorted(len(line) for line in lines if line)
+    return widths[len(widths) * 9 // 10]
+
+
+def _count_full(breaks: list[Break], margin: int) -> int:
+    """How many lines have no room for the first word of the next."""
+    return sum(len(line) + 1 + len(after.split(None, 1)[0]) > margin for line, after in breaks)

@@ -47,7 +47,7 @@ def windows(usages: Usages, reach: int) -> list[Window]:
     bounds = corpus.starts(usages.first - left), start, end, corpus.ends(usages.last + right)
     parts = [scanner.strings(corpus.arrays["text"], *bounds[n : n + 2]) for n in range(3)]
     rows = zip(*(part.to_pylist() for part in parts), strict=True)
-    if usages.disguised:
+    if usages.is_pseudoword:
         return [_disguised(usages.word, before, after) for before, _, after in rows]
     return [Window.around(*row) for row in rows]
 

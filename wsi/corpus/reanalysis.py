@@ -17,12 +17,11 @@ import numpy as np
 from wsi.corpus.documents import Block, Document
 from wsi.corpus.index import build
 from wsi.corpus.index.corpus import Corpus
-from wsi.corpus.readers import Reading
-from wsi.corpus.readers.plain_text import is_hard_wrapped
 from wsi.corpus.search import Finder
+from wsi.corpus.sources import Reading
 from wsi.corpus.targets import Target, stem_of
 from wsi.corpus.text import spacy_parser
-from wsi.corpus.text.tokens import WITHOUT_SPACES
+from wsi.corpus.text.tokens import WITHOUT_SPACES, is_hard_wrapped
 from wsi.corpus.usages import Usages
 from wsi.runtime.cache import digest
 from wsi.runtime.tasks import batched
@@ -36,22 +35,22 @@ _DOCUMENTS_AT_ONCE = 1000
 Piece = tuple[Document, bool]  # Some passages of a document, and whether to parse them.
 
 
-def open_analysed(
+def open_with_analysis(
     *sources: Any,
     reading: Reading,
     targets: Sequence[Target] | None = None,
     index: str | Path | None = None,
     jobs: int | None = None,
 ) -> Corpus:
-    """Open files, texts or an index, with the analysis of `reading`. See `analysed`."""
+    """Open files, texts or an index, with the analysis of `reading`. See `reanalyse`."""
     is_parsed_whole = index or reading.analysis < Reading.analysis
     first = reading if is_parsed_whole else replace(reading, spacy=None)
-    return analysed(
+    return reanalyse(
         Corpus.read(*sources, reading=first, index=index, jobs=jobs), reading, targets, jobs
     )
 
 
-def analysed(
+def reanalyse(
     corpus: Corpus, reading: Reading, targets: Sequence[Target] | None, jobs: int | None
 ) -> Corpus:
     """The corpus with the analysis of `reading`.

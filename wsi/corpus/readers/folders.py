@@ -2,39 +2,34 @@
 
 import io
 import math
-import os
 import posixpath
 import re
 import shutil
-import stat
 import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import IO, NamedTuple
+from typing import IO
 
 from wsi.corpus import files as limits
 from wsi.corpus.documents import Block, Document, Part
-from wsi.corpus.files import BinaryError, NotTextError, decoded, open_bytes, require
-from wsi.corpus.index.writer import has_arrays
+from wsi.corpus.files import BinaryError, NotTextError, decoded, open_bytes
 from wsi.corpus.notices import Notice, collected, collecting, notify
-from wsi.corpus.readers import Reading, formats, hub, json_records, metadata_tables
-from wsi.corpus.readers import metadata_tables as table_files
-from wsi.corpus.readers import records as text_column
+from wsi.corpus.readers import formats, json_records, metadata_tables, records
 from wsi.corpus.readers.metadata_tables import Row
 from wsi.corpus.readers.records import NoTextError
+from wsi.corpus.sources import File, Reading, is_hidden
 from wsi.errors import WsiError
-from wsi.runtime.folders import MANIFEST, PAGE_OPENING, kind_of
+from wsi.runtime.folders import PAGE_OPENING
 
 Members = Iterator[tuple[str, Callable[[], IO[bytes]]]]  # Each one's name, and what opens it.
 
-_BOOKKEEPING = {"__MACOSX", "desktop.ini", "dataset_dict.json", "dataset_info.json", "state.json"}
 _IN_MEMORY = 1 << 24  # Bytes.
 
 _OPENING = 1 << 16  # Bytes.
@@ -53,11 +48,6 @@ _EXPORTS = re.compile(
 )
 
 _OPENING_WEIGHT = 20_000  # Opening a file and finding its encoding.
-_NO_PATH = " A word to study goes after -w, and typed text into standard input, which is named -"
-
-
-def is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name in _BOOKKEEPING
 
 
 def members(stream: IO[bytes], name: str, packed: int) -> Members:
@@ -129,21 +119,21 @@ def is_stray_json(stream: IO[bytes], name: str, reading: Reading, *, among_texts
     """Whether a JSON file among other texts holds settings or a description, and no records."""
     if not among_texts or reading.format or metadata_tables.ending(name) != ".json":
         return False
-    fields = [reading.text_column] if reading.text_column else text_column.USUAL_NAMES
+    fields = [reading.text_column] if reading.text_column else records.USUAL_NAMES
     opening = _opening(stream)
     if re.search(rf'"({"|".join(map(re.escape, fields))})"\s*:\s*["\[]', opening, re.IGNORECASE):
         return False
     is_short, is_list = len(opening) < _OPENING / 2, opening.lstrip().startswith("[")
     try:
         with collecting([]), decoded(stream, name, encoding=reading.encoding) as text:
-            records = (r for chunk in json_records.chunks(text, name) for r in chunk.records())
-            head = [record for _, record in islice(records, 50)]
+            values = (r for chunk in json_records.chunks(text, name) for r in chunk.records())
+            head = [record for _, record in islice(values, 50)]
     except WsiError:  # Settings often have comments, but a long list is a damaged corpus.
         return is_short or not is_list
     finally:
         stream.seek(0)
     if head and all(isinstance(record, str) for record in head):  # Sentences, or a word list.
-        return is_short and not text_column.running_text([{"text": record} for record in head])
+        return is_short and not records.running_text([{"text": record} for record in head])
     return len(head) < 2 and not is_list
 
 
@@ -152,88 +142,6 @@ def _opening(stream: IO[bytes]) -> str:
     opening = stream.read(_OPENING).replace(b"\0", b"").replace(b"\r\n", b"\n")
     stream.seek(0)
     return opening.decode("utf-8-sig", "ignore")
-
-
-class File(NamedTuple):
-    path: Path  # Absolute, for a worker elsewhere.
-    name: str  # For documents and messages.
-    named: bool  # By the user, and not found in a folder.
-    state: tuple[int, int, int]  # Its size and times.
-    # `surveyed` adds the rest. An archive has an entry for each of its members.
-    metadata: Mapping[str, Row] = {}
-    tables: tuple[str, ...] = ()  # Those that hold metadata, and so no text.
-    among_texts: bool = False  # JSON files are not what the corpus is made of.
-
-    @classmethod
-    def at(cls, path: Path, name: str, *, named: bool) -> "File":
-        found = path.stat()
-        state = found.st_size, found.st_mtime_ns, found.st_ctime_ns
-        return cls(path.absolute(), name, named, state)
-
-    @property
-    def weight(self) -> int:
-        endings = PurePath(self.name.lower()).suffixes
-        factors = (formats.WEIGHTS.get(ending, 1) for ending in endings)
-        return self.state[0] * math.prod(factors) + _OPENING_WEIGHT
-
-
-def list_files(paths: Sequence[Path], names: Sequence[str] | None = None) -> list[File]:
-    """Each file under `paths` once, in a fixed order, and by its own name rather than a link's.
-
-    In the names of the files, each of `names` stands for its path.
-    """
-    files: dict[Path, File] = {}
-    real_folder = cache(Path.resolve)
-    for path, name in zip(paths, names or map(str, paths), strict=True):
-        require(path, _NO_PATH if len(path.parts) == 1 else "")
-        named, root = not path.is_dir(), path.resolve()
-        for found, shown in [(root, PurePath(name))] if named else _walk(root, PurePath(name)):
-            is_link = found.is_symlink()
-            real = found.resolve() if is_link else real_folder(found.parent) / found.name
-            known = files.get(real)
-            if not known or named or (not is_link and not known.named and known.path.is_symlink()):
-                files[real] = File.at(found, shown.as_posix(), named=named)
-    return list(files.values())
-
-
-def _walk(root: Path, name: PurePath) -> Iterator[tuple[Path, PurePath]]:
-    """The files in a folder with their names, and a notice for whatever cannot be read."""
-
-    def unreadable(error: OSError) -> None:
-        if (folder := Path(error.filename)) == root:
-            raise WsiError(f"Cannot read the folder {name}: {error.strerror}.")
-        place = (name / folder.relative_to(root)).as_posix()
-        notify(Notice("Passed over", "unreadable folder", place, f" ({error.strerror})"))
-
-    seen = set()
-    for parent, folders, entries in os.walk(root, onerror=unreadable, followlinks=True):
-        folder = Path(parent)
-        if (
-            folder.resolve() in seen
-            or has_arrays(folder)
-            or (MANIFEST in entries and kind_of(folder))
-        ):
-            folders.clear()
-            continue
-        seen.add(folder.resolve())
-        folders[:] = sorted(entry for entry in folders if not is_hidden(entry))
-        shown = name / folder.relative_to(root)
-        for entry in sorted(entries):
-            if not is_hidden(entry) and _is_file(folder / entry, shown / entry):
-                yield folder / entry, shown / entry
-
-
-def _is_file(path: Path, name: PurePath) -> bool:
-    try:
-        if stat.S_ISREG(path.stat().st_mode):
-            return True
-        noun, cause = "special file", " (pipes and devices are read only when named)"
-    except PermissionError as error:
-        noun, cause = "unreadable file", f" ({error.strerror})"
-    except OSError:
-        noun, cause = "broken link", ""
-    notify(Notice("Passed over", noun, name.as_posix(), cause))
-    return False
 
 
 def surveyed(files: list[File], reading: Reading) -> list[File]:
@@ -246,7 +154,7 @@ def surveyed(files: list[File], reading: Reading) -> list[File]:
         own_rows[homes[name]][name] = row
     for name in tables:
         own_tables[homes[name]] += (name,)
-    among_texts = 2 * sum(table_files.ending(name) == ".json" for name in homes) <= len(homes)
+    among_texts = 2 * sum(metadata_tables.ending(name) == ".json" for name in homes) <= len(homes)
     return [
         file._replace(metadata=metadata, tables=names, among_texts=among_texts)
         for file, metadata, names in zip(files, own_rows, own_tables, strict=True)
@@ -255,7 +163,7 @@ def surveyed(files: list[File], reading: Reading) -> list[File]:
 
 def _contents(file: File) -> list[str]:
     """The names of an archive's members, or the file's own."""
-    if table_files.ending(file.name) not in (".zip", ".tar", ".tgz", ".tbz2", ".txz", ""):
+    if metadata_tables.ending(file.name) not in (".zip", ".tar", ".tgz", ".tbz2", ".txz", ""):
         return [file.name]
     with open_bytes(file.path, file.name) as stream:
         return [name for name, _ in members(stream, file.name, file.state[0])]
@@ -280,16 +188,16 @@ def _joined(
         path = Path(reading.metadata)
         name = next((file.name for file in files if file.path == path), path.name)
         with open_bytes(path, name) as stream:
-            table = list(table_files.rows(stream, name, reading, path.stat().st_size))
+            table = list(metadata_tables.rows(stream, name, reading, path.stat().st_size))
         tables.pop(name, None)
         tables[name] = table
     rows: dict[str, Row] = {}
     for name, table in tables.items():
         for text, row in metadata_tables.join(table, name, names).items():
             rows[text] = rows.get(text, {}) | row
-    endings = set(map(table_files.ending, rows))  # Pictures and the like need no row.
+    endings = set(map(metadata_tables.ending, rows))  # Pictures and the like need no row.
     for name in homes.keys() - rows.keys() - set(own):
-        if table_files.ending(name) in endings:
+        if metadata_tables.ending(name) in endings:
             notify(Notice("Found no row of metadata for", "file", name))
     return own, rows
 
@@ -303,7 +211,10 @@ def _metadata_tables(
         for name, content in members(stream, file.name, file.state[0]):
             if name not in wanted or is_export(table := content(), name, reading, file.state[0]):
                 continue
-            rows, notices = table_files.rows(table, name, reading, file.state[0]), list[Notice]()
+            rows, notices = (
+                metadata_tables.rows(table, name, reading, file.state[0]),
+                list[Notice](),
+            )
             # A damaged table is left to its reader, which says what is wrong.
             with suppress(WsiError), collecting(notices), closing(rows):
                 if found := metadata_tables.if_metadata(rows, name, names):
@@ -371,16 +282,10 @@ def _described_documents(block: Block, row: Row) -> Iterator[Document]:
     return (replace(document, metadata=document.metadata | row) for document in block.read())
 
 
-def is_stream(path: str) -> bool:
-    if path == "-" or path.startswith("hf:"):
-        return True
-    return os.path.exists(path) and Path(path).is_fifo()  # noqa: PTH110  (As in `require`.)
-
-
 def read_stream(path: str, reading: Reading) -> Iterator[Part]:
     """The parts of standard input, a pipe or a data set on the hub."""
     if path.startswith("hf:"):
-        yield from hub.documents(path, reading.text_column)
+        yield from records.from_hub(path, reading.text_column)
         return
     name = "stdin" if path == "-" else Path(path).name if Path(path).is_absolute() else path
     with (
@@ -392,3 +297,9 @@ def read_stream(path: str, reading: Reading) -> Iterator[Part]:
             shutil.copyfileobj(pipe, out)
         reading = replace(reading, metadata=None)  # That table describes files.
         yield from read(surveyed([File.at(copy, name, named=True)], reading), reading)
+
+
+def weight(file: File) -> int:
+    endings = PurePath(file.name.lower()).suffixes
+    factors = (formats.WEIGHTS.get(ending, 1) for ending in endings)
+    return file.state[0] * math.prod(factors) + _OPENING_WEIGHT
