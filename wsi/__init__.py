@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from wsi.inventory.entry import Entry as Entry
     from wsi.inventory.entry import Sense as Sense
     from wsi.inventory.inventory import Inventory as Inventory
-    from wsi.inventory.storage import load as load
+    from wsi.inventory.inventory import load as load
     from wsi.report.explorer import explore as explore
     from wsi.report.explorer import write_pages as write_pages
     from wsi.report.exporting import export as export
@@ -87,7 +87,7 @@ _MODULES = {
     "export": "report.exporting",
     "find_usages": "inducer",
     "induce": "inducer",
-    "load": "inventory.storage",
+    "load": "inventory.inventory",
     "map_senses": "wordnet.mapping",
     "markov_clusters": "clustering.markov",
     "rank": "wordnet.ranking",

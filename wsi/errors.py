@@ -8,5 +8,5 @@ class WsiError(Exception):
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> WsiError:
-    """The error for a name that is not among the valid ones."""
+    """Return the error for a name that is not among the valid ones."""
     return WsiError(f"There is no {kind} '{name}'. Choose from: {', '.join(choices)}.")

@@ -35,5 +35,5 @@ def empty_cache(whole, all_tagged, tmp_path, monkeypatch):
 def large(all_tagged, monkeypatch):
     """Treat the small corpus as one that needs shards and processes."""
     monkeypatch.setattr("wsi.inventory.batches._LONG", 0)
-    monkeypatch.setattr("wsi.inventory.streaming._LONG", 0)
+    monkeypatch.setattr("wsi.inventory.tagging._MIN_USAGES_FOR_PROCESSES", 0)
     monkeypatch.setattr("wsi.inventory.tagging.SHARD", 2000)

@@ -208,3 +208,11 @@ def test_one_usage_cannot_be_split(inventory):
     single = editing.move(inventory, {ids(inventory, "food")[0]: "odd"}, new_senses=True)
     with pytest.raises(wsi.WsiError, match="too few"):
         editing.split(single, "bank.odd")
+
+
+def test_edits_are_methods_of_an_inventory(whole, tmp_path):
+    edited = wsi.load(whole.only("bank").save(tmp_path / "run")).rename("bank.1", "shore")
+    merged = edited.merge("bank.shore", "bank.2")
+    assert (merged.words["bank"].ids, len(merged.tag("The bank lends."))) == (["bank.shore"], 1)
+    assert merged.undo().drop("bank.2").words["bank"].ids == ["bank.shore"]
+    assert merged.undo().undo().as_json() == whole.only("bank").as_json()

@@ -20,9 +20,9 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs process groups
 INTERRUPTED = """
 import importlib, itertools, logging, os, signal, sys, time
 from wsi.cli import main
-from wsi.inventory import batches, streaming, tagging
+from wsi.inventory import batches, tagging
 
-batches._LONG, streaming._LONG, tagging.SHARD = 0, 0, 2000
+batches._LONG, tagging._MIN_USAGES_FOR_PROCESSES, tagging.SHARD = 0, 0, 2000
 module, name, nth, number, *arguments = sys.argv[1:]
 module = batches.log if module == "log" else importlib.import_module(module)
 function, calls = getattr(module, name), itertools.count(1)
@@ -94,7 +94,7 @@ def test_tagging(
     interrupt(("log", "info", 4), number, *arguments, "--jobs", 2)
     assert not Path(output).exists()
 
-    labelled = counting(monkeypatch, Tagging, "labels")
+    labelled = counting(monkeypatch, Tagging, "label")
     assert cli(*arguments, "--jobs", 1)[0] == 0
     assert len(labelled) <= shards - 4
     assert_frame_equal(pl.read_parquet(output), all_tagged, abs_tol=1e-4)

@@ -37,7 +37,8 @@ def map_(
 ) -> None:
     """Map a run's senses onto WordNet, and keep the mapping in the run."""
     from wsi.evaluation.wordnet_scores import agreement
-    from wsi.inventory.storage import load, save_mapping
+    from wsi.inventory.inventory import load
+    from wsi.inventory.storage import save_mapping
     from wsi.report.explorer import write_pages
     from wsi.report.terminal import print_entries, print_overview
     from wsi.report.wordnet import print_agreement

@@ -18,8 +18,7 @@ from wsi.corpus.text.language import fold
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.induction.contract import Task
-from wsi.inventory.inventory import Inventory
-from wsi.inventory.storage import load
+from wsi.inventory.inventory import Inventory, load
 from wsi.runtime.folders import kind_of
 from wsi.runtime.tasks import run_tasks
 from wsi.wordnet.lexicon import Lexicon, as_target, contexts_of, some

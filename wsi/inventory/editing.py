@@ -14,7 +14,7 @@ import polars as pl
 
 from wsi.corpus.text.language import fold
 from wsi.errors import WsiError, unknown
-from wsi.inventory.inventory import Inventory
+from wsi.inventory.data import AnyInventory, InventoryData
 from wsi.inventory.records import Samples
 from wsi.inventory.revisions import Original, State, mapped_like, reversal_of, reverse, take
 from wsi.inventory.word import Edit, History, Reversal, Step, Word
@@ -24,14 +24,14 @@ from wsi.text import plain
 _LISTED = 30
 
 
-def rename(inventory: Inventory, sense: str, name: str) -> Inventory:
+def rename(inventory: AnyInventory, sense: str, name: str) -> AnyInventory:
     """Name a sense. Its id keeps the word in front: `river` gives `bank.river`."""
     word, sense = _find(inventory, sense)
     new = _unused(inventory, word, name, but=sense)
     return _edited(inventory, [Step(word, "rename", [sense], [new])])
 
 
-def merge(inventory: Inventory, *senses: str) -> Inventory:
+def merge(inventory: AnyInventory, *senses: str) -> AnyInventory:
     """Join senses of one word, under the id of the first. After `bank.1`, `3` is `bank.3`."""
     found = [_find(inventory, sense) for sense in senses[:1]]
     found += [_find(inventory, s if "." in s else _id(found[0][0], s)) for s in senses[1:]]
@@ -42,7 +42,7 @@ def merge(inventory: Inventory, *senses: str) -> Inventory:
     return _edited(inventory, [Step(word, "merge", [sense for _, sense in others], [first])])
 
 
-def split(inventory: Inventory, sense: str, *, parts: int = 2) -> Inventory:
+def split(inventory: AnyInventory, sense: str, *, parts: int = 2) -> AnyInventory:
     """Cluster a sense's usages again: `bank.1` gives `bank.1a`, `bank.money` `bank.money-a`."""
     word, sense = _find(inventory, sense)
     if not 2 <= parts <= len(ascii_lowercase):
@@ -52,7 +52,7 @@ def split(inventory: Inventory, sense: str, *, parts: int = 2) -> Inventory:
     return _edited(inventory, [Step(word, "split", [sense], into)])
 
 
-def drop(inventory: Inventory, sense: str) -> Inventory:
+def drop(inventory: AnyInventory, sense: str) -> AnyInventory:
     """Remove a sense with its usages. Tagging gives usages like them no sense."""
     word, sense = _find(inventory, sense)
     if len(inventory[word]) == 1:
@@ -61,12 +61,12 @@ def drop(inventory: Inventory, sense: str) -> Inventory:
 
 
 def move(
-    inventory: Inventory,
+    inventory: AnyInventory,
     senses: Mapping[str, str],
     *,
     new_senses: bool = False,
     sheet: str | Path = "",
-) -> Inventory:
+) -> AnyInventory:
     """Give usages, by their ids, other senses. If all have them already, nothing is logged.
 
     A name that no sense has is an error, unless `new_senses` allows it to start one.
@@ -93,7 +93,7 @@ def sheet_id(sheet: Path) -> str:
     return digest(str(sheet.resolve()))
 
 
-def undo(inventory: Inventory) -> Inventory:
+def undo(inventory: AnyInventory) -> AnyInventory:
     """Take back the last edit."""
     history = inventory.history
     if not history.edits:
@@ -115,19 +115,19 @@ def undo(inventory: Inventory) -> Inventory:
     return _with(inventory, changed, History(edits, still, [*history.undone, last], reversals))
 
 
-def words_of(inventory: Inventory, usages: Iterable[str]) -> list[str]:
+def words_of(inventory: InventoryData, usages: Iterable[str]) -> list[str]:
     """The words that these ids belong to. An id starts with its word."""
     stems = {fold(plain(usage).rsplit(".", 2)[0]) for usage in usages}
     return [word for word in inventory if fold(plain(word).replace(" ", "_")) in stems]
 
 
-def placed(inventory: Inventory, usages: Iterable[str]) -> dict[str, tuple[str, str]]:
+def placed(inventory: InventoryData, usages: Iterable[str]) -> dict[str, tuple[str, str]]:
     """The word and sense by the id, for all usages of the words that these ids belong to."""
     rows = inventory.samples.read(words_of(inventory, usages)).select("id", "word", "sense").rows()
     return {usage: (word, sense) for usage, word, sense in rows}
 
 
-def resolve(inventory: Inventory, word: str, name: str, *, new_senses: bool = False) -> str:
+def resolve(inventory: InventoryData, word: str, name: str, *, new_senses: bool = False) -> str:
     """The id of a word's sense, from the id or the part after the word, in any letter case."""
     ids = inventory.words[word].ids
     wanted = fold(_id(word, name))
@@ -151,7 +151,7 @@ def _id(word: str, name: str) -> str:
     return prefix + name
 
 
-def _unused(inventory: Inventory, word: str, name: str, *, but: str = "") -> str:
+def _unused(inventory: InventoryData, word: str, name: str, *, but: str = "") -> str:
     new = _id(word, name)
     taken = (id_ for _, ids in inventory.outline.values() for id_ in ids if id_ != but)
     if fold(new) in map(fold, taken):
@@ -159,7 +159,7 @@ def _unused(inventory: Inventory, word: str, name: str, *, but: str = "") -> str
     return new
 
 
-def _find(inventory: Inventory, sense: str) -> tuple[str, str]:
+def _find(inventory: InventoryData, sense: str) -> tuple[str, str]:
     """The word and the exact id."""
     senses = [(name, id_) for name, (_, ids) in inventory.outline.items() for id_ in ids]
     for same in (str, fold):
@@ -171,7 +171,7 @@ def _find(inventory: Inventory, sense: str) -> tuple[str, str]:
     raise unknown("sense", sense, ids if len(ids) <= _LISTED else [*ids[:_LISTED], "…"])
 
 
-def _edited(inventory: Inventory, edit: Edit) -> Inventory:
+def _edited(inventory: AnyInventory, edit: Edit) -> AnyInventory:
     history, changed = inventory.history, {}
     originals, reversals = dict(history.originals), dict(history.reversals)
     for step in edit:
@@ -203,7 +203,7 @@ class _EditedTables:
         return self.unedited.replacing(self.tables).read(words)
 
 
-def _with(inventory: Inventory, changed: Mapping[str, State], history: History) -> Inventory:
+def _with(inventory: AnyInventory, changed: Mapping[str, State], history: History) -> AnyInventory:
     samples, new = inventory.samples, {name: table for name, (_, table) in changed.items()}
     if isinstance(samples.read, _EditedTables):
         read = replace(samples.read, tables={**samples.read.tables, **new})

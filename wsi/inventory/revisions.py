@@ -18,9 +18,9 @@ from wsi.induction.contract import Evidence, Fit, Task
 from wsi.induction.fitting import fit_word
 from wsi.induction.tagger import Tagger, gaussians, one_hot
 from wsi.inventory import diagnostics
+from wsi.inventory.data import InventoryData
 from wsi.inventory.descriptions import EXAMPLES, KEYWORDS, describe, example_of
 from wsi.inventory.entry import Sense
-from wsi.inventory.inventory import Inventory
 from wsi.inventory.word import Baseline, Reversal, Revision, Step, Word, sense_from_json
 from wsi.vectors.encoders import Encoder
 from wsi.vectors.first_order import FirstOrder, Votes
@@ -41,10 +41,10 @@ class Original:
 
     word: Word
     table: pl.DataFrame
-    inventory: Inventory
+    inventory: InventoryData
 
     @classmethod
-    def of(cls, inventory: Inventory, name: str) -> "Original":
+    def of(cls, inventory: InventoryData, name: str) -> "Original":
         stored = inventory.history.originals.get(name)
         return cls(*stored or (inventory.words[name], inventory.samples[name]), inventory)
 

@@ -14,18 +14,16 @@ from wsi.corpus.tables import column_name, parse_rows
 from wsi.corpus.text.language import fold
 from wsi.errors import WsiError
 from wsi.inventory import editing
-from wsi.inventory.inventory import Inventory
+from wsi.inventory.data import AnyInventory, InventoryData
 from wsi.inventory.revisions import Original
 from wsi.runtime.cache import digest
-from wsi.text import counted, plain
+from wsi.text import counted, plain, plain_cells
 
 log = logging.getLogger("wsi")
 
 _AS_EXPORTED = "exported_sense"  # Tells the user's corrections from edits made since the export.
 _MARK = "exported_from"
 _FORMULA = re.compile(r"^\s*[=+\-@＝＋－＠]")
-_CONTROLS = map(chr, [*range(0xA0), *range(0x2028, 0x2070)])
-_PLAIN = {sign: plain(sign) for sign in _CONTROLS if plain(sign) != sign}
 
 
 @dataclass(frozen=True)
@@ -40,14 +38,14 @@ class Row:
     context: str
 
 
-def run_mark(inventory: Inventory, word: str, table: pl.DataFrame) -> str:
+def run_mark(inventory: InventoryData, word: str, table: pl.DataFrame) -> str:
     """Stands for the settings and for a word's usages as induced, so edits do not change it."""
     _, table = inventory.history.originals.get(word, (None, table))
     content = [table[name].to_list() for name in ("id", "sense", "left")]
     return "run-" + digest([sorted(inventory.settings.items()), content])[:12]
 
 
-def senses_held(inventory: Inventory, words: Iterable[str]) -> dict[str, set[str]]:
+def senses_held(inventory: InventoryData, words: Iterable[str]) -> dict[str, set[str]]:
     """Each usage's senses so far, in lower case. After a split, all the parts count."""
     held: dict[str, set[str]] = {}
     for word in words:
@@ -65,7 +63,10 @@ def senses_held(inventory: Inventory, words: Iterable[str]) -> dict[str, set[str
 
 
 def foreign_row(
-    inventory: Inventory, words: Sequence[str], rows: Sequence[Row], held: Mapping[str, set[str]]
+    inventory: InventoryData,
+    words: Sequence[str],
+    rows: Sequence[Row],
+    held: Mapping[str, set[str]],
 ) -> tuple[Row, str] | None:
     """A row that shows the sheet to be another run's, and the reason."""
     tables = {word: Original.of(inventory, word).table for word in words}
@@ -99,18 +100,13 @@ def _letters(text: str) -> str:
     return re.sub("[^A-Za-z]", "", plain(text))
 
 
-def plain_cells(column: pl.Expr) -> pl.Expr:
-    """What `plain` does to one text, for a whole column. It is slow on one of many chunks."""
-    return column.str.replace_many(_PLAIN)
-
-
 def no_formula(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula, but not after an apostrophe."""
     return "'" + cell if _FORMULA.match(cell) else cell
 
 
 def sheet_text(
-    usages: pl.DataFrame, separator: str, *, header: bool = True, run: Inventory | None = None
+    usages: pl.DataFrame, separator: str, *, header: bool = True, run: InventoryData | None = None
 ) -> str:
     """A line for each usage, with the columns to read and to correct first.
 
@@ -138,12 +134,12 @@ def sheet_text(
 
 
 def correct(
-    inventory: Inventory,
+    inventory: AnyInventory,
     sheet: str | Path,
     *,
     new_senses: bool = False,
     encoding: str | None = None,
-) -> Inventory:
+) -> AnyInventory:
     """Move the usages whose `sense` was changed in a sheet, as one edit.
 
     The sheet needs `id` and `sense`. Rows and other columns may be sorted, added or left out.
@@ -215,13 +211,13 @@ def _read(sheet: Path, encoding: str | None, language: str) -> list[Row]:
     ]
 
 
-def _last_moves(inventory: Inventory) -> dict[str, str]:
+def _last_moves(inventory: InventoryData) -> dict[str, str]:
     """For each moved usage, the id of the sheet that moved it last; empty if none did."""
     return {usage: step.sheet_id for step in inventory.history.steps for usage in step.moves}
 
 
 def _corrections(
-    inventory: Inventory,
+    inventory: InventoryData,
     sheet: Path,
     rows: Sequence[Row],
     known: Mapping[str, tuple[str, str]],
@@ -293,7 +289,9 @@ def _name(row: Row) -> str:
     return number[1] if number else row.sense
 
 
-def _sense(inventory: Inventory, known: Mapping[str, tuple[str, str]], row: Row, new: bool) -> str:
+def _sense(
+    inventory: InventoryData, known: Mapping[str, tuple[str, str]], row: Row, new: bool
+) -> str:
     if row.usage not in known:
         raise WsiError(f"the run has no usage '{row.usage}'. Restore the id, or delete the row.")
     if not row.sense:

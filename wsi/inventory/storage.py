@@ -15,9 +15,9 @@ import polars as pl
 from wsi.corpus.targets import Target
 from wsi.errors import WsiError
 from wsi.inventory import records
+from wsi.inventory.data import AnyInventory, InventoryData
 from wsi.inventory.diagnostics import Insight
 from wsi.inventory.entry import Skipped
-from wsi.inventory.inventory import Inventory
 from wsi.inventory.records import Samples, from_record, with_mapping
 from wsi.inventory.word import Edit, History, Step, Word
 from wsi.runtime.cache import digest
@@ -71,7 +71,7 @@ def _insight(row: dict[str, Any]) -> Insight:
     return Insight(**row | arrays)
 
 
-def save(inventory: Inventory, folder: Path, *, discard_edits: bool = False) -> Path:
+def save(inventory: InventoryData, folder: Path, *, discard_edits: bool = False) -> Path:
     history = inventory.history
     check_destination(folder, history, discard_edits=discard_edits)
     with replacing_folder(folder, "run") as draft:
@@ -117,7 +117,7 @@ def check_destination(
         )
 
 
-def save_mapping(inventory: Inventory, folder: Path) -> None:
+def save_mapping(inventory: InventoryData, folder: Path) -> None:
     """Add the mapping to the run that the inventory came from. Its other files stay as they are."""
     manifest = read_manifest(folder, "run", FORMAT)
     with replacing_folder(folder, "run") as draft:
@@ -127,7 +127,7 @@ def save_mapping(inventory: Inventory, folder: Path) -> None:
         write_manifest(draft, "run", manifest["format"], manifest)
 
 
-def _write_words(inventory: Inventory, folder: Path, prefix: str = "") -> None:
+def _write_words(inventory: InventoryData, folder: Path, prefix: str = "") -> None:
     samples = inventory.samples.only(name for name in inventory if name in inventory.samples)
 
     def rows(words: list[Word]) -> pl.DataFrame:
@@ -146,20 +146,19 @@ def _write_words(inventory: Inventory, folder: Path, prefix: str = "") -> None:
         _write_mapping(inventory, folder / f"{prefix}{_MAPPING}")
 
 
-def _write_mapping(inventory: Inventory, file: Path) -> None:
+def _write_mapping(inventory: InventoryData, file: Path) -> None:
     mapped = (entry for entry in inventory.values() if entry.unattested is not None)
     words = {entry.word: entry.parts_as_json()[1] for entry in mapped}
     file.write_text(json.dumps({"settings": inventory.mapping, "words": words}), "utf-8")
 
 
-def load(folder: str | Path) -> Inventory:
-    """Open a saved run. Its words and usages are read when they are asked for."""
-    folder = Path(folder)
+def load(folder: Path, cls: type[AnyInventory]) -> AnyInventory:
+    """Open a saved run as an instance of `cls`. Its words and usages are read on demand."""
     manifest = read_manifest(folder, "run", FORMAT)
     with unchanged(folder, manifest):
         origin = folder.absolute(), stamp(folder)
         try:
-            inventory = _read(folder, manifest)
+            inventory = _read(folder, manifest, cls)
         except _DAMAGE as error:
             raise WsiError(
                 f"The run {folder} is damaged ({error!r}). Copy or make it again."
@@ -168,13 +167,13 @@ def load(folder: str | Path) -> Inventory:
     return inventory
 
 
-def _read(folder: Path, manifest: Mapping[str, Any]) -> Inventory:
-    inventory = _read_words(folder, manifest)
+def _read(folder: Path, manifest: Mapping[str, Any], cls: type[AnyInventory]) -> AnyInventory:
+    inventory = _read_words(folder, manifest, cls)
     if _SPACE in manifest["files"]:
         with np.load(folder / _SPACE, allow_pickle=False) as stored:
             inventory = replace(inventory, space=WordSpace.from_arrays(dict(stored)))
     if _EDITS in manifest["files"]:
-        old = _read_words(folder, manifest, _UNEDITED)
+        old = _read_words(folder, manifest, cls, _UNEDITED)
         originals = {name: (old.words[name], table) for name, table in old.samples.items()}
         reversals = json.loads((folder / _UNDO).read_bytes()) if _UNDO in manifest["files"] else {}
         history = History(_read_edits(folder), originals, reversals=reversals)
@@ -191,7 +190,9 @@ def stamp(folder: Path) -> str:
     return digest([str(folder.resolve()), state.st_size, state.st_mtime_ns, state.st_ino])
 
 
-def _read_words(folder: Path, manifest: Mapping[str, Any], prefix: str = "") -> Inventory:
+def _read_words(
+    folder: Path, manifest: Mapping[str, Any], cls: type[AnyInventory], prefix: str = ""
+) -> AnyInventory:
     files = {n.removeprefix(prefix): folder / n for n in manifest["files"] if n.startswith(prefix)}
     mapping = json.loads(files[_MAPPING].read_text("utf-8")) if _MAPPING in files else {}
     words: Mapping[str, Word]
@@ -202,7 +203,7 @@ def _read_words(folder: Path, manifest: Mapping[str, Any], prefix: str = "") -> 
         samples = Samples.stored(words.sizes(), StoredTable(files[_USAGES]))
         skipped = manifest["skipped"]
     absent = [Skipped(**word) for word in skipped]
-    return Inventory(words, samples, manifest["settings"], None, absent, mapping.get("settings"))
+    return cls(words, samples, manifest["settings"], None, absent, mapping.get("settings"))
 
 
 def _read_edits(folder: Path) -> list[Edit]:

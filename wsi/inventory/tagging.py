@@ -1,9 +1,18 @@
-"""Labelling every usage of an inventory's words in a corpus, a shard at a time."""
+"""Tagging a corpus with an inventory's senses.
 
+The corpus is labelled a shard at a time. A large one goes to workers, which open the saved run and
+keep each shard's labels in the cache until the job is done, so that it can resume.
+"""
+
+import logging
+import secrets
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,18 +21,30 @@ from wsi.corpus.index.corpus import Corpus, Fields
 from wsi.corpus.keys import Answer
 from wsi.corpus.search import Finder
 from wsi.corpus.usages import Usages, with_labels
+from wsi.errors import WsiError
+from wsi.inventory import storage
+from wsi.inventory.data import InventoryData
+from wsi.inventory.records import UnstorableError
 from wsi.inventory.word import SenseIds, Word
-from wsi.runtime.tasks import run_tasks
+from wsi.runtime.atomic import replacing
+from wsi.runtime.cache import cache_entry, code_digest, sources_of
+from wsi.runtime.eviction import in_use
+from wsi.runtime.folders import MANIFEST
+from wsi.runtime.locks import remove
+from wsi.runtime.parquet import write_tables
+from wsi.runtime.tasks import Checkpoints, active_client, require_shared, run_tasks
+
+log = logging.getLogger("wsi")
 
 Matrix = dict[str, dict[str, float]]
 """P(sense | cluster) as `matrix[cluster][sense]`, without the zeros."""
 
-if TYPE_CHECKING:
-    from wsi.inventory.inventory import Inventory
 
 SHARD = 1 << 23  # Tokens. Each word has a fixed cost in each shard, so they are large.
-_BATCH, _ROWS = 1000, 50_000  # Usages that are encoded at a time, and that get their text.
-_WORTH_A_THREAD = 500
+_BATCH_SIZE = 1000  # Usages that are encoded at a time.
+_TABLE_ROWS = 50_000
+_MIN_BATCH_FOR_THREADS = 500  # On smaller batches, threads mostly wait for the GIL.
+_MIN_USAGES_FOR_PROCESSES = 2_000_000  # Fewer are labelled before processes would have started.
 
 
 def mapping_matrix(examples: Iterable[tuple[Answer, Answer]]) -> Matrix:
@@ -43,7 +64,7 @@ def mapping_matrix(examples: Iterable[tuple[Answer, Answer]]) -> Matrix:
 
 
 def sense_scores(clusters: Answer, matrix: Matrix) -> dict[str, float]:
-    """A usage's cluster weights times the matrix. Empty if none of its clusters is mapped."""
+    """Multiply a usage's cluster weights by the matrix. Unmapped clusters give no scores."""
     scores: dict[str, float] = {}
     for cluster, weight in clusters:
         if weight and cluster in matrix:
@@ -53,13 +74,13 @@ def sense_scores(clusters: Answer, matrix: Matrix) -> dict[str, float]:
 
 
 def best_sense(clusters: Answer, matrix: Matrix) -> str | None:
-    """The sense with the highest score; of equals, the first in alphabetical order."""
+    """Return the sense with the highest score; of equals, the first in alphabetical order."""
     scores = sense_scores(clusters, matrix)
     return max(sorted(scores), key=scores.__getitem__) if scores else None
 
 
 def best_senses(weights: np.ndarray, clusters: Sequence[str], matrix: Matrix) -> list[str | None]:
-    """`best_sense` for each row of an array of usages by clusters."""
+    """Return `best_sense` for each row of an array of usages by clusters."""
     senses = sorted({sense for row in matrix.values() for sense in row})
     dense = [[matrix.get(cluster, {}).get(sense, 0.0) for sense in senses] for cluster in clusters]
     scores = np.hstack([np.zeros((len(weights), 1)), weights @ np.array(dense)])
@@ -68,30 +89,76 @@ def best_senses(weights: np.ndarray, clusters: Sequence[str], matrix: Matrix) ->
 
 
 class Tagging:
-    """Labels are found word by word, and are small. Their tables have the text, and are not."""
+    """The job of tagging some of an inventory's words, given by `names`, in one corpus."""
 
-    def __init__(self, inventory: "Inventory", corpus: Corpus, names: Sequence[str]) -> None:
-        self.inventory, self.corpus, self.names = inventory, corpus, list(names)
+    def __init__(
+        self, inventory: InventoryData, corpus: Corpus, names: Sequence[str], jobs: int | None
+    ) -> None:
+        self.inventory, self.corpus, self.names, self.jobs = inventory, corpus, list(names), jobs
         targets, self._ids = zip(*(inventory.outline[name] for name in names), strict=True)
-        self.finder = Finder(corpus, targets)
+        self.finder, self.shards = Finder(corpus, targets), corpus.shards(SHARD)
+        self.checkpoints = Checkpoints(None)
         self._names, self._sense_ids = pl.Series(self.names), SenseIds(self._ids)
         self._words: dict[int, Word] = {}
 
-    @property
-    def shards(self) -> list[range]:
-        return self.corpus.shards(SHARD)
+    def tables(self) -> Iterator[pl.DataFrame]:
+        """Yield all usages in the order of the text, as one table or more with the same columns."""
+        fields = self._fields()
+        for shard in self._for_each_shard(Tagging._label_ahead):
+            yield from self._tables_of(shard, fields)
 
-    def _word(self, number: int) -> Word:
-        """The word without its descriptions, which would take most of a worker's memory."""
-        if number not in self._words:
-            word = self.inventory.words[self.names[number]]
-            senses = [replace(sense, keywords=[], examples=[]) for sense in word.entry]
-            entry = replace(word.entry, senses=senses, forms={})
-            self._words[number] = replace(word, entry=entry, insight=None, evidence=None)
-        return self._words[number]
+    def write(self, folder: Path) -> int:
+        """Make a folder with a Parquet file for each shard, and return the number of usages."""
+        folder.mkdir()
+        require_shared(folder)
+        files = {s: folder.absolute() / f"part-{n:05}.parquet" for n, s in enumerate(self.shards)}
+        step = partial(Tagging._write_part, files=files, fields=self._fields())
+        rows = sum(self._for_each_shard(step))
+        for leftover in folder.glob(".*"):  # Of a worker that was lost.
+            remove(leftover)
+        return rows
 
-    def labels(self, shard: range, jobs: int | None) -> pl.DataFrame:
-        """The usages that start in the shard, in their order, by position and number."""
+    def _for_each_shard(self, step: Callable[["Tagging", range], Any]) -> Iterator[Any]:
+        """Yield `step(tagging, shard)` for each shard, from workers if the corpus is large."""
+        with _worker_job(self) as job:
+            results = (step(self, shard) for shard in self.shards)
+            if job:
+                self.checkpoints = job.checkpoints
+                task = partial(_run_step, job, step)
+                results = run_tasks(task, self.shards, self.jobs, on="processes")
+            with closing(results):
+                for number, result in enumerate(results, 1):
+                    log.info("Tagging: shard %d of %d", number, len(self.shards))
+                    yield result
+
+    def _label_ahead(self, shard: range) -> range:
+        """Leave a shard's labels in the checkpoints, since they are too large to send back."""
+        if self.checkpoints.folder and str(shard.start) not in self.checkpoints.names():
+            self.checkpoints.save(str(shard.start), self.label(shard))
+        return shard
+
+    def _write_part(self, shard: range, files: dict[range, Path], fields: Fields) -> int:
+        with replacing(files[shard]) as draft:
+            return write_tables(self._tables_of(shard, fields), draft)
+
+    def _fields(self) -> Fields:
+        """Find the metadata fields of all usages beforehand, so that the tables agree."""
+        return self.corpus.fields_at(self.finder.within(shard).first for shard in self.shards)
+
+    def _tables_of(self, shard: range, fields: Fields) -> Iterator[pl.DataFrame]:
+        """Yield a shard's usages with their text. Those of a dropped sense have null labels."""
+        if (labels := self.checkpoints.load(str(shard.start))) is None:
+            self.checkpoints.save(str(shard.start), labels := self.label(shard))
+        for start in range(0, max(len(labels), 1), _TABLE_ROWS):
+            part = labels.slice(start, _TABLE_ROWS)
+            words, first, extra_tokens, label = (part[name].to_numpy() for name in part.columns[:4])
+            usages = Usages(self.corpus, "", np.array(first), first + extra_tokens)
+            rest = part.select(pl.when(pl.col("label") >= 0).then(n) for n in part.columns[4:])
+            table = usages.table_of(self._names, words, fields)
+            yield with_labels(table, sense=self._sense_ids.of(words, label), **rest.to_dict())
+
+    def label(self, shard: range) -> pl.DataFrame:
+        """Return a row for each usage in a shard: its word's number, position and label."""
         found, inventory = self.finder.within(shard), self.inventory
         count = len(found.first)
         columns: dict[str, Any] = {
@@ -103,38 +170,40 @@ class Tagging:
         order = np.argsort(found.targets.astype(np.min_scalar_type(len(self.names))), kind="stable")
         bounds = np.cumsum([0, *np.bincount(found.targets).tolist()]).tolist()
         batches = [
-            (number, order[start : min(start + _BATCH, bounds[number + 1])])
+            (number, order[start : min(start + _BATCH_SIZE, bounds[number + 1])])
             for number in range(len(bounds) - 1)
-            if inventory.mapping or self._has_a_choice(number)
-            for start in range(bounds[number], bounds[number + 1], _BATCH)
+            if inventory.mapping or self._needs_tagger(number)
+            for start in range(bounds[number], bounds[number + 1], _BATCH_SIZE)
         ]
 
-        def label(batch: tuple[int, np.ndarray]) -> None:
+        def label_batch(batch: tuple[int, np.ndarray]) -> None:
             number, rows = batch
             first = found.first[rows]
             usages = Usages(
                 self.corpus, self.names[number], first, first + found.extra_tokens[rows]
             )
-            for name, values in self._labelled(self._word(number), usages).items():
+            for name, values in self._label_usages(self._word(number), usages).items():
                 columns[name][rows] = values
 
-        for _ in run_tasks(label, batches, jobs if count > _WORTH_A_THREAD * len(batches) else 1):
-            pass
+        jobs = self.jobs if count > _MIN_BATCH_FOR_THREADS * len(batches) else 1
+        list(run_tasks(label_batch, batches, jobs))
         if inventory.mapping:
             columns["sense_key"] = pl.Series(columns["sense_key"].tolist(), dtype=pl.String)
         return pl.DataFrame(found._asdict() | columns)
 
-    def _has_a_choice(self, number: int) -> bool:
+    def _needs_tagger(self, number: int) -> bool:
         return len(self._ids[number]) > 1 or self.names[number] in self.inventory.history.originals
 
-    def _labelled(self, word: Word, usages: Usages) -> dict[str, np.ndarray]:
+    def _label_usages(self, word: Word, usages: Usages) -> dict[str, np.ndarray]:
         found, entry = self.inventory.probabilities(usages, word), word.entry
         labels = found.argmax(axis=1)
         columns = {"label": labels, "probability": found[np.arange(len(found)), labels]}
         if entry.unattested is not None:
             matrix = {sense.id: {c.key: c.score for c in sense.wordnet} for sense in entry}
             keys = np.array(best_senses(found, word.ids, matrix), object)
-            is_mapped = np.array([bool(sense.wordnet) for sense in entry])  # An edit's is not.
+            is_mapped = np.array(
+                [bool(sense.wordnet) for sense in entry]
+            )  # Not one made by an edit.
             keys[~is_mapped[labels]] = None
             columns["sense_key"] = keys
             columns["possibly_new"] = np.array([sense.possibly_new for sense in entry])[labels]
@@ -142,16 +211,65 @@ class Tagging:
             labels[columns["probability"] < 1 - found.sum(axis=1)] = -1
         return columns
 
-    def fields(self) -> Fields:
-        """Known beforehand, so that all tables have the same columns."""
-        return self.corpus.fields_at(self.finder.within(shard).first for shard in self.shards)
+    def _word(self, number: int) -> Word:
+        """Return a word without its descriptions, which would take most of a worker's memory."""
+        if number not in self._words:
+            word = self.inventory.words[self.names[number]]
+            senses = [replace(sense, keywords=[], examples=[]) for sense in word.entry]
+            entry = replace(word.entry, senses=senses, forms={})
+            self._words[number] = replace(word, entry=entry, insight=None, evidence=None)
+        return self._words[number]
 
-    def tables(self, labels: pl.DataFrame, fields: Fields) -> Iterator[pl.DataFrame]:
-        """One table or more. A usage of a dropped sense has nulls for its labels."""
-        for start in range(0, max(len(labels), 1), _ROWS):
-            part = labels.slice(start, _ROWS)
-            which, first, further, label = (part[name].to_numpy() for name in part.columns[:4])
-            usages = Usages(self.corpus, "", np.array(first), first + further)
-            rest = part.select(pl.when(pl.col("label") >= 0).then(n) for n in part.columns[4:])
-            table = usages.table_of(self._names, which, fields)
-            yield with_labels(table, sense=self._sense_ids.of(which, label), **rest.to_dict())
+
+@dataclass(frozen=True)
+class _WorkerJob:
+    """What a worker needs in order to tag as the caller would."""
+
+    run: Path
+    stamp: str
+    corpus: Corpus
+    names: tuple[str, ...]
+    checkpoints: Checkpoints
+
+
+@contextmanager
+def _worker_job(tagging: Tagging) -> Iterator[_WorkerJob | None]:
+    """Yield the job for the workers, or None if the tagging must or should stay in this process."""
+    inventory, corpus = tagging.inventory, tagging.corpus
+    is_small = tagging.finder.max_matches < _MIN_USAGES_FOR_PROCESSES or len(tagging.shards) < 2
+    if is_small and not active_client.get():
+        yield None
+        return
+    run, stamp = inventory.origin or (None, None)
+    if run and storage.stamp(run) != stamp:
+        run = None
+    can_resume = run is not None and not corpus.is_temporary
+    key = [stamp if run else secrets.token_hex(), corpus.fingerprint, tagging.names, code_digest()]
+    sources = corpus.sources | (sources_of(run / MANIFEST) if run else {})
+    folder = cache_entry("tags", key, f"Unfinished tagging of {corpus.name}", sources)
+    try:
+        with in_use(folder):
+            with suppress(UnstorableError):  # The user's own encoder exists only in this process.
+                edited = inventory.samples.only(inventory.history.originals)  # Tagging reads these.
+                run = run or storage.save(replace(inventory, samples=edited), folder / "run")
+            require_shared(folder, corpus.folder, run)
+            names, checkpoints = tuple(tagging.names), Checkpoints(folder)
+            yield _WorkerJob(run, storage.stamp(run), corpus, names, checkpoints) if run else None
+        can_resume = False  # It is done.
+    finally:
+        if not can_resume:
+            remove(folder)
+
+
+def _run_step(job: _WorkerJob, step: Callable[[Tagging, range], Any], shard: range) -> Any:
+    return step(_open_in_worker(job), shard)
+
+
+@lru_cache(maxsize=1)
+def _open_in_worker(job: _WorkerJob) -> Tagging:
+    inventory = storage.load(job.run, InventoryData)
+    if inventory.origin != (job.run, job.stamp):
+        raise WsiError(f"The run {job.run} changed while it was in use. Run the command again.")
+    tagging = Tagging(inventory, job.corpus, job.names, jobs=1)
+    tagging.checkpoints = job.checkpoints
+    return tagging

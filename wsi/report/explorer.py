@@ -15,15 +15,15 @@ from wsi.change.comparison import Change, Comparison, compare
 from wsi.errors import WsiError
 from wsi.induction.contract import Evidence
 from wsi.inventory import diagnostics
+from wsi.inventory.data import Names
 from wsi.inventory.diagnostics import Collocate
 from wsi.inventory.entry import Example, Sense, public_name, public_names
-from wsi.inventory.inventory import Inventory, Names
-from wsi.inventory.sheets import plain_cells
+from wsi.inventory.inventory import Inventory
 from wsi.inventory.word import Word
 from wsi.report.page import Page, embedded
 from wsi.report.privacy import available_fields, choose_fields, has_parts_of_speech, named_fields
 from wsi.runtime.folders import COMPARISON, REPORT, is_page, saved_options
-from wsi.text import counted, plain
+from wsi.text import counted, plain, plain_cells
 
 log = logging.getLogger("wsi")
 

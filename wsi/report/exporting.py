@@ -18,7 +18,8 @@ import polars as pl
 
 from wsi.corpus.keys import Key, key_field, write_key
 from wsi.errors import WsiError, unknown
-from wsi.inventory.inventory import Inventory, Names
+from wsi.inventory.data import Names
+from wsi.inventory.inventory import Inventory
 from wsi.inventory.sheets import no_formula, sheet_text
 from wsi.inventory.word import Word
 from wsi.report.privacy import public, public_table

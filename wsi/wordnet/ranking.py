@@ -14,8 +14,8 @@ from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.targets import Target, as_targets
 from wsi.errors import WsiError, unknown
 from wsi.inducer import MIN_COUNT
+from wsi.inventory.data import MissingWordError
 from wsi.inventory.entry import Candidate
-from wsi.inventory.inventory import MissingWordError
 from wsi.text import plain
 from wsi.wordnet import similarity as content
 from wsi.wordnet.lexicon import Lexicon, some
