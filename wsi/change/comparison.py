@@ -1,4 +1,4 @@
-"""How the shares of senses differ between groups of documents: years, genres, folders."""
+"""Compare the shares of senses between groups of documents: years, genres, folders."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -16,40 +16,43 @@ from wsi.inventory.records import stacked
 from wsi.inventory.word import Word
 from wsi.text import counted, plain
 
-_ROUNDS, _SHUFFLES_A_ROUND, _ENOUGH_AS_LARGE = 10, 200, 30
+_ROUNDS, _SHUFFLES_PER_ROUND, _STOP_AFTER_EXCEEDANCES = 10, 200, 30
 
 UNITS = {"document": ["document"], "line": ["document", "line"], "usage": ["id"]}
-_FEW_DOCUMENTS, _KEYWORDS, _SKIPPED_NAMED = 5, 5, 20
-_SEEN, _TIMES_RARER = 3, 10  # A gained sense has 3 usages, and was 10 times as rare before.
+_FEW_DOCUMENTS, _KEYWORDS, _MAX_NAMED = 5, 5, 20
+_MIN_GAINED_USAGES, _MIN_GAIN_RATIO = 3, 10  # For a sense to count as gained or lost.
 
 
 def distance(counts: np.ndarray) -> np.ndarray:
-    """For counts of shape (..., groups, senses): the root of the divergence, from 0 to 1.
+    """Return the Jensen-Shannon distance, from 0 to 1, for counts of shape (..., groups, senses).
 
-    Two groups weigh the same, as usual. More groups weigh by their size, or the noise of one thin
-    year would decide, and their divergence is divided by the most that it could be.
+    Two groups are weighted equally. More groups are weighted by size, so that one small group's
+    noise does not dominate, and their divergence is divided by its maximum.
 
     >>> distance(np.array([[[9, 0], [0, 2]], [[4, 4], [1, 1]]])).round(6)
     array([1., 0.])
     """
     if counts.shape[-2] == 2:
         counts = counts / counts.sum(axis=-1, keepdims=True)
-    return np.sqrt(_information(counts) / np.log2(max(min(counts.shape[-2:]), 2)))
+    return np.sqrt(_mutual_information(counts) / np.log2(max(min(counts.shape[-2:]), 2)))
 
 
-def _information(counts: np.ndarray) -> np.ndarray:
-    """The mutual information of group and sense, which is their divergence weighted by size."""
+def _mutual_information(counts: np.ndarray) -> np.ndarray:
+    """Return the bits shared by group and sense: the size-weighted Jensen-Shannon divergence."""
     joint = counts / counts.sum(axis=(-2, -1), keepdims=True)
     margins = entr(joint.sum(axis=-1)).sum(axis=-1) + entr(joint.sum(axis=-2)).sum(axis=-1)
     return np.asarray(np.maximum(margins - entr(joint).sum(axis=(-2, -1)), 0) / np.log(2))
 
 
 def permutation_test(counts: np.ndarray, groups: np.ndarray, *, seed: int) -> tuple[float, float]:
-    """The p-value of units (rows of sense counts) in groups, and their mean distance by chance.
+    """Test whether senses depend on the group, by shuffling units between the groups.
 
-    Shuffling stops early where the answer is plain (Besag & Clifford 1991). Where no shuffle is
-    as extreme, a gamma distribution with their mean and variance gives the tail, so that a word
-    can still stand out among thousands.
+    `counts` has a row of sense counts for each unit, such as a document, and `groups` each unit's
+    group. Returns the p-value, and the mean `distance` of the shuffles.
+
+    Shuffling stops early if the result is clearly not significant (Besag & Clifford 1991). If no
+    shuffle is as extreme as the data, a gamma distribution fitted to the shuffles gives the
+    p-value, so that it can survive a correction for thousands of words.
     """
     random = np.random.default_rng(seed)
     starts = np.concatenate([[0], np.cumsum(np.bincount(groups))[:-1]])
@@ -58,17 +61,19 @@ def permutation_test(counts: np.ndarray, groups: np.ndarray, *, seed: int) -> tu
         sums = [np.add.reduceat(sense[orders], starts, axis=-1) for sense in counts.T]
         return np.stack(sums, axis=-1)
 
-    observed = _information(tables(np.argsort(groups)))
-    in_order = np.tile(np.arange(len(groups)), (_SHUFFLES_A_ROUND, 1))
+    observed = _mutual_information(tables(np.argsort(groups)))
+    in_order = np.tile(np.arange(len(groups)), (_SHUFFLES_PER_ROUND, 1))
     null, distances = np.zeros(0), []
     for _ in range(_ROUNDS):
         shuffled = tables(random.permuted(in_order, axis=1))
-        null = np.append(null, _information(shuffled))
+        null = np.append(null, _mutual_information(shuffled))
         distances.append(distance(shuffled).mean())
-        if (as_large := int(np.count_nonzero(null >= observed - 1e-12))) >= _ENOUGH_AS_LARGE:
+        if (
+            exceedances := int(np.count_nonzero(null >= observed - 1e-12))
+        ) >= _STOP_AFTER_EXCEEDANCES:
             break
-    p_value = (1 + as_large) / (1 + len(null))
-    if not as_large and null.var() > 0:
+    p_value = (1 + exceedances) / (1 + len(null))
+    if not exceedances and null.var() > 0:
         scale = null.var() / null.mean()
         p_value = min(p_value, float(gammaincc(null.mean() / scale, observed / scale)))
     return p_value, float(np.mean(distances))
@@ -104,7 +109,9 @@ class Comparison:
     skipped: list[str]
     notes: list[str]
     ordered: bool = False  # Without an order of the groups, no sense is gained or lost.
-    options: dict[str, Any] = field(default_factory=dict)  # The arguments that give it again.
+    options: dict[str, Any] = field(
+        default_factory=dict
+    )  # The arguments of `compare`, to repeat it.
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -113,6 +120,7 @@ class Comparison:
         )
 
     def as_json(self) -> dict[str, Any]:
+        """Return what `wsi compare --json` prints."""
         return {name: value for name, value in asdict(self).items() if name != "options"}
 
 
@@ -140,11 +148,18 @@ def compare(
         unit: What the test shuffles: `document`, `line` or `usage`. Usages of one document tend
             to share a sense, so it is the document unless each group is a single one.
         min_count: A group with fewer usages of a word is left out for that word.
+        seed: For the permutation test.
+
+    >>> import wsi
+    >>> inventory = wsi.induce(words="apollo")
+    >>> [change] = compare(inventory, "title", groups=["Apollo", "Apollo 11"]).words
+    >>> change.word, change.significant
+    ('apollo', True)
     """
     if unit is not None and unit not in UNITS:
         raise unknown("unit", unit, UNITS)
     usages = stacked([t.drop("left", "target", "right") for t in inventory.samples.batches()])
-    by, values = _values(usages, by)
+    by, values = _field_values(usages, by)
     grouping = group_values(
         dict(values.drop_nulls().value_counts().rows()),
         by,
@@ -192,7 +207,7 @@ def compare(
         )
 
     notes = [f"The test shuffles {unit}s; q allows for testing {counted(len(changes), 'word')}."]
-    # However many documents the largest group has, the test needs some to set against them.
+    # The test has little power if all groups but the largest have few documents.
     if unit == "document" and (others := sum(sorted(documents)[:-1])) < _FEW_DOCUMENTS:
         notes.append(
             f"{counted(others, 'document')} against {max(documents):,} can prove little. "
@@ -202,8 +217,8 @@ def compare(
     if missing := values.null_count():
         notes.append(f"Left out: {counted(missing, 'usage')} with no {by}.")
     if skipped:
-        more = len(skipped) - _SKIPPED_NAMED
-        named = ", ".join(skipped[:_SKIPPED_NAMED]) + (f", and {more:,} more" if more > 0 else "")
+        more = len(skipped) - _MAX_NAMED
+        named = ", ".join(skipped[:_MAX_NAMED]) + (f", and {more:,} more" if more > 0 else "")
         notes.append(f"Without {counted(min_count, 'usage')} in each of two groups: {named}.")
     if inventory.is_sampled:
         notes.append("Counts are of the run's sample of each word; see --sample and --keep.")
@@ -216,13 +231,13 @@ def compare(
             "The groups have no known order, so change has no direction. "
             "To give it one, name them from first to last: --group A --group B."
         )
-    ranked = _judged(changes, grouping.is_ordered)
+    ranked = _with_significance(changes, grouping.is_ordered)
     ranked.sort(key=lambda change: (-round(change.distance, 9), change.p_value))
     return Comparison(by, order, unit, ranked, skipped, notes, grouping.is_ordered, options)
 
 
-def _values(usages: pl.DataFrame, by: str) -> tuple[str, pl.Series]:
-    """The field's name as the run spells it, and its values as text."""
+def _field_values(usages: pl.DataFrame, by: str) -> tuple[str, pl.Series]:
+    """Find the field that `by` means, and return its name and each usage's value as text."""
     fields = {name: usages[name] for name in ["document", *Inventory.metadata(usages)]}
     if "pos" in usages.columns:
         fields["pos"] = usages["pos"]
@@ -253,7 +268,8 @@ def _change(word: Word, rows: pl.DataFrame, names: list[str], unit: list[str], s
     return Change(word.entry.word, found, chance, p_value, p_value, word.ids, keywords, named)
 
 
-def _judged(changes: list[Change], has_direction: bool) -> list[Change]:
+def _with_significance(changes: list[Change], has_direction: bool) -> list[Change]:
+    """Add q-values and, for significant words in ordered groups, the senses gained and lost."""
     from scipy.stats import false_discovery_control
 
     judged = []
@@ -264,17 +280,21 @@ def _judged(changes: list[Change], has_direction: bool) -> list[Change]:
         )
         first, *_, last = change.counts.values()
         if change.significant and has_direction:
-            gained, lost = _new(change.senses, first, last), _new(change.senses, last, first)
+            gained, lost = (
+                _gained_senses(change.senses, first, last),
+                _gained_senses(change.senses, last, first),
+            )
             change = replace(change, gained=gained, lost=lost)
         judged.append(change)
     return judged
 
 
-def _new(senses: list[str], before: list[int], after: list[int]) -> list[str]:
-    """The senses that `after` has, and `before` all but lacks though it had room for them."""
+def _gained_senses(senses: list[str], before: list[int], after: list[int]) -> list[str]:
+    """Return the senses that occur in `after`, and far less than expected in `before`."""
     expected = [count * sum(before) / sum(after) for count in after]
     return [
         sense
-        for sense, old, new, due in zip(senses, before, after, expected, strict=True)
-        if min(new, due) >= _SEEN and old * _TIMES_RARER <= due
+        for sense, old, new, expected_count in zip(senses, before, after, expected, strict=True)
+        if min(new, expected_count) >= _MIN_GAINED_USAGES
+        and old * _MIN_GAIN_RATIO <= expected_count
     ]

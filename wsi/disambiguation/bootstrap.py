@@ -1,4 +1,4 @@
-"""Learning from a few labels or seed words (survey §3.8.1)."""
+"""Bootstrapping: learn senses from a few labels, from seed words, or from monosemous relatives."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,11 +21,11 @@ from wsi.disambiguation.contract import (
     in_batches,
     word_by_word,
 )
-from wsi.disambiguation.experts import DecisionList, Expert, Features, rule
+from wsi.disambiguation.experts import DecisionList, Expert, Features, describe_rule
 from wsi.disambiguation.knowledge import Dictionary
 from wsi.errors import WsiError
 
-_FITTED_ON = 5000
+_FEATURE_SAMPLE = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +36,10 @@ class Yarowsky:
     Singer (1999), only each sense's best few rules apply at first, so that no sense runs away.
 
     Args:
-        rounds: Each lets every sense use `rules` more rules.
-        threshold: The least log odds of a rule that labels.
-        discourse: A document whose labelled usages agree gives all its usages that sense.
+        rounds: How often to label and learn again.
+        rules: How many more rules each sense may use in each round.
+        threshold: The minimum log odds of a rule that may label a usage.
+        discourse: If a document's labelled usages agree, give all its usages that sense.
     """
 
     rounds: int = 30
@@ -48,21 +49,26 @@ class Yarowsky:
     given: ClassVar[str] = "a few labels"
 
     def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
+        """Bootstrap a decision list for each word that has seeds or examples."""
         words = [word for word in usages if word in sources.seeds or word in sources.examples]
         if not words:
             raise WsiError("Bootstrapping needs a start. Give --seed-word or --labels.")
-        return word_by_word(lambda w: self._grown(w, usages[w], sources), words, sources.task.jobs)
+        return word_by_word(
+            lambda w: self._bootstrap(w, usages[w], sources), words, sources.task.jobs
+        )
 
-    def _grown(self, word: str, usages: Usages, sources: Sources) -> Callable[[Usages], Decision]:
-        """All of the word's usages are labelled together. Deciding only looks them up."""
+    def _bootstrap(
+        self, word: str, usages: Usages, sources: Sources
+    ) -> Callable[[Usages], Decision]:
+        """Label all of the word's usages, and return a function that looks their labels up."""
         examples, seeds = sources.examples.get(word), sources.seeds.get(word, {})
         senses = sorted({*seeds, *(examples.labels.tolist() if examples else ())})
         features = Features.of(
-            "first-order", usages.sample(_FITTED_ON, sources.task.seed), sources.task
+            "first-order", usages.sample(_FEATURE_SAMPLE, sources.task.seed), sources.task
         )
         parts = (batch[word] for batch in in_batches({word: usages}))
         matrix, documents = features(usages), usages.documents
-        fixed = np.concatenate([_seeded(part, seeds, senses) for part in parts])
+        fixed = np.concatenate([_seed_labels(part, seeds, senses) for part in parts])
         if examples:
             matrix = sparse.vstack([matrix, features(examples.usages)], format="csr")
             fixed = np.append(fixed, np.searchsorted(senses, examples.labels))
@@ -73,14 +79,14 @@ class Yarowsky:
         labels, own = fixed, slice(len(usages))
         for number in range(1, self.rounds + 1):
             model = DecisionList().fit(matrix[labels >= 0], labels[labels >= 0])
-            labels = self._labelled(model, matrix, number * self.rules)
-            labels[own] = self._by_discourse(labels[own], documents, len(senses))
+            labels = self._apply_best_rules(model, matrix, number * self.rules)
+            labels[own] = self._one_sense_per_discourse(labels[own], documents, len(senses))
             labels = np.where(fixed >= 0, fixed, labels)
 
         model = DecisionList().fit(matrix[labels >= 0], labels[labels >= 0])
         scores = model.predict_proba(matrix[own])
         by_rule = scores.argmax(axis=1)
-        final = self._by_discourse(
+        final = self._one_sense_per_discourse(
             np.where(labels[own] >= 0, labels[own], by_rule), documents, len(senses)
         )
         overruled = final != by_rule
@@ -89,7 +95,7 @@ class Yarowsky:
         def reason(row: int) -> str:
             if overruled[row]:
                 return "a seed" if fixed[row] == final[row] else "one sense per discourse"
-            return rule(model, features, matrix[[row]])
+            return describe_rule(model, features, matrix[[row]])
 
         def decide(some: Usages) -> Decision:
             rows = np.searchsorted(usages.first, some.first)
@@ -97,28 +103,34 @@ class Yarowsky:
 
         return decide
 
-    def _labelled(self, model: DecisionList, matrix: sparse.csr_array, most: int) -> np.ndarray:
-        """Labels from each sense's `most` best rules, or -1."""
+    def _apply_best_rules(
+        self, model: DecisionList, matrix: sparse.csr_array, max_rules: int
+    ) -> np.ndarray:
+        """Label usages with each sense's `max_rules` strongest rules; -1 where none applies."""
         strengths, favoured = model.strengths_[:-1], model.shares_[:-1].argmax(axis=1)
         usable = np.zeros(len(strengths), bool)
         for sense in range(len(model.classes_)):
-            ranked = np.argsort(-strengths * (favoured == sense), kind="stable")[:most]
+            ranked = np.argsort(-strengths * (favoured == sense), kind="stable")[:max_rules]
             usable[ranked] |= (favoured[ranked] == sense) & (strengths[ranked] >= self.threshold)
         rules = model.rules(sparse.csr_array(matrix * usable))
         return np.where(rules >= 0, favoured[rules], -1)
 
-    def _by_discourse(self, labels: np.ndarray, documents: np.ndarray, senses: int) -> np.ndarray:
+    def _one_sense_per_discourse(
+        self, labels: np.ndarray, documents: np.ndarray, senses: int
+    ) -> np.ndarray:
         _, document, sizes = np.unique(documents, return_inverse=True, return_counts=True)
         votes = np.zeros((len(sizes), senses + 1))
         np.add.at(votes, (document, labels), 1)
         votes = votes[:, :-1]
         agrees = (votes.max(axis=1) >= 2) & (votes.max(axis=1) >= 0.75 * votes.sum(axis=1))
-        agrees &= self.discourse & (sizes <= len(labels) / 4)  # One huge file is no discourse.
+        agrees &= self.discourse & (sizes <= len(labels) / 4)  # Not for one huge file.
         return np.where(agrees[document], votes.argmax(axis=1)[document], labels)
 
 
-def _seeded(usages: Usages, seeds: Mapping[str, Sequence[str]], senses: list[str]) -> np.ndarray:
-    """The sense whose seed word a usage has, if it has just one's; or else -1."""
+def _seed_labels(
+    usages: Usages, seeds: Mapping[str, Sequence[str]], senses: list[str]
+) -> np.ndarray:
+    """Label each usage whose context has the seed words of exactly one sense; -1 for the rest."""
     corpus, has = usages.corpus, np.zeros((len(usages), len(senses)), bool)
     for sense, words in seeds.items():
         lemmas = {fold(lemma) for word in words for lemma in (word, corpus.language.lemma(word))}
@@ -129,7 +141,7 @@ def _seeded(usages: Usages, seeds: Mapping[str, Sequence[str]], senses: list[str
 
 @dataclass(frozen=True, kw_only=True)
 class MonosemousRelatives:
-    """Usages of a sense's unambiguous synonyms, hypernyms and hyponyms stand in for its own.
+    """Trains on usages of each sense's unambiguous synonyms, hypernyms and hyponyms.
 
     Args:
         examples: At most this many usages of each sense's relatives.
@@ -139,6 +151,7 @@ class MonosemousRelatives:
     given: ClassVar[str] = "a dictionary"
 
     def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
+        """Find the relatives in the background corpus, and train a classifier for each word."""
         corpus, seed = sources.task.background, sources.task.seed
         relatives = _relatives(Dictionary.of(usages, sources.lexicon))
         names = relatives["relative"].unique().sort().to_list()
@@ -153,8 +166,8 @@ class MonosemousRelatives:
                 labels += [key] * len(chosen)
             if labels:
                 first, last = np.hstack(spans)
-                stand_ins = Usages(corpus, word, first, last, is_pseudoword=True)
-                examples[word] = Examples(stand_ins, np.array(labels))
+                substitutes = Usages(corpus, word, first, last, is_pseudoword=True)
+                examples[word] = Examples(substitutes, np.array(labels))
         if not examples:
             raise WsiError(
                 "The corpus has no unambiguous relative of these words. Give a larger --background."
@@ -164,7 +177,7 @@ class MonosemousRelatives:
 
 
 def _relatives(dictionary: Dictionary) -> pl.DataFrame:
-    """Rows of `word`, sense `key` and `relative`. One that two senses share serves neither."""
+    """Return rows of `word`, sense `key` and `relative`, without relatives that senses share."""
     lexicon, rows, synsets = dictionary.lexicon, dictionary.senses, dictionary.synsets
     words = pl.Series([word for word, places in dictionary.words.items() for _ in places])
     asked = lexicon.senses[rows].select("key", word=words)

@@ -1,4 +1,4 @@
-"""What a reference system is given, and what it gives back."""
+"""The interface of a reference system, and the reading and batching of its input."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,9 +23,9 @@ from wsi.runtime.folders import kind_of
 from wsi.runtime.tasks import run_tasks
 from wsi.wordnet.lexicon import Lexicon, as_target, contexts_of, some
 
-_BATCH, _MORE_FOR_A_WORD = 20_000, 10  # Usages. A batch costs some time for each of its words.
+_BATCH, _EXTRA_PER_WORD = 20_000, 10  # Usages. Each word adds overhead to each batch.
 
-_SUREST = 20
+_EXAMPLES_PER_SENSE = 20
 _COLUMNS = ("id", "word", "left", "target", "right", "sense")
 
 
@@ -42,16 +42,19 @@ class Examples:
 
 @dataclass(frozen=True, kw_only=True)
 class Sources:
-    """Whatever there is to learn from, by word."""
+    """What a system may learn from: the background corpus, WordNet, examples and seed words."""
 
     task: Task
     corpus: Corpus | None = None  # The background, if the user named one.
     wordnet: str | Path | Lexicon | None = None
     examples: Mapping[str, Examples] = field(default_factory=dict)
-    seeds: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)  # By sense.
+    seeds: Mapping[str, Mapping[str, Sequence[str]]] = field(
+        default_factory=dict
+    )  # By word, sense.
 
     @cached_property
     def lexicon(self) -> Lexicon:
+        """WordNet, opened on first use and checked against the corpus's language."""
         lexicon = Lexicon.open(self.wordnet)
         lexicon.require(self.task.background.language.code)
         return lexicon
@@ -63,33 +66,35 @@ class Decision:
 
     senses: Sequence[str]
     scores: np.ndarray  # Usages by senses; each row sums to one.
-    reason: Callable[[int], str]  # For a usage's row. Worked out only when asked for.
+    reason: Callable[[int], str]  # Explains the answer in a row, on demand.
 
     @property
     def labels(self) -> list[str]:
+        """Each usage's best sense."""
         return [self.senses[best] for best in self.scores.argmax(axis=1).tolist()]
 
 
 Decide = Callable[[Mapping[str, Usages]], dict[str, Decision]]
-"""From some usages of some words, to decisions for the words that the system knows."""
+"""A trained system. It takes usages by word, and returns decisions for the words that it knows."""
 
 
 class System(Protocol):
-    """A frozen dataclass of settings."""
+    """A way to disambiguate. It is a frozen dataclass whose fields are its settings."""
 
     given: ClassVar[str]  # "labels", "a few labels" or "a dictionary"
 
     def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
-        """Prepare to decide these words' usages in this corpus.
+        """Train for these words, and return the function that tags their usages.
 
-        Only a system that is given a few labels needs all of them here, in the corpus's order.
+        A system that is given "a few labels" needs all usages here, in corpus order. Others need
+        only one for each word.
         """
 
 
 def word_by_word(
     learn: Callable[[str], Callable[[Usages], Decision]], words: Sequence[str], jobs: int | None
 ) -> Decide:
-    """For a system that learns and decides each word on its own."""
+    """Train a model for each word with `learn`, in parallel, and join them into one `Decide`."""
     learnt = dict(zip(words, run_tasks(learn, words, jobs), strict=True))
 
     def decide(usages: Mapping[str, Usages]) -> dict[str, Decision]:
@@ -101,15 +106,15 @@ def word_by_word(
 
 
 def joined(usages: Mapping[str, Usages]) -> Usages:
-    """The usages of several words as one, with no name."""
+    """Concatenate the usages of several words of one corpus."""
     parts = list(usages.values())
     first, last = np.concatenate([u.first for u in parts]), np.concatenate([u.last for u in parts])
     return Usages(parts[0].corpus, "", first, last)
 
 
 def in_batches(usages: Mapping[str, Usages]) -> Iterator[dict[str, Usages]]:
-    """The usages of one stretch of the corpus after another."""
-    words, size = list(usages), _BATCH + _MORE_FOR_A_WORD * len(usages)
+    """Yield the usages by word, in batches of bounded size that follow the corpus's order."""
+    words, size = list(usages), _BATCH + _EXTRA_PER_WORD * len(usages)
     owners = np.repeat(np.arange(len(words), dtype=np.int32), list(map(len, usages.values())))
     owners = owners[np.argsort(np.concatenate([u.first for u in usages.values()]), kind="stable")]
     done = dict.fromkeys(words, 0)
@@ -125,22 +130,29 @@ def in_batches(usages: Mapping[str, Usages]) -> Iterator[dict[str, Usages]]:
 def read_examples(
     source: str | Path | Inventory, words: Sequence[str], reading: Reading
 ) -> dict[str, Examples]:
-    """The examples of `words`, or of all. A bare `bank` takes those of `bank.n` and `bank.v`."""
-    labelled = _labelled(source, words, reading.language)
-    theirs = labelled["word"].unique(maintain_order=True).to_list()
-    table = contexts_of(labelled, [(word, word) for word in words or theirs])
+    """Read labelled usages by word from a run, SemCor, a benchmark or a table.
+
+    With no `words`, all are read. A bare `bank` takes the examples of `bank.n` and `bank.v`.
+    """
+    labelled = _labelled_contexts(source, words, reading.language)
+    labelled_words = labelled["word"].unique(maintain_order=True).to_list()
+    table = contexts_of(labelled, [(word, word) for word in words or labelled_words])
     if table.is_empty():
-        raise WsiError(f"The labels are for other words: {some(theirs)}. Name those with -w.")
+        raise WsiError(
+            f"The labels are for other words: {some(labelled_words)}. Name those with -w."
+        )
     senses = dict(table.group_by("word").agg("sense").rows())
     usages = from_contexts(table, reading)
     return {word: Examples(usages[word], np.array(senses[word])) for word in usages}
 
 
-def _labelled(source: str | Path | Inventory, words: Sequence[str], language: str) -> pl.DataFrame:
+def _labelled_contexts(
+    source: str | Path | Inventory, words: Sequence[str], language: str
+) -> pl.DataFrame:
     if isinstance(source, Inventory):
-        return _of_run(source, words)
+        return _examples_of_run(source, words)
     if kind_of(Path(source)) == "run":
-        return _of_run(load(source), words)
+        return _examples_of_run(load(source), words)
     if text := sense_tagged.recognise(Path(source)):
         return _with_senses(text.contexts(within="document"), text.gold)
     benchmark = read_benchmark(source, language=language)
@@ -157,13 +169,13 @@ def _with_senses(contexts: pl.DataFrame, gold: Key) -> pl.DataFrame:
     return contexts.join(senses, ["word", "id"], maintain_order="left").select(_COLUMNS)
 
 
-def _of_run(run: Inventory, words: Sequence[str]) -> pl.DataFrame:
-    """The usages that the user moved, and those of which the run is surest."""
+def _examples_of_run(run: Inventory, words: Sequence[str]) -> pl.DataFrame:
+    """Select the usages that the user moved, and each sense's most probable ones."""
     moved = pl.col("id").is_in([id_ for step in run.history.steps for id_ in step.moves])
     rank = pl.col("probability").rank("ordinal", descending=True).over("word", "sense")
     lemmas = {fold(as_target(word).text) for word in words}
     names = [name for name in run if fold(as_target(name).text) in lemmas]
     return pl.concat(
-        table.drop_nulls("sense").filter(moved | (rank <= _SUREST)).select(_COLUMNS)
+        table.drop_nulls("sense").filter(moved | (rank <= _EXAMPLES_PER_SENSE)).select(_COLUMNS)
         for table in run.samples.only(names or run).batches()
     )

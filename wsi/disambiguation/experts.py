@@ -1,4 +1,4 @@
-"""Supervised word experts (survey §3): a classifier for each word, and ensembles of them."""
+"""Supervised word experts: a classifier for each word, and ensembles of classifiers."""
 
 import warnings
 from collections.abc import Callable, Mapping
@@ -31,15 +31,15 @@ from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
 
 _BATCH = 2000
-# With labels to weigh them, more features help, where clustering would drown in them.
-_FOR_EXPERTS: dict[str, Encoder] = {
+# Larger than those for clustering, since labels tell a classifier which features matter.
+_LARGE_ENCODERS: dict[str, Encoder] = {
     "first-order": FirstOrder(size=5000, select="frequency", common=0),
     "second-order": SecondOrder(focus=1, neighbours=0.7, form=0.35),
 }
 
 
 class DecisionList(ClassifierMixin, BaseEstimator):
-    """The one strongest feature that a usage has decides.
+    """A decision list (Yarowsky 1994): a usage's strongest feature alone decides its sense.
 
     A feature's strength is log(P(sense | feature) / P(other senses | feature)), for its likeliest
     sense, as in Agirre and Martinez (2000). `smoothing` is added to every count.
@@ -49,6 +49,7 @@ class DecisionList(ClassifierMixin, BaseEstimator):
         self.smoothing = smoothing
 
     def fit(self, features: sparse.csr_array, labels: np.ndarray) -> "DecisionList":
+        """Count senses by feature in a matrix of usages by features, and return self."""
         self.classes_ = np.unique(labels)
         membership = one_hot(labels)
         counts = np.vstack([(features > 0).T @ membership, membership.sum(axis=0)]) + self.smoothing
@@ -59,7 +60,7 @@ class DecisionList(ClassifierMixin, BaseEstimator):
         return self
 
     def rules(self, features: sparse.csr_array) -> np.ndarray:
-        """The deciding feature of each usage, or -1 if none favours one sense over all others."""
+        """Return each usage's deciding feature, or -1 if none has positive strength."""
         # The columns by rising strength, so that the strongest is the row's highest rank.
         useful = np.flatnonzero(self.strengths_ > 0)[::-1]
         by_rank = np.append(-1, useful[np.argsort(self.strengths_[useful], kind="stable")])
@@ -68,27 +69,31 @@ class DecisionList(ClassifierMixin, BaseEstimator):
         return by_rank[((features > 0) * ranks).tocsr().max(axis=1).toarray()]
 
     def predict_proba(self, features: sparse.csr_array) -> np.ndarray:
+        """Return usages by senses: the senses' shares under each usage's deciding feature."""
         return np.asarray(self.shares_[self.rules(features)])
 
     def predict(self, features: sparse.csr_array) -> np.ndarray:
+        """Return each usage's most probable sense."""
         return np.asarray(self.classes_[self.predict_proba(features).argmax(axis=1)])
 
 
 @dataclass(frozen=True)
 class Features:
+    """Fitted encoders. Call it with usages to get a sparse matrix of usages by features."""
+
     encoders: list[Encoder]
     induced: Tagger | None
     task: Task
 
     @classmethod
     def of(cls, names: str, usages: Usages, task: Task) -> "Features":
-        """`names` are encoders, and `induced` for the default method's senses, joined by commas."""
+        """Fit the encoders in `names`, split by commas. `induced` adds the default's senses."""
         known = [*(name for name in ENCODERS if name != "votes"), "induced"]
         wanted = [name.strip() for name in names.split(",")]
         if wrong := [name for name in wanted if name not in known]:
             raise unknown("kind of features", wrong[0], known)
         encoders = [
-            _FOR_EXPERTS.get(name) or ENCODERS[name]() for name in wanted if name in ENCODERS
+            _LARGE_ENCODERS.get(name) or ENCODERS[name]() for name in wanted if name in ENCODERS
         ]
         induced = None
         if "induced" in wanted:
@@ -106,7 +111,7 @@ class Features:
         return sparse.vstack(list(map(batch, parts)), format="csr")
 
     def name(self, column: int) -> str:
-        """A first-order feature as people read it; only those of a first encoder have names."""
+        """Describe a column. Only the first encoder's features can have names."""
         names = getattr(self.encoders[0], "names", ()) if self.encoders else ()
         if column >= len(names):
             return f"feature {column}"
@@ -129,15 +134,16 @@ class Expert:
     given: ClassVar[str] = "labels"
 
     def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
+        """Train a copy of the classifier for each word that has examples."""
         examples, task = sources.examples, sources.task
         if not (words := [word for word in usages if word in examples]):
             raise WsiError("A word expert needs labelled usages of its words. Give --labels.")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # Networks get a fixed budget.
-            warnings.filterwarnings("ignore", "The number of unique classes")  # Senses are rare.
-            return word_by_word(lambda word: self._taught(examples[word], task), words, task.jobs)
+            warnings.filterwarnings("ignore", "The number of unique classes")  # For rare senses.
+            return word_by_word(lambda word: self._train(examples[word], task), words, task.jobs)
 
-    def _taught(self, examples: Examples, task: Task) -> Callable[[Usages], Decision]:
+    def _train(self, examples: Examples, task: Task) -> Callable[[Usages], Decision]:
         senses = np.unique(examples.labels).tolist()
         if len(senses) == 1:
             return lambda u: Decision(
@@ -153,15 +159,15 @@ class Expert:
         model.fit(known if takes_sparse else known.toarray(), examples.labels)
 
         def decide(usages: Usages) -> Decision:
-            asked = features(usages)
-            scores = _scores(model, asked if takes_sparse else asked.toarray())
+            matrix = features(usages)
+            scores = _scores(model, matrix if takes_sparse else matrix.toarray())
 
             def reason(row: int) -> str:
-                usage, sense = asked[[row]], int(scores[row].argmax())
+                usage, sense = matrix[[row]], int(scores[row].argmax())
                 if isinstance(model, DecisionList):
-                    return rule(model, features, usage)
+                    return describe_rule(model, features, usage)
                 if isinstance(model, BernoulliNB):
-                    return _telling_features(model, features, usage, sense)
+                    return _strongest_features(model, features, usage, sense)
                 return _nearest_example(examples, known, usage, senses[sense])
 
             return Decision(senses, scores, reason)
@@ -178,23 +184,24 @@ def _scores(model: Any, features: Any) -> np.ndarray:
     return np.asarray(softmax(3 * (np.c_[-margins, margins] if margins.ndim == 1 else margins), 1))
 
 
-def rule(model: DecisionList, features: Features, usage: sparse.csr_array) -> str:
+def describe_rule(model: DecisionList, features: Features, usage: sparse.csr_array) -> str:
+    """Explain the decision for one usage, which is given as a matrix of one row."""
     [column] = model.rules(usage)
     if column < 0:
         return "no rule applies, so the most frequent sense"
     return f"rule: {features.name(column)} (log odds {model.strengths_[column]:.1f})"
 
 
-def _telling_features(model: Any, features: Features, usage: sparse.csr_array, sense: int) -> str:
-    chances = model.feature_log_prob_[:, usage.indices]
-    lead = chances[sense] - np.delete(chances, sense, axis=0).max(axis=0)
-    best = usage.indices[np.argsort(-lead, kind="stable")[: min(3, (lead > 0).sum())]]
+def _strongest_features(model: Any, features: Features, usage: sparse.csr_array, sense: int) -> str:
+    log_probabilities = model.feature_log_prob_[:, usage.indices]
+    margin = log_probabilities[sense] - np.delete(log_probabilities, sense, axis=0).max(axis=0)
+    best = usage.indices[np.argsort(-margin, kind="stable")[: min(3, (margin > 0).sum())]]
     return ", ".join(map(features.name, best)) or "the sense's prior"
 
 
 def _nearest_example(examples: Examples, known: Any, usage: sparse.csr_array, sense: str) -> str:
-    likeness = np.where(examples.labels == sense, known @ usage.toarray()[0], -np.inf)
-    nearest = examples.usages.table.row(int(likeness.argmax()), named=True)
+    similarity = np.where(examples.labels == sense, known @ usage.toarray()[0], -np.inf)
+    nearest = examples.usages.table.row(int(similarity.argmax()), named=True)
     left, target, right = nearest["left"], nearest["target"], nearest["right"]
     return "nearest example: " + " ".join(f"{left[-50:]}[{target}]{right[:50]}".split())
 
@@ -211,7 +218,7 @@ EXPERTS = {
     ),
 }
 
-# From members by usages by senses, to usages by senses (survey §3.7).
+# Each turns scores of shape (members, usages, senses) into (usages, senses); see Navigli (2009).
 COMBINATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "vote": lambda scores: (scores == scores.max(axis=2, keepdims=True)).sum(axis=0),
     "mixture": lambda scores: (scores / scores.max(axis=2, keepdims=True)).sum(axis=0),
@@ -234,16 +241,17 @@ class Ensemble:
             raise unknown("word expert", wrong[0], EXPERTS)
 
     def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
+        """Train every member, and return a function that combines their scores."""
         members = [EXPERTS[name].learn(usages, sources) for name in self.members.split(",")]
 
         def decide(usages: Mapping[str, Usages]) -> dict[str, Decision]:
-            opinions = [member(usages) for member in members]
-            return {word: self._combined([each[word] for each in opinions]) for word in opinions[0]}
+            answers = [member(usages) for member in members]
+            return {word: self._combined([each[word] for each in answers]) for word in answers[0]}
 
         return decide
 
-    def _combined(self, opinions: list[Decision]) -> Decision:
-        scores = np.stack([opinion.scores for opinion in opinions])
+    def _combined(self, answers: list[Decision]) -> Decision:
+        scores = np.stack([decision.scores for decision in answers])
         total = COMBINATIONS[self.combination](scores) + 1e-3 * COMBINATIONS["mixture"](scores)
 
         def reason(row: int) -> str:
@@ -252,4 +260,4 @@ class Ensemble:
                 ", ".join(compress(self.members.split(","), agree)) or "compromise"
             )
 
-        return Decision(opinions[0].senses, total / total.sum(axis=1, keepdims=True), reason)
+        return Decision(answers[0].senses, total / total.sum(axis=1, keepdims=True), reason)

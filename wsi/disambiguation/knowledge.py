@@ -1,4 +1,4 @@
-"""Knowledge-based systems (survey §5). Each scores a usage's WordNet senses by its context."""
+"""Knowledge-based systems, which score a usage's WordNet senses by its context (Navigli 2009)."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -16,27 +16,27 @@ from wsi.disambiguation.contract import Decide, Decision, Sources, joined
 from wsi.errors import WsiError
 from wsi.vectors.encoders import check_reach
 from wsi.vectors.second_order import SecondOrder
-from wsi.wordnet import similarity as content
 from wsi.wordnet.lexicon import Lexicon, as_target, some
 from wsi.wordnet.ranking import rank
 from wsi.wordnet.signatures import Signatures, frequency_prior, salience
-from wsi.wordnet.similarity import Similarity
+from wsi.wordnet.similarity import Similarity, ic_from_corpus
 
-Evidence = tuple[np.ndarray, Callable[[int], str]]  # A score for each choice, and its reason.
+ContextScores = tuple[np.ndarray, Callable[[int], str]]  # Each candidate's score and reason.
 _BLOCK = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Dictionary:
-    """The senses of the words that WordNet has, for their usages in one corpus."""
+    """The WordNet senses of the words to disambiguate in one corpus."""
 
     lexicon: Lexicon
     corpus: Corpus
-    senses: np.ndarray  # Rows of `lexicon.senses`, one word after another,
-    words: dict[str, range]  # and each word's places among them.
+    senses: np.ndarray  # Rows of `lexicon.senses`, one word after another.
+    words: dict[str, range]  # Each word's positions in `senses`.
 
     @classmethod
     def of(cls, usages: Mapping[str, Usages], lexicon: Lexicon) -> "Dictionary":
+        """Look the words up, and leave out those that WordNet lacks."""
         senses: list[int] = []
         words = {}
         for word, target in zip(usages, map(as_target, usages), strict=True):
@@ -51,12 +51,16 @@ class Dictionary:
 
     @property
     def synsets(self) -> np.ndarray:
+        """The synset of each of `senses`."""
         return self.lexicon.synset_of[self.senses]
 
     def context(
         self, lemmas: pl.Series, reach: int, decay: float = 0
     ) -> Callable[[Usages], sparse.csr_array]:
-        """Usages by `lemmas`: the content words within reach, each weighing distance ** -decay."""
+        """Return a function from usages to a matrix of usages by `lemmas`.
+
+        It counts the content words within `reach` tokens, each weighted by distance ** -decay.
+        """
         vocabulary = self.corpus.vocabulary
         places = vocabulary.indices_in(lemmas)
         places[:-1][vocabulary.kinds != CONTENT] = -1
@@ -71,16 +75,17 @@ class Dictionary:
 
 
 @dataclass(frozen=True, eq=False)
-class Questions:
-    """A *choice* is one usage with one of its senses. A word's choices are usages by senses."""
+class Candidates:
+    """Every pair of a usage and one of its word's senses, in flat arrays ordered by usage."""
 
     usages: Usages  # Those of all the words, one word after another.
-    bounds: np.ndarray  # The choices of usage u are bounds[u]:bounds[u + 1].
-    usage: np.ndarray  # Of each choice,
-    sense: np.ndarray  # and its place in the dictionary's senses.
+    bounds: np.ndarray  # The candidates of usage u are bounds[u]:bounds[u + 1].
+    usage: np.ndarray  # Each candidate's row in `usages`.
+    sense: np.ndarray  # Each candidate's position in `Dictionary.senses`.
 
     @classmethod
-    def of(cls, usages: Mapping[str, Usages], dictionary: Dictionary) -> "Questions":
+    def of(cls, usages: Mapping[str, Usages], dictionary: Dictionary) -> "Candidates":
+        """List the candidates of usages whose words are all in the dictionary."""
         spans = [
             (places.start, len(places)) for places in map(dictionary.words.__getitem__, usages)
         ]
@@ -89,8 +94,8 @@ class Questions:
         sense = np.arange(len(usage)) + (firsts - bounds[:-1])[usage]
         return cls(joined(usages), bounds, usage, sense)
 
-    def fit_their_tags(self, dictionary: Dictionary) -> np.ndarray:
-        """Which choices have their usage's part of speech; all of them if none has."""
+    def match_pos(self, dictionary: Dictionary) -> np.ndarray:
+        """Mark candidates that have their usage's part of speech; all of them if none has."""
         usages = self.usages
         tags = usages.corpus.vocabulary.types["pos"].gather(
             usages.corpus.arrays["tokens"][usages.first]
@@ -101,26 +106,26 @@ class Questions:
         return np.asarray(agrees | (self.totals(agrees.astype(int)) == 0))
 
     def totals(self, scores: np.ndarray) -> np.ndarray:
-        """For each choice, the sum of the scores of its usage's choices."""
+        """Return, for each candidate, the sum of the scores of its usage's candidates."""
         return np.asarray(np.add.reduceat(scores, self.bounds[:-1])[self.usage])
 
     def shares(self, scores: np.ndarray) -> np.ndarray:
-        """The scores of choices, scaled to sum to one for each usage; equal if all are zero."""
+        """Scale scores to sum to one for each usage. If all are zero, they become equal."""
         scores = scores + 1e-30
         return np.asarray(scores / self.totals(scores))
 
 
-Weigh = Callable[[Questions], Evidence]
+ContextScorer = Callable[[Candidates], ContextScores]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Knowledge:
-    """Alone, this gives every usage its word's predominant sense. Subclasses weigh the context.
+    """Gives every usage its word's predominant sense. Subclasses add a `context_scorer`.
 
     Args:
         frequencies: Let WordNet's tag counts and sense order say which sense is predominant.
             Otherwise `wsi rank` does, from the background corpus or else from the lexicon.
-        prior: How much that counts beside the context. At 0 it is only the back-off for ties.
+        prior: The weight of predominance beside the context. At 0 it only breaks ties.
         reach: Tokens of context on each side.
     """
 
@@ -132,12 +137,14 @@ class Knowledge:
     def __post_init__(self) -> None:
         check_reach(self.reach)
 
-    def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
-        return lambda questions: (np.zeros(len(questions.usage)), lambda _: "")
+    def context_scorer(self, dictionary: Dictionary, sources: Sources) -> ContextScorer:
+        """Return a function that scores candidates by their contexts. Here all score zero."""
+        return lambda candidates: (np.zeros(len(candidates.usage)), lambda _: "")
 
     def learn(self, usages: Mapping[str, Usages], sources: Sources) -> Decide:
+        """Prepare the words' senses and priors, and return the function that tags usages."""
         dictionary = Dictionary.of(usages, sources.lexicon)
-        weigh = self.weigher(dictionary, sources)
+        score_context = self.context_scorer(dictionary, sources)
         predominance = self._predominance(dictionary, sources)
         keys = sources.lexicon.senses["key"].gather(dictionary.senses).to_list()
         fallback = "WordNet's first sense" if self.frequencies else "the predominant sense"
@@ -145,16 +152,18 @@ class Knowledge:
         def decide(usages: Mapping[str, Usages]) -> dict[str, Decision]:
             if not (known := {w: own for w, own in usages.items() if w in dictionary.words}):
                 return {}
-            questions = Questions.of(known, dictionary)
-            scores, why = weigh(questions)
-            fits = questions.fit_their_tags(dictionary)
-            scores = scores * fits
-            final = self._with_prior(questions, scores, predominance[questions.sense] * fits)
-            final = final if fits.all() else questions.shares(final * fits)
+            candidates = Candidates.of(known, dictionary)
+            scores, explain = score_context(candidates)
+            pos_matches = candidates.match_pos(dictionary)
+            scores = scores * pos_matches
+            final = self._with_prior(
+                candidates, scores, predominance[candidates.sense] * pos_matches
+            )
+            final = final if pos_matches.all() else candidates.shares(final * pos_matches)
 
             def reason(start: int, senses: int, row: int) -> str:
                 best = (first := start + row * senses) + int(final[first : first + senses].argmax())
-                return (scores[best] > 0 and why(best)) or fallback
+                return (scores[best] > 0 and explain(best)) or fallback
 
             decisions, end = {}, 0
             for word, own in known.items():
@@ -167,12 +176,14 @@ class Knowledge:
         return decide
 
     def _with_prior(
-        self, questions: Questions, scores: np.ndarray, prior: np.ndarray
+        self, candidates: Candidates, scores: np.ndarray, prior: np.ndarray
     ) -> np.ndarray:
-        expected = questions.shares(prior)
-        smoothed = np.maximum(questions.shares(scores), 0.01 * (self.prior > 0))
-        final = questions.shares(smoothed * (expected + 1e-4) ** self.prior * (1 + 1e-7 * expected))
-        return np.where(questions.totals(scores) > 0, final, expected)
+        expected = candidates.shares(prior)
+        smoothed = np.maximum(candidates.shares(scores), 0.01 * (self.prior > 0))
+        final = candidates.shares(
+            smoothed * (expected + 1e-4) ** self.prior * (1 + 1e-7 * expected)
+        )
+        return np.where(candidates.totals(scores) > 0, final, expected)
 
     def _predominance(self, dictionary: Dictionary, sources: Sources) -> np.ndarray:
         lexicon, senses = dictionary.lexicon, dictionary.senses
@@ -192,7 +203,7 @@ class Knowledge:
 
 @dataclass(frozen=True, kw_only=True)
 class Lesk(Knowledge):
-    """The sense whose gloss shares most content words with the context (survey §5.1).
+    """Chooses the sense whose gloss shares most content words with the context (Lesk 1986).
 
     Args:
         extended: Add the overlaps of the glosses of all directly related synsets.
@@ -200,7 +211,8 @@ class Lesk(Knowledge):
 
     extended: bool = False
 
-    def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
+    def context_scorer(self, dictionary: Dictionary, sources: Sources) -> ContextScorer:
+        """Score a candidate by the number of words that its gloss and its context share."""
         lexicon, synsets = dictionary.lexicon, dictionary.synsets
         words, bags = lexicon.glosses.vocabulary, lexicon.glosses.bags
         read, glosses = dictionary.context(words, self.reach), bags[synsets]
@@ -208,93 +220,101 @@ class Lesk(Knowledge):
             glosses += lexicon.related()[synsets] @ bags
             glosses.sort_indices()
 
-        def weigh(questions: Questions) -> Evidence:
-            context = read(questions.usages).sign()
+        def score_context(candidates: Candidates) -> ContextScores:
+            context = read(candidates.usages).sign()
 
-            def shared(choices: np.ndarray | list[int]) -> sparse.csr_array:
-                return glosses[questions.sense[choices]] * context[questions.usage[choices]]
+            def shared(chosen: np.ndarray | list[int]) -> sparse.csr_array:
+                return glosses[candidates.sense[chosen]] * context[candidates.usage[chosen]]
 
-            def why(choice: int) -> str:
-                found = words.gather(shared([choice]).indices)
+            def explain(candidate: int) -> str:
+                found = words.gather(shared([candidate]).indices)
                 return f"gloss and context share {', '.join(found)}"
 
-            return _in_blocks(lambda block: shared(block).sum(axis=1), questions), why
+            return _in_blocks(lambda block: shared(block).sum(axis=1), candidates), explain
 
-        return weigh
+        return score_context
 
 
 @dataclass(frozen=True, kw_only=True)
 class VectorLesk(Knowledge):
-    """Lesk by topic: the context against the glosses and relatives, in the word space."""
+    """Lesk in the word space: compares the context's vector with each sense's topic signature.
+
+    Args:
+        sharpness: The inverse temperature of the softmax over the cosines.
+    """
 
     prior: float = 1.0
     sharpness: float = 8.0
 
-    def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
+    def context_scorer(self, dictionary: Dictionary, sources: Sources) -> ContextScorer:
+        """Score a candidate by the cosine of its context and its signature."""
         space = sources.task.space()
         signatures = Signatures(dictionary.lexicon, space)
         topics = signatures.topics(signatures.words(dictionary.senses))
 
-        def weigh(questions: Questions) -> Evidence:
-            usage, sense = questions.usage, questions.sense
-            contexts = SecondOrder(reach=self.reach).encode(questions.usages, sources.task.space)
-            rows_of = cache(lambda: space.rows(questions.usages))
+        def score_context(candidates: Candidates) -> ContextScores:
+            usage, sense = candidates.usage, candidates.sense
+            contexts = SecondOrder(reach=self.reach).encode(candidates.usages, sources.task.space)
+            rows_of = cache(lambda: space.rows(candidates.usages))
 
             def cosines(block: np.ndarray) -> np.ndarray:
                 return np.einsum("ij,ij->i", topics[sense[block]], contexts[usage[block]])
 
-            def why(choice: int) -> str:
-                rows = np.unique(rows_of()[usage[choice], self.reach >= DISTANCES])
-                best = _best(space.words, rows, space.topics[rows] @ topics[sense[choice]])
+            def explain(candidate: int) -> str:
+                rows = np.unique(rows_of()[usage[candidate], self.reach >= DISTANCES])
+                best = _top_words(space.words, rows, space.topics[rows] @ topics[sense[candidate]])
                 return best and f"nearest to its glosses: {best}"
 
-            return np.exp(self.sharpness * _in_blocks(cosines, questions)), why
+            return np.exp(self.sharpness * _in_blocks(cosines, candidates)), explain
 
-        return weigh
+        return score_context
 
 
 @dataclass(frozen=True, kw_only=True)
 class MaximumSimilarity(Knowledge):
-    """Each context word adds the similarity of its most similar sense (survey §5.3.1)."""
+    """Chooses the sense most similar to the context's words (Pedersen et al. 2005).
+
+    Args:
+        measure: A measure of `Similarity`.
+    """
 
     measure: str = "overlap"
     reach: int = 10
 
-    def weigher(self, dictionary: Dictionary, sources: Sources) -> Weigh:
+    def context_scorer(self, dictionary: Dictionary, sources: Sources) -> ContextScorer:
+        """Score a candidate by the sum, over context words, of its best similarity to a sense."""
         lexicon, synsets = dictionary.lexicon, dictionary.synsets
         lemmas, senses = lexicon.senses_by_lemma
-        similarity = Similarity(
-            lexicon, self.measure, content.ic_from_corpus(lexicon, sources.corpus)
-        )
+        similarity = Similarity(lexicon, self.measure, ic_from_corpus(lexicon, sources.corpus))
         read = dictionary.context(lemmas, self.reach)
 
-        def weigh(questions: Questions) -> Evidence:
-            context = read(questions.usages)
+        def score_context(candidates: Candidates) -> ContextScores:
+            context = read(candidates.usages)
 
-            def by_word(choices: np.ndarray | list[int]) -> sparse.csr_array:
-                """Choices by lemmas."""
-                words = context[questions.usage[choices]]
+            def by_word(chosen: np.ndarray | list[int]) -> sparse.csr_array:
+                """Return candidates by lemmas: the similarity of each context word."""
+                words = context[candidates.usage[chosen]]
                 theirs = senses[words.indices]
-                ours = np.repeat(synsets[questions.sense[choices]], np.diff(words.indptr))
+                ours = np.repeat(synsets[candidates.sense[chosen]], np.diff(words.indptr))
                 pairs = np.repeat(ours, np.diff(theirs.indptr)), lexicon.synset_of[theirs.indices]
                 best = np.maximum.reduceat(np.append(similarity(*pairs), 0), theirs.indptr[:-1])
                 return sparse.csr_array((best, words.indices, words.indptr), shape=words.shape)
 
-            def why(choice: int) -> str:
-                words = by_word([choice])
-                return f"similar to {_best(lemmas, words.indices, words.data)}"
+            def explain(candidate: int) -> str:
+                words = by_word([candidate])
+                return f"similar to {_top_words(lemmas, words.indices, words.data)}"
 
-            return _in_blocks(lambda block: by_word(block).sum(axis=1), questions), why
+            return _in_blocks(lambda block: by_word(block).sum(axis=1), candidates), explain
 
-        return weigh
+        return score_context
 
 
-def _best(words: pl.Series, rows: np.ndarray, scores: np.ndarray) -> str:
-    """Up to three of these words, those with the highest scores above 0."""
+def _top_words(words: pl.Series, rows: np.ndarray, scores: np.ndarray) -> str:
+    """Join up to three words with the highest positive scores."""
     return ", ".join(words.gather(rows[np.argsort(-scores)[: min(3, (scores > 0).sum())]]))
 
 
-def _in_blocks(score: Callable[[np.ndarray], np.ndarray], questions: Questions) -> np.ndarray:
-    choices = np.arange(len(questions.usage))
-    blocks = np.array_split(choices, len(choices) // _BLOCK + 1)
+def _in_blocks(score: Callable[[np.ndarray], np.ndarray], candidates: Candidates) -> np.ndarray:
+    chosen = np.arange(len(candidates.usage))
+    blocks = np.array_split(chosen, len(chosen) // _BLOCK + 1)
     return np.concatenate([score(block) for block in blocks]).astype(float)

@@ -7,7 +7,7 @@ from wsi.disambiguation.bootstrap import MonosemousRelatives, Yarowsky
 from wsi.disambiguation.contract import System
 from wsi.disambiguation.experts import COMBINATIONS, EXPERTS, Ensemble, Expert
 from wsi.disambiguation.knowledge import Knowledge, Lesk, MaximumSimilarity, VectorLesk
-from wsi.disambiguation.pagerank import WordNetRank
+from wsi.disambiguation.pagerank import WordNetPageRank
 from wsi.errors import unknown
 from wsi.induction.methods import get_method
 
@@ -22,13 +22,13 @@ SYSTEMS: dict[str, System] = {
     "extended-lesk": Lesk(extended=True),
     "vector-lesk": VectorLesk(),
     "similarity": MaximumSimilarity(),
-    "static-pagerank": WordNetRank(personalised=False),
-    "personalised-pagerank": WordNetRank(),
+    "static-pagerank": WordNetPageRank(personalised=False),
+    "personalised-pagerank": WordNetPageRank(),
 }
 
 
 def get_system(system: Any, settings: Mapping[str, Any] | None = None) -> System:
-    """A system by name, or a scikit-learn classifier as one, with some settings changed."""
+    """Return a system by its name, or wrap a scikit-learn classifier, and apply `settings`."""
     if isinstance(system, str):
         if system.lower() not in SYSTEMS:
             raise unknown("system", system, SYSTEMS)

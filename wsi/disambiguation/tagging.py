@@ -1,4 +1,4 @@
-"""Tagging a corpus with a reference system."""
+"""Tag a corpus with a reference system."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -30,7 +30,7 @@ Words = str | Target | Iterable[str | Target]
 
 
 def disambiguate(corpus: Any = None, words: Words | None = None, **options: Any) -> pl.DataFrame:
-    """Every usage of the words with its `sense` and `probability`, as `Inventory.tag` gives them.
+    """Tag every usage of some words with a supervised, bootstrapped or knowledge-based system.
 
     Args:
         corpus: A `Corpus`, or anything that `Corpus.open` takes. By default, the sample.
@@ -43,6 +43,13 @@ def disambiguate(corpus: Any = None, words: Words | None = None, **options: Any)
         background: A larger corpus for the word space, relatives and predominant senses.
         reasons: Add a column that says why.
         wordnet, seed, jobs: As for `rank`.
+
+    Returns:
+        A row for each usage, with `sense` and `probability`, as from `Inventory.tag`.
+
+    >>> text = "I inserted the key and locked the door."
+    >>> disambiguate([text], "key.n", method="lesk", reasons=True).select("sense", "reason").row(0)
+    ('key%1:06:00::', 'gloss and context share insert, lock')
     """
     return pl.concat(disambiguate_batches(corpus, words, **options))
 
@@ -61,11 +68,11 @@ def disambiguate_batches(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Iterator[pl.DataFrame]:
-    """What `disambiguate` gives, as tables of a size that does not grow with the text."""
-    usual = "yarowsky" if seeds else "svm" if labels else "vector-lesk"
-    system = get_system(usual if method is None else method, settings)
+    """Yield the result of `disambiguate` in tables whose size does not grow with the corpus."""
+    default = "yarowsky" if seeds else "svm" if labels else "vector-lesk"
+    system = get_system(default if method is None else method, settings)
     if (labels and "labels" not in system.given) or (seeds and system.given != "a few labels"):
-        raise WsiError(f"The system {method} would ignore your labels or seeds. Try -m {usual}.")
+        raise WsiError(f"The system {method} would ignore your labels or seeds. Try -m {default}.")
     corpus = Corpus.open(Corpus.sample() if corpus is None else corpus, jobs=jobs)
     larger = open_background(background, corpus, jobs)
     targets = [] if words is None else as_targets(words)
@@ -75,9 +82,9 @@ def disambiguate_batches(
     if not targets:
         raise WsiError("There are no words to disambiguate. Name some with -w.")
 
-    spelled = [findable(replace(t, name=as_target(t.name).name), corpus) for t in targets]
-    most = None if system.given == "a few labels" else 1  # Others learn nothing from the text.
-    found = zip(targets, find(corpus, spelled, most=most), strict=True)
+    searched = [findable(replace(t, name=as_target(t.name).name), corpus) for t in targets]
+    most = None if system.given == "a few labels" else 1  # Only bootstrapping needs them all.
+    found = zip(targets, find(corpus, searched, most=most), strict=True)
     usages = {t.name: Usages(corpus, t.name, m.first, m.last) for t, m in found if len(m)}
     if not usages:
         raise WsiError(
@@ -85,7 +92,10 @@ def disambiguate_batches(
         )
     sources = Sources(
         task=Task(
-            space=LazySpace(larger, SpaceSettings(), jobs), background=larger, seed=seed, jobs=jobs
+            space=LazySpace(larger, SpaceSettings(), jobs),
+            background=larger,
+            seed=seed,
+            jobs=jobs,
         ),
         corpus=None if background is None else larger,
         wordnet=wordnet,
@@ -96,7 +106,7 @@ def disambiguate_batches(
         },
     )
     names = [target.name for target in targets]
-    return _tables(system.learn(usages, sources), corpus, Finder(corpus, spelled), names, reasons)
+    return _tables(system.learn(usages, sources), corpus, Finder(corpus, searched), names, reasons)
 
 
 def _tables(
@@ -128,14 +138,14 @@ def _table(
     fields: Fields,
     reasons: bool,
 ) -> pl.DataFrame:
-    """One table for all the words of a batch, in the order of the text."""
-    made, together = decisions.values(), joined(usages)
+    """Build one table for all the words of a batch, in the order of the text."""
+    answered, together = decisions.values(), joined(usages)
     answers = {
-        "sense": [label for decision in made for label in decision.labels],
-        "probability": np.concatenate([d.scores.max(axis=1) for d in made], dtype=float),
+        "sense": [label for decision in answered for label in decision.labels],
+        "probability": np.concatenate([d.scores.max(axis=1) for d in answered], dtype=float),
     }
     if reasons:
-        answers["reason"] = [d.reason(row) for d in made for row in range(len(d.scores))]
+        answers["reason"] = [d.reason(row) for d in answered for row in range(len(d.scores))]
     which = np.repeat(np.arange(len(usages)), list(map(len, usages.values())))
     table = with_labels(together.table_of(list(usages), which, fields), **answers)
     return table[np.argsort(together.first, kind="stable")]

@@ -1,4 +1,4 @@
-"""How well a system's key fits the gold key, before anything is scored."""
+"""Check a system's key against the gold key, and align their words, before scoring."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,28 +11,29 @@ from wsi.evaluation.hard_measures import first_listed, heaviest
 
 @dataclass(frozen=True)
 class Audit:
-    """Numbers of instances."""
+    """Counts of the instances in a system's key that need a note beside its scores."""
 
     missing: int
     """In the gold key, without a label in the system's."""
     extra: int
     """In the system's key, but in no part of the benchmark."""
     repeated: int
+    """Listed more than once. Only the last line counts."""
     missing_for_mapping: int
     """In the benchmark's training part, without a label in the system's key."""
     heaviest_not_first: int
-    """Answers that SemEval-2010's measures and the others read differently."""
+    """Whose first label, which SemEval-2010's measures read, is not the one with most weight."""
 
 
 def audit(name: str, key: Key, gold: Key, training: Key) -> Audit:
-    """Count what is amiss, and refuse a key that was made for other data."""
+    """Count missing, extra and repeated instances. Raises if the key is for other data."""
     answered = key.answered()
-    scored, for_mapping = _overlap(answered, gold), _overlap(answered, training)
-    extra = len(key) - _overlap(key, gold) - _overlap(key, training)
+    scored, for_mapping = _shared_instances(answered, gold), _shared_instances(answered, training)
+    extra = len(key) - _shared_instances(key, gold) - _shared_instances(key, training)
     if not scored or (extra > len(key) / 2 and scored < len(gold) / 2):
         raise WsiError(
             f"{name} seems to be for another data set: it labels {scored} of the {len(gold)} gold "
-            f"instances. It begins with {_first(key)}, and the gold key with {_first(gold)}. "
+            f"instances. It begins with {_first_line(key)}, and the gold key with {_first_line(gold)}. "
             "Give the gold key or benchmark that it was made for."
         )
     unordered = sum(
@@ -44,9 +45,9 @@ def audit(name: str, key: Key, gold: Key, training: Key) -> Audit:
 
 
 def aligned(name: str, key: Key, gold: Key, training: Key) -> Key:
-    """The key with each instance under the word that the gold key has for it."""
+    """Return the key with each instance filed under the word that the gold key has for it."""
     if key.names_words and gold.names_words:
-        return _respelled(key, gold)
+        return _match_spelling(key, gold)
     owners: dict[str, str] = {}
     for word, answers in [*gold.words.items(), *training.words.items()]:
         for instance in answers:
@@ -65,7 +66,7 @@ def aligned(name: str, key: Key, gold: Key, training: Key) -> Key:
 
 
 def _check_lemmas(name: str, key: Key, gold: Key) -> None:
-    """All-words sets number their instances alike, so only the lemmas tell them apart."""
+    """Refuse a key for another all-words set. Such sets share ids, so compare the lemmas."""
     pairs = [
         (instance, ours, theirs)
         for word, truths in gold.words.items()
@@ -83,8 +84,8 @@ def _check_lemmas(name: str, key: Key, gold: Key) -> None:
         )
 
 
-def _respelled(key: Key, gold: Key) -> Key:
-    """The key with its words as in the gold key: `Art`, `art-n` and `art` all mean `art.n`."""
+def _match_spelling(key: Key, gold: Key) -> Key:
+    """Respell the key's words as in the gold key: `Art`, `art-n` and `art` all mean `art.n`."""
     if key.words.keys() <= gold.words.keys():
         return key
     by_lemma: dict[str, list[str]] = {}
@@ -92,9 +93,9 @@ def _respelled(key: Key, gold: Key) -> Key:
         by_lemma.setdefault(fold(split_word(word)[0]), []).append(word)
     words: dict[str, dict] = {}
     for word, answers in key.words.items():
-        namesakes = [] if word in gold.words else by_lemma.get(fold(split_word(word)[0]), [])
+        same_lemma = [] if word in gold.words else by_lemma.get(fold(split_word(word)[0]), [])
         for instance, answer in answers.items():
-            owner = next((other for other in namesakes if instance in gold.words[other]), word)
+            owner = next((other for other in same_lemma if instance in gold.words[other]), word)
             words.setdefault(owner, {})[instance] = answer
     respelling = Key(words)
     return Key(words, key.repeated + len(key) - len(respelling))
@@ -119,11 +120,11 @@ def has_sense_keys(key: Key) -> bool:
     return 2 * sum(n for label, n in labels.items() if word_of_sense(label)) > labels.total()
 
 
-def _overlap(key: Key, other: Key) -> int:
+def _shared_instances(key: Key, other: Key) -> int:
     shared = key.words.keys() & other.words.keys()
     return sum(len(key.words[word].keys() & other.words[word].keys()) for word in shared)
 
 
-def _first(key: Key) -> str:
+def _first_line(key: Key) -> str:
     rows = (f"{word} {instance}" for word, answers in key.words.items() for instance in answers)
     return repr(next(rows, ""))

@@ -20,25 +20,26 @@ Ratings = Mapping[str, float]
 
 
 def scaled(answer: Answer) -> Answer:
-    """Weights as shares of the largest."""
+    """Return the answer with its weights divided by the largest."""
     most = max((weight for _, weight in answer), default=0)
     return tuple((label, weight / most if most else 1.0) for label, weight in answer)
 
 
 def fuzzy_bcubed(gold: Sequence[Answer], answers: Sequence[Answer]) -> tuple[float, float]:
-    """Precision and recall: how much of two instances' agreement holds in the other key too.
+    """Return fuzzy B-cubed precision and recall, for answers in the same order as `gold`.
 
-    Time is quadratic in the number of distinct answers, and memory is linear.
+    They measure how much of two instances' agreement in one key holds in the other. Time is
+    quadratic in the number of distinct answers, and memory is linear.
     """
-    kinds = Counter(zip(_shared_labels(gold), _shared_labels(answers), strict=True))
-    counts = np.array(list(kinds.values()))
-    senses, clusters = (_members(side) for side in zip(*kinds, strict=True))
+    distinct = Counter(zip(_shared_labels(gold), _shared_labels(answers), strict=True))
+    counts = np.array(list(distinct.values()))
+    senses, clusters = (_members(side) for side in zip(*distinct, strict=True))
     totals = np.zeros(2)
-    step = max(_PAIRS_AT_ONCE // len(kinds), 1)
-    for start in range(0, len(kinds), step):
-        rows = range(start, min(start + step, len(kinds)))
-        others = counts - np.eye(len(rows), len(kinds), start)
-        sides = [_agreement(members, rows, len(kinds)) for members in (clusters, senses)]
+    step = max(_PAIRS_AT_ONCE // len(distinct), 1)
+    for start in range(0, len(distinct), step):
+        rows = range(start, min(start + step, len(distinct)))
+        others = counts - np.eye(len(rows), len(distinct), start)
+        sides = [_agreement(members, rows, len(distinct)) for members in (clusters, senses)]
         common = np.minimum(sides[0][0], sides[1][0])
         for side, (agreement, share_a_label) in enumerate(sides):
             kept = np.divide(common, agreement, out=np.zeros_like(common), where=agreement > 0)
@@ -49,7 +50,7 @@ def fuzzy_bcubed(gold: Sequence[Answer], answers: Sequence[Answer]) -> tuple[flo
 
 
 def _shared_labels(answers: Sequence[Answer]) -> list[Answer]:
-    """A label that one instance has alone joins no pair."""
+    """Drop the labels that only one instance has, since they form no pair."""
     sizes = Counter(label for answer in answers for label, _ in answer)
     shared = {answer: tuple(item for item in answer if sizes[item[0]] > 1) for answer in {*answers}}
     return [shared[answer] for answer in answers]
@@ -64,6 +65,7 @@ def _members(answers: Sequence[Answer]) -> Members:
 
 
 def _agreement(members: Members, rows: range, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return, for `rows` by all answers, their agreement and whether they share a label."""
     agreement, share_a_label = np.zeros((len(rows), size)), np.zeros((len(rows), size), bool)
     for holders, weights in members:
         here = (rows.start <= holders) & (holders < rows.stop)
@@ -74,9 +76,10 @@ def _agreement(members: Members, rows: range, size: int) -> tuple[np.ndarray, np
 
 
 def fuzzy_nmi(gold: Sequence[Answer], answers: Sequence[Answer]) -> float:
-    """Mutual information of each label with its best match, over the larger total entropy.
+    """Return fuzzy normalised mutual information, for answers in the same order as `gold`.
 
-    A label is a variable whose values are its weights in ten bins.
+    Each label is a variable whose values are its weights in ten bins. The mutual information of
+    each label with its best match is summed, and divided by the larger total entropy.
     """
     if not any(answers):
         return 0.0
@@ -86,13 +89,13 @@ def fuzzy_nmi(gold: Sequence[Answer], answers: Sequence[Answer]) -> float:
     rows, clusters, weights = _entries(answers)
 
     # A cluster must not match a sense by being its complement (Lancichinetti et al. 2009).
-    presence = _surprise(_joint(np.ceil(sense_weights), rows, clusters, np.ceil(weights)))
+    presence = _entropy_terms(_joint(np.ceil(sense_weights), rows, clusters, np.ceil(weights)))
     alike = presence[..., 1, 1] + presence[..., 0, 0] >= presence[..., 0, 1] + presence[..., 1, 0]
 
     joint = _joint(_bins(sense_weights), rows, clusters, _bins(weights))
-    cluster_entropy = _surprise(joint[:, 0].sum(axis=2)).sum(axis=1)
-    sense_entropy = _surprise(joint[0].sum(axis=1)).sum(axis=1)
-    information = cluster_entropy[:, None] + sense_entropy - _surprise(joint).sum(axis=(2, 3))
+    cluster_entropy = _entropy_terms(joint[:, 0].sum(axis=2)).sum(axis=1)
+    sense_entropy = _entropy_terms(joint[0].sum(axis=1)).sum(axis=1)
+    information = cluster_entropy[:, None] + sense_entropy - _entropy_terms(joint).sum(axis=(2, 3))
     information = np.maximum(information, 0) * alike
     mutual = (information.max(axis=0).sum() + information.max(axis=1).sum()) / 2
     most = max(cluster_entropy.sum(), sense_entropy.sum())
@@ -100,6 +103,7 @@ def fuzzy_nmi(gold: Sequence[Answer], answers: Sequence[Answer]) -> float:
 
 
 def _entries(answers: Sequence[Answer]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the answers as a sparse matrix's rows, label columns and weights."""
     columns: dict[str, int] = {}
     entries = [
         (row, columns.setdefault(label, len(columns)), weight)
@@ -111,7 +115,7 @@ def _entries(answers: Sequence[Answer]) -> tuple[np.ndarray, np.ndarray, np.ndar
 
 
 def _bins(weights: np.ndarray) -> np.ndarray:
-    """Each weight's bin, with the empty bins above the lowest closed up."""
+    """Return each weight's bin. Unused bins above the lowest are skipped in the numbering."""
     bins = np.searchsorted(_BIN_EDGES, weights)
     used = np.bincount(bins.ravel()) > 0
     used[0] = False
@@ -128,32 +132,35 @@ def _joint(
     cells = clusters[:, None], np.arange(senses), levels[:, None], sense_levels[rows]
     flat = np.ravel_multi_index(cells, shape).ravel()
     joint = np.bincount(flat, minlength=np.prod(shape)).reshape(shape)
-    everyone = (sense_levels[..., None] == np.arange(shape[3])).sum(axis=0)
-    joint[:, :, 0] += everyone - joint.sum(axis=2)
+    sense_totals = (sense_levels[..., None] == np.arange(shape[3])).sum(axis=0)
+    joint[:, :, 0] += sense_totals - joint.sum(axis=2)
     return joint / instances
 
 
-def _surprise(probabilities: np.ndarray) -> np.ndarray:
+def _entropy_terms(probabilities: np.ndarray) -> np.ndarray:
     return -probabilities * np.log(np.where(probabilities > 0, probabilities, 1))
 
 
 def jaccard(gold: Ratings, answer: Ratings) -> float:
-    """Agreement on which senses apply."""
+    """Return the Jaccard index of the senses that one instance has in the two keys."""
     return len(gold.keys() & answer.keys()) / len(gold.keys() | answer.keys())
 
 
 def positional_tau(gold: Ratings, answer: Ratings, senses: int) -> float:
-    """Agreement on their order, where a swap near the top costs more. `senses` is the word's."""
+    """Return the similarity of two rankings of senses, where a swap near the top costs more.
+
+    `senses` is the number of senses that the word has.
+    """
     named = sorted(gold.keys() | answer.keys(), reverse=True)
     if len(named) == 1:
         return 1.0
     gold_order = sorted(named, key=lambda sense: -gold.get(sense, 0))
     answer_order = sorted(named, key=lambda sense: -answer.get(sense, 0))
     ranks = [answer_order.index(sense) for sense in gold_order]
-    return 1 - _distance(ranks, senses) / _greatest_distance(len(named), senses)
+    return 1 - _kendall_distance(ranks, senses) / _max_kendall_distance(len(named), senses)
 
 
-def _distance(ranks: Sequence[int], senses: int) -> float:
+def _kendall_distance(ranks: Sequence[int], senses: int) -> float:
     """Kendall's distance with position weights (Kumar & Vassilvitskii 2010)."""
     # Passing position k costs 1 - k / senses; a sense pays the mean over those that it passes.
     moves = [
@@ -164,12 +171,12 @@ def _distance(ranks: Sequence[int], senses: int) -> float:
 
 
 @cache
-def _greatest_distance(length: int, senses: int) -> float:
-    return _distance(range(length)[::-1], senses)
+def _max_kendall_distance(length: int, senses: int) -> float:
+    return _kendall_distance(range(length)[::-1], senses)
 
 
 def weighted_ndcg(gold: Ratings, answer: Ratings) -> float:
-    """Agreement on their weights. As in the official scorer, a perfect answer stays below 1."""
+    """Return the similarity of two sets of weights. As in the official scorer, it is below 1."""
     order = sorted(gold.keys() | answer.keys(), key=lambda sense: (-answer.get(sense, 0), sense))
     gain = 0.0
     for rank, sense in enumerate(order, 1):

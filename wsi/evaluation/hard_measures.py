@@ -1,4 +1,4 @@
-"""Measures for answers that give each instance one sense."""
+"""Measures for answers with one sense each, and supervised scoring through a mapping."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -12,8 +12,8 @@ from wsi.corpus.benchmarks import Split
 from wsi.corpus.keys import Answer, Answers, Key
 from wsi.inventory.tagging import best_sense, mapping_matrix, sense_scores
 
-Reading = Callable[[Answer], Hashable]
-"""How a weighted answer becomes one cluster. Missing answers form the cluster None."""
+Hardening = Callable[[Answer], Hashable]
+"""Turns a weighted answer into one cluster. Missing answers form the cluster None."""
 
 FOLDS = 5
 
@@ -22,23 +22,24 @@ WordSplit = tuple[Answers, Answers]
 
 
 def heaviest(answer: Answer) -> str | None:
+    """Return the label with the most weight, the first of any tied, or None for no answer."""
     return max(answer, key=itemgetter(1))[0] if answer else None
 
 
 def heaviest_together(answer: Answer) -> tuple[str, ...] | None:
-    """SemEval-2007's reading: labels that tie are a cluster of their own."""
+    """Return all labels tied for the most weight, which SemEval-2007 treats as one cluster."""
     most = max((weight for _, weight in answer), default=0)
     return tuple(label for label, weight in answer if weight == most) or None
 
 
 def first_listed(answer: Answer) -> str | None:
-    """SemEval-2010's reading: weights are ignored."""
+    """Return the first label whatever its weight, as SemEval-2010 does."""
     return answer[0][0] if answer else None
 
 
 @dataclass(frozen=True)
 class Contingency:
-    """How many instances each sense and cluster have, and each (sense, cluster) that occurs."""
+    """A sparse contingency table of gold senses by clusters, with its margins."""
 
     cells: Counter[tuple[Hashable, Hashable]]
     senses: Counter[Hashable]
@@ -47,6 +48,7 @@ class Contingency:
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[Hashable, Hashable]]) -> "Contingency":
+        """Count pairs of (sense, cluster), one for each instance."""
         cells = list(pairs)
         senses, clusters = (Counter(map(itemgetter(side), cells)) for side in (0, 1))
         return cls(Counter(cells), senses, clusters, len(cells))
@@ -78,9 +80,9 @@ def entropy(table: Contingency) -> float:
 
 def v_measure(table: Contingency) -> float:
     """The harmonic mean of homogeneity and completeness (Rosenberg & Hirschberg 2007)."""
-    apart = _entropy(table.senses, table.total) + _entropy(table.clusters, table.total)
-    information = max(apart - _entropy(table.cells, table.total), 0.0)
-    return 2 * information / apart if apart else 1.0
+    marginal = _entropy(table.senses, table.total) + _entropy(table.clusters, table.total)
+    information = max(marginal - _entropy(table.cells, table.total), 0.0)
+    return 2 * information / marginal if marginal else 1.0
 
 
 def paired_f(table: Contingency) -> float:
@@ -94,11 +96,11 @@ def paired_f(table: Contingency) -> float:
 
 def ari(table: Contingency) -> float:
     """The adjusted Rand index (Hubert & Arabie 1985)."""
-    both, gold, induced = _pairs(table.cells), _pairs(table.senses), _pairs(table.clusters)
-    if both == gold == induced:
+    both, gold, same_cluster = _pairs(table.cells), _pairs(table.senses), _pairs(table.clusters)
+    if both == gold == same_cluster:
         return 1.0
-    expected = gold * induced / comb(table.total, 2)
-    return (both - expected) / ((gold + induced) / 2 - expected)
+    expected = gold * same_cluster / comb(table.total, 2)
+    return (both - expected) / ((gold + same_cluster) / 2 - expected)
 
 
 def bcubed(table: Contingency) -> float:
@@ -109,7 +111,7 @@ def bcubed(table: Contingency) -> float:
 
 
 def count_clusters(table: Contingency, *, usages: int = 1, share: float = 0.0) -> int:
-    """The clusters that have at least so many usages and so large a share."""
+    """Count the clusters with at least `usages` instances and this `share` of all."""
     return sum(
         cluster is not None and size >= usages and size / table.total >= share
         for cluster, size in table.clusters.items()
@@ -125,13 +127,15 @@ def _pairs(counts: Counter) -> int:
 
 
 class Tally(NamedTuple):
+    """The instances that were answered correctly, that were answered, and that there are."""
+
     correct: float
     attempted: float
     total: int
 
 
 def folds(gold: Key) -> list[Split]:
-    """Cross-validation as in SemEval-2013: the gold key's instances are dealt out in turn."""
+    """Split the gold key for cross-validation, dealing instances out in turn as in SemEval-2013."""
     splits = []
     for held_out in range(FOLDS):
         mapping: dict[str, dict[str, Answer]] = {word: {} for word in gold.words}
@@ -145,15 +149,15 @@ def folds(gold: Key) -> list[Split]:
     return splits
 
 
-def beside_gold(answers: Answers, gold: Answers) -> Iterator[tuple[Answer, Answer]]:
-    """For each gold instance, the system's answer and the gold one."""
+def paired_with_gold(answers: Answers, gold: Answers) -> Iterator[tuple[Answer, Answer]]:
+    """Yield the system's answer and the gold one, for each gold instance."""
     return zip(map(answers.get, gold, repeat(())), gold.values(), strict=True)
 
 
 def tally_directly(answers: Answers, gold: Answers) -> Tally:
-    """Senseval's scoring: an answer earns the share of its weight that lies on gold senses."""
+    """Score as Senseval did: an answer earns the share of its weight that is on gold senses."""
     correct = attempted = 0.0
-    for (answer, truth), n in Counter(beside_gold(answers, gold)).items():
+    for (answer, truth), n in Counter(paired_with_gold(answers, gold)).items():
         whole = max(total := sum(weight for _, weight in answer), 1)
         correct += n * sum(weight for label, weight in answer if label in dict(truth)) / whole
         attempted += n * total / whole
@@ -161,11 +165,11 @@ def tally_directly(answers: Answers, gold: Answers) -> Tally:
 
 
 def tally_after_mapping(answers: Answers, splits: Iterable[WordSplit]) -> Tally:
-    """Each test instance gets the sense that its clusters map to best, or none."""
+    """Map clusters to senses on each split's mapping part, and score its test part."""
     correct = attempted = total = 0
     for mapping, test in splits:
-        matrix = mapping_matrix(beside_gold(answers, mapping))
-        for (answer, truth), n in Counter(beside_gold(answers, test)).items():
+        matrix = mapping_matrix(paired_with_gold(answers, mapping))
+        for (answer, truth), n in Counter(paired_with_gold(answers, test)).items():
             if (sense := best_sense(answer, matrix)) is not None:
                 attempted += n
                 correct += n * (sense in dict(truth))
@@ -174,10 +178,13 @@ def tally_after_mapping(answers: Answers, splits: Iterable[WordSplit]) -> Tally:
 
 
 def mapped_answers(answers: Answers, gold: Answers, splits: Iterable[WordSplit]) -> Answers:
-    """The test instances' clusters as weighted senses, with the weights of `gold` for mapping."""
+    """Map the clusters of each split's test instances to weighted senses.
+
+    The mapping is learnt from the answers in `gold` for the split's mapping instances.
+    """
     mapped = {}
     for mapping, test in splits:
-        matrix = mapping_matrix(beside_gold(answers, {id_: gold[id_] for id_ in mapping}))
+        matrix = mapping_matrix(paired_with_gold(answers, {id_: gold[id_] for id_ in mapping}))
         for instance in test:
             mapped[instance] = tuple(sense_scores(answers.get(instance, ()), matrix).items())
     return mapped

@@ -15,53 +15,62 @@ from wsi.corpus.keys import Answer, Answers
 from wsi.evaluation import graded_measures, hard_measures
 from wsi.evaluation.hard_measures import (
     Contingency,
-    Reading,
+    Hardening,
     Tally,
     WordSplit,
-    beside_gold,
     mapped_answers,
+    paired_with_gold,
     tally_after_mapping,
     tally_directly,
 )
 
 
 @dataclass(frozen=True)
-class Word:
+class WordAnswers:
+    """One word's gold and system answers, with the intermediate results that measures share."""
+
     gold: Answers
     answers: Answers
     splits: Mapping[str, Sequence[WordSplit]]
-    """For each kind of supervised recall."""
+    """The splits of each kind of supervised recall, by the measure's name."""
     folds: Sequence[WordSplit]
-    map_for_f1: bool
-    map_for_ranking: bool
+    map_for_f1: bool  # Whether labels are clusters that must first be mapped to senses.
+    map_for_ranking: bool  # The same, for SemEval-2013's measures of single instances.
 
     @cached_property
     def table(self) -> Contingency:
+        """The contingency table of each instance's label with the most weight."""
         return self._table(hard_measures.heaviest)
 
     @cached_property
     def table_2007(self) -> Contingency:
+        """The table as SemEval-2007 reads weighted answers."""
         return self.table if self._is_hard else self._table(hard_measures.heaviest_together)
 
     @cached_property
     def table_2010(self) -> Contingency:
+        """The table as SemEval-2010 reads weighted answers."""
         return self.table if self._is_hard else self._table(hard_measures.first_listed)
 
     @cached_property
     def supervised(self) -> Tally:
+        """The counts behind supervised recall."""
         return tally_after_mapping(self.answers, self.splits["supervised_recall"])
 
     @cached_property
     def tally(self) -> Tally:
+        """The counts behind coverage, precision, recall and F1."""
         return self.supervised if self.map_for_f1 else tally_directly(self.answers, self.gold)
 
     @cached_property
     def fuzzy_nmi(self) -> float:
-        return graded_measures.fuzzy_nmi(*self._side_by_side)
+        """The word's fuzzy NMI."""
+        return graded_measures.fuzzy_nmi(*self._parallel_lists)
 
     @cached_property
     def fuzzy_bcubed(self) -> tuple[float, float]:
-        return graded_measures.fuzzy_bcubed(*self._side_by_side)
+        """The word's fuzzy B-cubed precision and recall."""
+        return graded_measures.fuzzy_bcubed(*self._parallel_lists)
 
     @cached_property
     def rankings(self) -> list[tuple[dict[str, float], dict[str, float], int]]:
@@ -69,11 +78,12 @@ class Word:
         gold, answers = self._scaled
         if self.map_for_ranking:
             answers = mapped_answers(answers, gold, self.folds)
-        pairs = Counter(beside_gold(answers, gold))
+        pairs = Counter(paired_with_gold(answers, gold))
         return [(dict(truth), dict(answer), n) for (answer, truth), n in pairs.items() if answer]
 
     @cached_property
     def inventory_size(self) -> int:
+        """The number of senses that positional tau takes the word to have."""
         sides = [self.gold] if self.map_for_ranking else [self.gold, self.answers]
         return len({label for side in sides for answer in side.values() for label, _ in answer})
 
@@ -92,31 +102,34 @@ class Word:
         return gold, {id_: scaled(answer) for id_, answer in self.answers.items() if answer}
 
     @cached_property
-    def _side_by_side(self) -> tuple[list[Answer], list[Answer]]:
+    def _parallel_lists(self) -> tuple[list[Answer], list[Answer]]:
         gold, answers = self._scaled
         either = {**gold, **answers}
         return [gold.get(id_, ()) for id_ in either], [answers.get(id_, ()) for id_ in either]
 
-    def _table(self, reading: Reading) -> Contingency:
-        label = {answer: reading(answer) for answer in self._distinct}
-        pairs = beside_gold(self.answers, self.gold)
+    def _table(self, harden: Hardening) -> Contingency:
+        label = {answer: harden(answer) for answer in self._distinct}
+        pairs = paired_with_gold(self.answers, self.gold)
         return Contingency.of((label[truth], label[answer]) for answer, truth in pairs)
 
 
-Ratio = Callable[[Word], tuple[float, float]]
+Ratio = Callable[[WordAnswers], tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Measure:
+    """A measure: its column title, its ratios, and the function that combines their values."""
+
     title: str
     ratios: Sequence[Ratio]
     combine: Callable[..., np.ndarray] = np.asarray
 
-    def statistics(self, word: Word) -> list[tuple[float, float]]:
+    def statistics(self, word: WordAnswers) -> list[tuple[float, float]]:
+        """Return one word's numerator and denominator for each ratio."""
         return [ratio(word) for ratio in self.ratios]
 
     def value(self, totals: np.ndarray) -> np.ndarray:
-        """The scores for summed statistics of shape (..., ratios, 2); NaN where undefined."""
+        """Return scores from summed statistics of shape (..., ratios, 2); NaN where undefined."""
         with np.errstate(invalid="ignore"):
             return self.combine(*np.moveaxis(totals[..., 0] / totals[..., 1], -1, 0))
 
@@ -126,11 +139,11 @@ def _weighted(measure: Callable[[Contingency], float], table: str = "table") -> 
     return lambda word: (measure(getattr(word, table)) * len(word.gold), len(word.gold))
 
 
-def _ari_if_polysemous(word: Word) -> tuple[float, float]:
+def _ari_if_polysemous(word: WordAnswers) -> tuple[float, float]:
     return _ARI(word) if len(word.table.senses) > 1 else (0, 0)
 
 
-def _recall_60_40(word: Word) -> tuple[float, float]:
+def _recall_60_40(word: WordAnswers) -> tuple[float, float]:
     tally = tally_after_mapping(word.answers, word.splits["supervised_recall_60_40"])
     return tally.correct, tally.total
 
@@ -142,7 +155,7 @@ def _f1(correct: float, attempted: float, total: int) -> tuple[float, float]:
 def _ranking(measure: Callable[..., float], *, needs_size: bool = False) -> Ratio:
     """The F1 of an instance measure's mean over the answered instances and over all."""
 
-    def ratio(word: Word) -> tuple[float, float]:
+    def ratio(word: WordAnswers) -> tuple[float, float]:
         size = [word.inventory_size] if needs_size else []
         earned = sum(n * measure(gold, answer, *size) for gold, answer, n in word.rankings)
         return _f1(earned, sum(n for _, _, n in word.rankings), len(word.gold))
@@ -150,7 +163,7 @@ def _ranking(measure: Callable[..., float], *, needs_size: bool = False) -> Rati
     return ratio
 
 
-def _harmonic(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def _harmonic_mean(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.where(a + b > 0, 2 * a * b / (a + b), 0)
 
 
@@ -184,11 +197,11 @@ HARD = {
 }
 GRADED = {
     "fuzzy_nmi": Measure("Fuzzy NMI", _FUZZY_NMI),
-    "fuzzy_bcubed": Measure("Fuzzy B-cubed", _FUZZY_BCUBED, _harmonic),
+    "fuzzy_bcubed": Measure("Fuzzy B-cubed", _FUZZY_BCUBED, _harmonic_mean),
     "fuzzy_geometric_mean": Measure(
         "Fuzzy geo. mean",
         _FUZZY_NMI + _FUZZY_BCUBED,
-        lambda nmi, precision, recall: np.sqrt(nmi * _harmonic(precision, recall)),
+        lambda nmi, precision, recall: np.sqrt(nmi * _harmonic_mean(precision, recall)),
     ),
     "jaccard": Measure("Jaccard", [_ranking(graded_measures.jaccard)]),
     "positional_tau": Measure(

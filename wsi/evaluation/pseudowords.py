@@ -1,4 +1,4 @@
-"""Pseudowords (survey §9.1): a test that needs nothing but the user's own corpus."""
+"""Pseudowords (Gale et al. 1992; Schütze 1998): mixed words, as a test that needs no labels."""
 
 import re
 from collections.abc import Sequence
@@ -24,27 +24,29 @@ MEASURES = {
     "accuracy_90_10": "90/10 accuracy",
     "left_whole": "One sense left whole",
 }
-_LETTERS = 9
+_MIN_LETTERS = 9
 _CANDIDATES, _POOL = 200, 60
-_FEWEST_USAGES = 20
-_STRETCH = 2000  # Tokens that count as one stretch of text on one subject.
+_MIN_USAGES = 20
+_BLOCK_TOKENS = 2000  # A block of this many tokens is taken to have one topic.
 
 
 @dataclass(frozen=True)
 class Trial:
+    """The usages of one pseudoword, or of a single word as a control."""
+
     kind: str  # "50/50", "90/10" or "control"
     usages: Usages
-    truth: np.ndarray
+    truth: np.ndarray  # For each usage, the number of the word that it really is.
 
 
 def make_trials(corpus: Corpus, *, seed: int) -> list[Trial]:
-    """Two mixes of each random pair of unrelated words, and each of the words alone."""
+    """Draw pairs of unrelated words. Each gives a 50/50 mix, a 90/10 mix and two controls."""
     random = np.random.default_rng(seed)
-    chosen = _unrelated_pairs(_terms(corpus), random)
+    chosen = _unrelated_pairs(_monosemous_words(corpus), random)
     if not chosen:
         raise WsiError(
             f"The corpus is too small for pseudowords, which need two unrelated words with "
-            f"{_FEWEST_USAGES} usages each. Give a larger one with --corpus."
+            f"{_MIN_USAGES} usages each. Give a larger one with --corpus."
         )
     trials = []
     for first, second in chosen:
@@ -56,7 +58,10 @@ def make_trials(corpus: Corpus, *, seed: int) -> list[Trial]:
 
 
 def pseudoword_benchmark(corpus: Corpus, *, seed: int = 0) -> Benchmark:
-    """The mixed pseudowords as a benchmark, for any protocol that needs one."""
+    """Return a benchmark of pseudowords from a corpus, for `evaluate` and `score`.
+
+    Each pseudoword merges two unrelated words, which are its gold senses.
+    """
     instances, gold = [], []
     mixed = [trial for trial in make_trials(corpus, seed=seed) if trial.kind != "control"]
     for number, trial in enumerate(mixed, 1):
@@ -75,7 +80,7 @@ def _any_form(words: list[str]) -> str:
 
 
 def mix(kind: str, *words: Usages) -> Trial:
-    """The words' usages under one name, in corpus order."""
+    """Merge the usages of several words under one name, in corpus order."""
     first, last = (np.concatenate([getattr(w, end) for w in words]) for end in ("first", "last"))
     truth = np.repeat(np.arange(len(words)), list(map(len, words)))
     name = "+".join(word.word for word in words)
@@ -85,22 +90,22 @@ def mix(kind: str, *words: Usages) -> Trial:
     )
 
 
-def _terms(corpus: Corpus) -> list[Usages]:
-    """Words that presumably have one sense: long, seldom names, and in bursts, as terms are."""
+def _monosemous_words(corpus: Corpus) -> list[Usages]:
+    """Find words that probably have one sense: long, seldom capitalised, and bursty."""
     content = corpus.vocabulary.words.filter(
-        pl.col("kind") == CONTENT, pl.col("count") >= _FEWEST_USAGES
+        pl.col("kind") == CONTENT, pl.col("count") >= _MIN_USAGES
     )
-    words = content.filter(pl.col("word").str.len_chars() >= _LETTERS)
+    words = content.filter(pl.col("word").str.len_chars() >= _MIN_LETTERS)
     words = words if len(words) >= 10 else content
     words = words.head(max(_CANDIDATES, int((words["count"] >= USAGES).sum())))
     targets = [Target(label) for label in words["label"]]
     terms = [
         Usages(corpus, target.name, found.first, found.last)
         for target, found in zip(targets, find(corpus, targets), strict=True)
-        if len(found) >= _FEWEST_USAGES
+        if len(found) >= _MIN_USAGES
         and (corpus.language.capitalises_nouns or _share_capitalised(found) < 0.2)
     ]
-    terms.sort(key=lambda term: len(_stretches(term)) / len(term))
+    terms.sort(key=lambda term: len(_blocks(term)) / len(term))
     return list(islice((t for t in terms if is_repeat(t[:USAGES]).mean() < 0.2), _POOL))
 
 
@@ -108,22 +113,22 @@ def _share_capitalised(found: Matches) -> float:
     return sum(count for form, count in found.forms.items() if form[0].isupper()) / len(found)
 
 
-def _stretches(word: Usages) -> np.ndarray:
-    return np.unique(word.first // _STRETCH)
+def _blocks(word: Usages) -> np.ndarray:
+    return np.unique(word.first // _BLOCK_TOKENS)
 
 
 def _unrelated_pairs(
     words: list[Usages], random: np.random.Generator
 ) -> list[tuple[Usages, Usages]]:
-    """Unrelated words share no more stretches of text than chance would have them share."""
+    """Pair words that share no more blocks of text than expected by chance."""
     waiting = [words[index] for index in random.permutation(len(words))]
     chosen: list[tuple[Usages, Usages]] = []
     while waiting and len(chosen) < PAIRS:
         word = waiting.pop()
-        total = len(word.corpus.arrays["tokens"]) / _STRETCH + 1
-        own = _stretches(word)
+        total = len(word.corpus.arrays["tokens"]) / _BLOCK_TOKENS + 1
+        own = _blocks(word)
         for other in waiting:
-            theirs = _stretches(other)
+            theirs = _blocks(other)
             if np.isin(theirs, own).sum() <= len(own) * len(theirs) / total:
                 waiting.remove(other)
                 chosen.append((word, other))
@@ -132,7 +137,7 @@ def _unrelated_pairs(
 
 
 def balanced_accuracy(truth: np.ndarray, labels: np.ndarray) -> float:
-    """The mean recall of the true senses, each matched with a cluster of its own.
+    """Return the mean recall of the true senses, under the best one-to-one match with clusters.
 
     >>> balanced_accuracy(np.array([0, 0, 0, 0, 1]), np.array([2, 2, 2, 0, 1]))
     0.875
@@ -146,7 +151,7 @@ def balanced_accuracy(truth: np.ndarray, labels: np.ndarray) -> float:
 
 
 def outcomes(trials: Sequence[Trial], answers: Sequence[np.ndarray]) -> dict[str, list[float]]:
-    """For each measure, its value on every trial that it applies to."""
+    """Score each trial's labels. Returns each measure's values on the trials it applies to."""
     values: dict[str, list[float]] = {name: [] for name in MEASURES}
     for trial, labels in zip(trials, answers, strict=True):
         senses = len(np.unique(labels))

@@ -1,4 +1,4 @@
-"""Scores of some systems and of the baselines on one benchmark."""
+"""The scores of systems and baselines on one benchmark, with intervals and significance tests."""
 
 import hashlib
 from collections import Counter
@@ -12,7 +12,7 @@ import numpy as np
 from wsi.corpus.keys import Key, split_word
 from wsi.errors import WsiError, unknown
 from wsi.evaluation.audit import Audit
-from wsi.evaluation.hard_measures import beside_gold, heaviest
+from wsi.evaluation.hard_measures import heaviest, paired_with_gold
 from wsi.evaluation.measures import MAJOR_SENSES, MEASURES, SENSES, Measure
 
 RESAMPLES = 1000
@@ -24,7 +24,7 @@ _ALL = MEASURES | COUNTS
 
 @dataclass(frozen=True)
 class Difference:
-    """One system's score less another's."""
+    """One system's score minus another's, with its 95% interval and p-value."""
 
     value: float
     interval: Interval | None
@@ -32,41 +32,41 @@ class Difference:
 
 
 def interval(measure: Measure, statistics: np.ndarray, *, seed: int) -> Interval | None:
-    """The 95% percentile bootstrap interval. One word has none."""
+    """Return the 95% percentile bootstrap interval over words, or None for a single word."""
     return interval_of_mean(measure, [statistics], seed=seed)
 
 
 def interval_of_mean(measure: Measure, runs: Sequence[np.ndarray], *, seed: int) -> Interval | None:
-    """The interval of the mean score of several runs on the same words, resampled together."""
+    """Return that interval for the mean of several runs on the same words."""
     if len(runs[0]) < 2:
         return None
-    return _middle(np.mean([_resampled(measure, run, seed) for run in runs], axis=0))
+    return _central_95(np.mean([_resampled(measure, run, seed) for run in runs], axis=0))
 
 
 def difference(measure: Measure, a: np.ndarray, b: np.ndarray, *, seed: int) -> Difference:
-    """A paired bootstrap interval, and a two-sided test that swaps the systems word by word."""
+    """Compare two systems' statistics by a paired bootstrap and a two-sided permutation test."""
     observed = float(measure.value(a.sum(axis=0)) - measure.value(b.sum(axis=0)))
     swaps = np.random.default_rng(seed).integers(2, size=(RESAMPLES, len(a)))
     moved = np.tensordot(swaps, b - a, axes=1)
     by_chance = measure.value(a.sum(axis=0) + moved) - measure.value(b.sum(axis=0) - moved)
-    as_large = np.count_nonzero(~(np.abs(by_chance) < abs(observed) - 1e-12))
+    exceedances = np.count_nonzero(~(np.abs(by_chance) < abs(observed) - 1e-12))
     paired = _resampled(measure, a, seed) - _resampled(measure, b, seed)
-    bounds = _middle(paired) if len(a) > 1 else None
-    return Difference(observed, bounds, (1 + int(as_large)) / (1 + RESAMPLES))
+    bounds = _central_95(paired) if len(a) > 1 else None
+    return Difference(observed, bounds, (1 + int(exceedances)) / (1 + RESAMPLES))
 
 
 def _resampled(measure: Measure, statistics: np.ndarray, seed: int) -> np.ndarray:
-    return measure.value(np.tensordot(_draws(len(statistics), seed), statistics, axes=1))
+    return measure.value(np.tensordot(_resample_counts(len(statistics), seed), statistics, axes=1))
 
 
 @lru_cache(maxsize=1)
-def _draws(words: int, seed: int) -> np.ndarray:
+def _resample_counts(words: int, seed: int) -> np.ndarray:
     """How often each resample holds each word; the same for all systems and measures."""
     rng = np.random.default_rng(seed)
     return rng.multinomial(words, np.full(words, 1 / words), size=RESAMPLES).astype(float)
 
 
-def _middle(values: np.ndarray) -> Interval | None:
+def _central_95(values: np.ndarray) -> Interval | None:
     ordered = np.sort(values[~np.isnan(values)])
     tail = len(ordered) // 40
     return (float(ordered[tail]), float(ordered[-1 - tail])) if len(ordered) else None
@@ -74,7 +74,7 @@ def _middle(values: np.ndarray) -> Interval | None:
 
 @dataclass(frozen=True)
 class Result:
-    """One system's statistics, each an array of shape (words, ratios, 2)."""
+    """One system's scores. They come from `statistics`, arrays of shape (words, ratios, 2)."""
 
     name: str
     key: Key = field(repr=False)
@@ -84,29 +84,30 @@ class Result:
     names_senses: bool
     """Whether coverage, precision, recall and F1 took the labels as they are."""
     audit: Audit | None = None
-    """None for a baseline."""
+    """What was missing or extra in the key. None for a baseline."""
 
     @cached_property
     def scores(self) -> dict[str, float]:
-        """Fractions by measure, without those that are undefined for these words."""
+        """Each measure's score as a fraction, without those that are undefined for these words."""
         values = {name: self._value(name) for name in self.statistics if name in MEASURES}
         return {name: value for name, value in values.items() if not np.isnan(value)}
 
     @property
     def senses_per_word(self) -> float:
+        """The mean number of clusters in a word."""
         return self._value("senses")
 
     @property
     def major_senses_per_word(self) -> float:
-        """Counting only senses with two usages and a 5% share."""
+        """The mean number of clusters with at least two usages and a 5% share."""
         return self._value("major_senses")
 
     def interval(self, measure: str) -> Interval | None:
-        """The 95% bootstrap interval over words."""
+        """Return a measure's 95% bootstrap interval over words."""
         return interval(MEASURES[measure], self.statistics[measure], seed=self.seed)
 
     def by_word(self) -> dict[str, dict[str, float]]:
-        """Each word's scores, and its `senses` and `major_senses`."""
+        """Return each word's scores, and its numbers of `senses` and `major_senses`."""
         columns = {name: _ALL[name].value(array) for name, array in self.statistics.items()}
         return {
             word: {name: float(v[row]) for name, v in columns.items() if not np.isnan(v[row])}
@@ -114,7 +115,7 @@ class Result:
         }
 
     def only(self, part_of_speech: str) -> "Result":
-        """The result on the words that end in `.n`, `.v` and so on."""
+        """Return the result for the words of one part of speech, such as "n" for `bank.n`."""
         rows = [row for row, word in enumerate(self.words) if split_word(word)[1] == part_of_speech]
         statistics = {name: array[rows] for name, array in self.statistics.items()}
         return replace(self, words=[self.words[row] for row in rows], statistics=statistics)
@@ -131,7 +132,7 @@ def measure_title(measure: str, *, cross_validated: bool) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """What `score` returns. `scores` are those of the first system."""
+    """What `score` returns: a `Result` for each system and each baseline."""
 
     benchmark: str
     gold: Key
@@ -151,10 +152,12 @@ class Evaluation:
 
     @property
     def scores(self) -> dict[str, float]:
+        """The first system's scores, by measure."""
         return self.systems[0].scores
 
     @property
     def results(self) -> list[Result]:
+        """The systems' results, then the baselines'."""
         return [*self.systems, *self.baselines]
 
     @property
@@ -164,17 +167,19 @@ class Evaluation:
 
     @property
     def parts_of_speech(self) -> list[str]:
+        """The parts of speech in the names of the gold words."""
         return sorted({split_word(word)[1] for word in self.gold.words} - {""})
 
     @property
     def gold_senses_per_word(self) -> float:
+        """The mean number of senses in the gold key."""
         words = self.gold.words.values()
         senses = [{label for answer in word.values() for label, _ in answer} for word in words]
         return sum(map(len, senses)) / len(senses)
 
     @property
     def signature(self) -> str:
-        """Everything but the key that the figures depend on."""
+        """The version, gold key and settings: with the same signature, scores are comparable."""
         gold = repr([(word, [*answers.items()]) for word, answers in self.gold.words.items()])
         settings = {
             "wsi": version("wsi"),
@@ -188,14 +193,14 @@ class Evaluation:
         return "|".join(f"{name}:{value}" for name, value in settings.items())
 
     def result(self, name: str) -> Result:
-        """A system's or a baseline's result."""
+        """Return a system's or a baseline's result by its name."""
         for result in self.results:
             if result.name == name:
                 return result
         raise unknown("system", name, [result.name for result in self.results])
 
     def only(self, part_of_speech: str) -> "Evaluation":
-        """The evaluation on the words that end in `.n`, `.v` and so on."""
+        """Return the evaluation for the words of one part of speech, such as "n" for `bank.n`."""
         if not self.parts_of_speech:
             raise WsiError(
                 f"The words of {self.benchmark} have no parts of speech. Score them all."
@@ -212,7 +217,7 @@ class Evaluation:
         )
 
     def compare(self, name: str, other: str) -> dict[str, Difference]:
-        """By how much the first system beats the other on each measure, and how surely."""
+        """Return, for each measure, the score of the system `name` minus that of `other`."""
         a, b = self.result(name), self.result(other)
         return {
             measure: difference(
@@ -223,12 +228,12 @@ class Evaluation:
         }
 
     def confusion(self, word: str, name: str | None = None) -> dict[str, dict[str, int]]:
-        """A word's instances by cluster and sense, largest first."""
+        """Count a word's instances by cluster and gold sense, for `name` or the first system."""
         if word not in self.gold.words:
             raise unknown("gold word", word, self.gold.words)
         key = (self.result(name) if name else self.systems[0]).key
         table: dict[str, Counter[str]] = {}
-        for answer, truth in beside_gold(key.words.get(word, {}), self.gold.words[word]):
+        for answer, truth in paired_with_gold(key.words.get(word, {}), self.gold.words[word]):
             table.setdefault(heaviest(answer) or "no answer", Counter())[str(heaviest(truth))] += 1
         rows = sorted(table.items(), key=lambda row: -row[1].total())
         return {cluster: dict(senses.most_common()) for cluster, senses in rows}

@@ -1,4 +1,4 @@
-"""Scoring keys against a gold standard, beside the baselines."""
+"""Score keys against a gold standard, beside the baselines."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ from wsi.corpus.keys import ONLY_WORD, Answer, Answers, Key, read_key
 from wsi.errors import WsiError, unknown
 from wsi.evaluation.audit import Audit, aligned, audit, has_sense_keys, names_senses
 from wsi.evaluation.hard_measures import WordSplit, folds
-from wsi.evaluation.measures import GRADED, HARD, MEASURES, Word
+from wsi.evaluation.measures import GRADED, HARD, MEASURES, WordAnswers
 from wsi.evaluation.results import COUNTS, Evaluation, Result
 from wsi.text import counted
 
@@ -35,7 +35,7 @@ _SHOWN_IF_HARD = ("fscore", "v_measure", "paired_f", "ari", "bcubed", "supervise
 
 
 def baselines(gold: Key, training: Key, *, seed: int) -> dict[str, Key]:
-    """The baselines for the instances of both keys, by name.
+    """Return each baseline's key, by name, for the instances of `gold` and `training`.
 
     A word's most frequent sense is counted in `training` if it is there, and otherwise in `gold`.
     """
@@ -44,25 +44,25 @@ def baselines(gold: Key, training: Key, *, seed: int) -> dict[str, Key]:
     rng = random.Random(seed)
     rules: dict[str, Callable[[str], Answers]] = {
         "one cluster": lambda word: dict.fromkeys(ids[word], clusters[0]),
-        # A training instance in a cluster of its own would map nothing.
+        # Training instances are left out: their clusters would hold no test instance.
         "one per instance": lambda word: {id_: ((id_, 1.0),) for id_ in gold.words[word]},
         "random": lambda word: dict(
             zip(ids[word], rng.choices(clusters, k=len(ids[word])), strict=True)
         ),
         MOST_FREQUENT_SENSE: lambda word: dict.fromkeys(
-            ids[word], _commonest(training.words.get(word) or gold.words[word])
+            ids[word], _most_frequent_sense(training.words.get(word) or gold.words[word])
         ),
     }
     return {name: Key({word: rule(word) for word in ids}) for name, rule in rules.items()}
 
 
-def _commonest(answers: Answers) -> Answer:
+def _most_frequent_sense(answers: Answers) -> Answer:
     counts = Counter(label for answer in answers.values() for label, _ in answer)
     return ((max(sorted(counts), key=counts.__getitem__), 1.0),)
 
 
 def as_key(labels: Labels) -> Key:
-    """A path, or `[label]`, `{id: label}`, `{word: [label]}` or `{word: {id: label}}`."""
+    """Read labels: a path, `[label]`, `{id: label}`, `{word: [label]}` or `{word: {id: label}}`."""
     if isinstance(labels, Key):
         return labels
     if isinstance(labels, str | os.PathLike):
@@ -80,7 +80,7 @@ def as_key(labels: Labels) -> Key:
 
 
 def as_gold(gold: Labels | Benchmark) -> Benchmark | Key:
-    """A benchmark where one is meant, and otherwise the gold labels."""
+    """Read a gold standard: a `Benchmark` if it is one or names one, and otherwise a `Key`."""
     if isinstance(gold, Benchmark):
         return gold
     if isinstance(gold, str | os.PathLike):
@@ -105,7 +105,7 @@ def as_gold(gold: Labels | Benchmark) -> Benchmark | Key:
 
 
 def read_all_words(path: Path) -> Benchmark | None:
-    """An all-words set or SemCor as a benchmark, if that is what the path holds."""
+    """Read an all-words set or SemCor as a benchmark. Returns None for any other path."""
     from wsi.corpus import sense_tagged
 
     if not (text := sense_tagged.recognise(path)):
@@ -118,11 +118,12 @@ def read_all_words(path: Path) -> Benchmark | None:
 
 
 def name_of(labels: object, default: str) -> str:
+    """Return the file's name if `labels` is a path, and otherwise `default`."""
     return Path(labels).name if isinstance(labels, str | os.PathLike) else default
 
 
 def check_lengths(labels: Labels, gold: Labels | Benchmark) -> None:
-    """Lists are matched by position, so a difference in length is a mistake."""
+    """Raise if lists of labels and of gold labels differ in length, as they match by position."""
     if isinstance(labels, Mapping) and isinstance(gold, Mapping):
         for word in labels.keys() & gold.keys():
             check_lengths(labels[word], gold[word])
@@ -163,7 +164,7 @@ def score(
     mapping: bool | None = None,
     seed: int = 0,
 ) -> Evaluation:
-    """Score a system's labels.
+    """Score a system's labels against gold labels, beside the baselines.
 
     >>> round(score([0, 0, 1, 1], ["river", "river", "river", "money"]).scores["purity"], 2)
     0.75
@@ -172,8 +173,8 @@ def score(
         key: A key file, or `[label]`, `{id: label}`, `{word: [label]}` or `{word: {id: label}}`.
             In a list and in the last form, a label may be `{label: weight}`. None is no answer.
         gold: The same, or a benchmark or its path.
-        measures: The measures to compute. By default all, but the slower graded ones on a
-            benchmark only if they are its own.
+        measures: The measures to compute. By default all; on a benchmark, the slow graded
+            measures only if it uses them.
         mapping: False if the labels are the gold key's senses, True if they are clusters. By
             default the SemEval-2013 measures map them, and F1 does unless most are gold senses.
         seed: For the intervals and the random baseline.
@@ -192,33 +193,41 @@ def score_keys(
     seed: int = 0,
     only_shown: bool = False,
 ) -> Evaluation:
-    """Score several systems, by name, under one protocol: see `score`.
+    """Score several systems under one protocol. `keys` has each one's labels by its name.
 
-    `only_shown` saves the time of the measures that a table leaves out.
+    With `only_shown`, only the measures in the printed table are computed. The other arguments are
+    those of `score`.
+
+    >>> found = score_keys({"right": [0, 0, 1], "lumped": [0, 0, 0]}, ["river", "river", "money"])
+    >>> found.compare("right", "lumped")["ari"].value
+    1.0
     """
     if not keys or seed < 0:
         raise WsiError("Give at least one key, and a seed of 0 or more.")
     for labels in keys.values():
         check_lengths(labels, gold)
     given = {name: as_key(labels) for name, labels in keys.items()}
-    standard = as_gold(gold)
-    truth = standard if isinstance(standard, Key) else standard.gold
-    official = {} if isinstance(standard, Key) else standard.splits
+    reference = as_gold(gold)
+    truth = reference if isinstance(reference, Key) else reference.gold
+    official = {} if isinstance(reference, Key) else reference.splits
     training = _training_part(official, truth)
     systems = {name: aligned(name, key, truth, training) for name, key in given.items()}
     audits = {name: audit(name, key, truth, training) for name, key in systems.items()}
 
-    # One table has one protocol, so a key without the training part decides for all.
+    # All rows share one protocol: if any key lacks the training part, all are cross-validated.
     if any(0 < len(training) == found.missing_for_mapping for found in audits.values()):
         official, training = {}, Key({})
-    shown, computed = _choose_measures(measures, standard, official)
+    shown, computed = _choose_measures(measures, reference, official)
     protocol = _Protocol(truth, official, folds(truth), shown if only_shown else computed, seed)
-    trivial = baselines(truth, training, seed=seed)
+    baseline_keys = baselines(truth, training, seed=seed)
     return Evaluation(
-        name_of(gold, "gold labels") if isinstance(standard, Key) else standard.name,
+        name_of(gold, "gold labels") if isinstance(reference, Key) else reference.name,
         truth,
         [protocol.result(name, key, mapping, audits[name]) for name, key in systems.items()],
-        [protocol.result(name, key, name != MOST_FREQUENT_SENSE) for name, key in trivial.items()],
+        [
+            protocol.result(name, key, name != MOST_FREQUENT_SENSE)
+            for name, key in baseline_keys.items()
+        ],
         shown,
         cross_validated="supervised_recall" not in official,
         mapping=mapping,
@@ -242,7 +251,7 @@ class _Protocol:
         measures = {measure: MEASURES[measure] for measure in self.measures} | COUNTS
         rows: dict[str, list] = {measure: [] for measure in measures}
         for spelling, answers in self.gold.words.items():
-            word = Word(
+            word = WordAnswers(
                 answers,
                 key.words.get(spelling, {}),
                 {measure: _of_word(spelling, series) for measure, series in splits.items()},
@@ -261,7 +270,7 @@ def _of_word(word: str, splits: Sequence[Split]) -> list[WordSplit]:
 
 
 def _training_part(official: Splits, gold: Key) -> Key:
-    """The official mapping instances that are not scored themselves."""
+    """Return the official mapping instances that are not in the gold key."""
     words: dict[str, dict[str, Answer]] = {}
     for split in official.get("supervised_recall", ()):
         for word, answers in split.mapping.words.items():
@@ -272,9 +281,9 @@ def _training_part(official: Splits, gold: Key) -> Key:
 
 
 def _choose_measures(
-    asked: Sequence[str] | None, standard: Benchmark | Key, official: Splits
+    asked: Sequence[str] | None, reference: Benchmark | Key, official: Splits
 ) -> tuple[list[str], list[str]]:
-    """The measures to show, and those to compute."""
+    """Return the measures to show, and those to compute."""
     possible = [name for name in MEASURES if name != "supervised_recall_60_40" or name in official]
     if asked:
         asked = [asked] if isinstance(asked, str) else asked
@@ -282,9 +291,9 @@ def _choose_measures(
         if wrong := [name for name in names if name not in possible]:
             raise unknown("measure", wrong[0], possible)
         return names, names
-    if isinstance(standard, Key):
-        answers = [answer for word in standard.words.values() for answer in word.values()]
+    if isinstance(reference, Key):
+        answers = [answer for word in reference.words.values() for answer in word.values()]
         is_graded = sum(map(len, answers)) > len(answers)
         return list(GRADED if is_graded else _SHOWN_IF_HARD), possible
-    shown = [name for name in standard.measures if name in possible]
+    shown = [name for name in reference.measures if name in possible]
     return shown, [name for name in possible if name in HARD or name in shown]

@@ -1,4 +1,4 @@
-"""What `evaluate` finds: a row of figures for each method and baseline."""
+"""The result of `evaluate`: a row of figures for each method and baseline, over all seeds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -26,7 +26,7 @@ class Row:
     scores: dict[str, float]
     intervals: dict[str, Interval | None]  # Of `scores`, over words.
     deviations: dict[str, float]
-    given: str = "nothing"  # Or "labels", "a few labels", "a dictionary".
+    given: str = "nothing"  # Besides text: or "labels", "a few labels", "a dictionary".
 
     @classmethod
     def of(
@@ -38,7 +38,7 @@ class Row:
         intervals: dict[str, Interval | None],
         given: str = "nothing",
     ) -> "Row":
-        """From each seed's senses per word and scores."""
+        """Average the senses per word and the scores, which are given for each seed."""
         series = {m: [each[m] for each in scores if m in each] for m in scores[0]}
         means = {m: float(np.mean(values)) for m, values in series.items()}
         spread = {m: float(np.std(v, ddof=1)) for m, v in series.items() if len(v) > 1}
@@ -47,7 +47,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Study:
-    """What `evaluate` returns. `scores` are those of the first method."""
+    """What `evaluate` returns. `wsi.tabulate` turns it into a table."""
 
     title: str
     results: list[Row]
@@ -64,7 +64,7 @@ class Study:
         given: Mapping[str, str],
         signature: str,
     ) -> "Study":
-        """From each seed's evaluation, and what the systems among its results were given."""
+        """Average one evaluation for each seed. `given` says what each system learnt from."""
         rows = [
             Row.of(
                 results[0].name,
@@ -82,6 +82,7 @@ class Study:
 
     @property
     def scores(self) -> dict[str, float]:
+        """The first method's mean scores, by measure."""
         return self.results[0].scores
 
     @property
@@ -92,7 +93,7 @@ class Study:
         return {row.method: row.given for row in self.results}
 
     def save(self, folder: str | Path) -> Path:
-        """Write the scores, and on a benchmark each method's key for the first seed."""
+        """Write the scores, and each method's key for the first seed, to a folder. Returns it."""
         with replacing_folder(Path(folder), "evaluation") as draft:
             for system in self.evaluations[0].systems if self.evaluations else ():
                 write_key(system.key, draft / f"{quote(system.name, safe='')}.key")

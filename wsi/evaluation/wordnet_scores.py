@@ -1,4 +1,4 @@
-"""Scores against WordNet: of mapped senses, and of rankings by dominance."""
+"""Score induced senses, and rankings of predominant senses, against WordNet."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -12,14 +12,13 @@ from wsi.corpus.keys import Key, split_word
 from wsi.corpus.sense_tagged import SenseTagged
 from wsi.errors import WsiError
 from wsi.inventory.inventory import Inventory
-from wsi.wordnet import similarity as content
 from wsi.wordnet.lexicon import Lexicon
 from wsi.wordnet.ranking import Ranking, Rankings
-from wsi.wordnet.similarity import Similarity
+from wsi.wordnet.similarity import Similarity, ic_from_tag_counts
 
-_KEYWORDS, _THRESHOLD = 4, 0.25  # The paper's.
+_KEYWORDS, _THRESHOLD = 4, 0.25  # As in Pantel and Lin (2002).
 
-LEAST_COUNT = 3
+MIN_TAG_COUNT = 3
 
 Counts = Mapping[str, Mapping[str, float]]
 """By word (`bank.n`), how often each sense key was tagged."""
@@ -27,7 +26,7 @@ Counts = Mapping[str, Mapping[str, float]]
 
 @dataclass(frozen=True)
 class Agreement:
-    """Means over the words that WordNet has; None if it has none."""
+    """Mean precision and recall over the `words` that WordNet has; None if it has none."""
 
     words: int
     precision: float | None
@@ -35,18 +34,18 @@ class Agreement:
 
 
 def agreement(inventory: Inventory, *, wordnet: str | Path | Lexicon | None = None) -> Agreement:
-    """Pantel and Lin's (2002) precision and recall of senses, which use no mapping.
+    """Return the precision and recall of induced senses against WordNet (Pantel & Lin 2002).
 
-    An induced sense is the WordNet sense to which its four first keywords are most similar, if
-    their mean similarity by Lin's measure reaches 0.25. Of several that are the same sense, one
-    is right. Recall is over all of WordNet's senses, where the paper pools those that any of its
-    systems found. Only nouns and verbs have the taxonomy that this needs.
+    An induced sense matches the WordNet sense most similar to its first four keywords, if their
+    mean similarity by Lin's measure is at least 0.25. If several match one sense, only one counts
+    as correct. Recall is over all of WordNet's noun and verb senses, whereas the paper pools those
+    that any of its systems found.
     """
     lexicon = Lexicon.open(wordnet)
     lexicon.require(inventory.settings["language"])
-    similarity = Similarity(lexicon, "lin", content.ic_from_tag_counts(lexicon))
+    similarity = Similarity(lexicon, "lin", ic_from_tag_counts(lexicon))
 
-    def likeness(synsets: np.ndarray, keyword: str) -> np.ndarray:
+    def best_similarity(synsets: np.ndarray, keyword: str) -> np.ndarray:
         theirs = lexicon.synset_of[lexicon.senses_of(keyword, "nv")]
         values = similarity(np.repeat(synsets, len(theirs)), np.tile(theirs, len(synsets)))
         return np.asarray(values.reshape(len(synsets), -1).max(axis=1, initial=0))
@@ -57,7 +56,9 @@ def agreement(inventory: Inventory, *, wordnet: str | Path | Lexicon | None = No
         synsets = synsets[np.isin(lexicon.pos_of[synsets], ["n", "v"])]
         if len(synsets):
             means = [
-                np.mean([likeness(synsets, keyword) for keyword in sense.keywords[:_KEYWORDS]], 0)
+                np.mean(
+                    [best_similarity(synsets, keyword) for keyword in sense.keywords[:_KEYWORDS]], 0
+                )
                 for sense in word.entry
                 if sense.keywords
             ]
@@ -69,7 +70,7 @@ def agreement(inventory: Inventory, *, wordnet: str | Path | Lexicon | None = No
 
 @dataclass(frozen=True)
 class Dominance:
-    """Fractions. A tie earns what a draw among the tied would; no answer is wrong."""
+    """Scores of rankings against tag counts. A tie earns its expected score, and no answer 0."""
 
     types: float  # Words whose chosen sense has the top count.
     tokens: float  # Tagged tokens that have their word's chosen sense.
@@ -77,7 +78,7 @@ class Dominance:
 
 
 def counts_in(gold: Key, lexicon: Lexicon) -> Counts:
-    """The counts in a tagged text. A token with several keys is shared among them."""
+    """Count each word's sense keys in a tagged text. A token with several is split among them."""
     counts: dict[str, dict[str, float]] = {}
     for word, answers in gold.words.items():
         for answer, times in Counter(answers.values()).items():
@@ -92,16 +93,16 @@ def _known_keys(answer: Iterable[tuple[str, float]], lexicon: Lexicon) -> list[s
 
 
 def scorable(counts: Counts, lexicon: Lexicon) -> Counts:
-    """The polysemous words that were tagged often enough to have a predominant sense."""
+    """Keep the polysemous words that were tagged often enough to have a predominant sense."""
     return {
         word: row
         for word, row in counts.items()
-        if sum(row.values()) >= LEAST_COUNT and len(lexicon.senses_of(*split_word(word))) > 1
+        if sum(row.values()) >= MIN_TAG_COUNT and len(lexicon.senses_of(*split_word(word))) > 1
     }
 
 
 def baselines(words: Iterable[str], lexicon: Lexicon) -> dict[str, Rankings]:
-    """A sense at random, and WordNet's first sense, which is the most frequent in SemCor."""
+    """Return the rankings by chance and by WordNet's first sense, the most frequent in SemCor."""
     numbers = lexicon.senses["number"].to_numpy()
     senses = {word: lexicon.senses_of(*split_word(word)) for word in words}
 
@@ -118,8 +119,9 @@ def baselines(words: Iterable[str], lexicon: Lexicon) -> dict[str, Rankings]:
 
 
 def score_dominance(rankings: Rankings, counts: Counts) -> Dominance:
+    """Score the leading senses, and the whole distributions, against the tag counts."""
     if not counts:
-        raise WsiError(f"No ambiguous word was tagged {LEAST_COUNT} times or more.")
+        raise WsiError(f"No ambiguous word was tagged {MIN_TAG_COUNT} times or more.")
     types, tokens, divergence = [], [], []
     for word, gold in counts.items():
         leaders = rankings[word].leaders if word in rankings else []
@@ -134,12 +136,12 @@ def score_dominance(rankings: Rankings, counts: Counts) -> Dominance:
 
 
 def _jensen_shannon(shares: np.ndarray) -> float:
-    """Of the two columns."""
+    """Return the Jensen-Shannon divergence of two columns, in bits."""
     return float(rel_entr(shares, shares.mean(axis=1, keepdims=True)).sum() / np.log(4))
 
 
 def score_as_tagger(rankings: Rankings, gold: Key, lexicon: Lexicon) -> float:
-    """The share of instances that are right when every one gets its word's leading sense."""
+    """Return the accuracy of tagging every instance with its word's leading sense."""
     right = 0.0
     for word, answers in gold.words.items():
         ranking = rankings.get(word.replace("_", " "))
@@ -150,7 +152,7 @@ def score_as_tagger(rankings: Rankings, gold: Key, lexicon: Lexicon) -> float:
 
 
 def score_on_text(rankings: Rankings, text: SenseTagged, lexicon: Lexicon) -> dict[str, float]:
-    """`tagger` over all instances and, if any word is frequent enough, the `Dominance`."""
+    """Return `score_as_tagger` as `tagger`, with the fields of `Dominance` if it is defined."""
     counts = scorable(counts_in(text.gold, lexicon), lexicon)
     dominance = asdict(score_dominance(rankings, counts)) if counts else {}
     return {"tagger": score_as_tagger(rankings, text.gold, lexicon)} | dominance

@@ -1,4 +1,4 @@
-"""What the page shows of a run."""
+"""Build the explorer's page for a run, and keep the pages in a run's folder up to date."""
 
 import logging
 import re
@@ -27,39 +27,39 @@ from wsi.text import counted, plain, plain_cells
 
 log = logging.getLogger("wsi")
 
-_NODES, _LEADERS, _LINKS_A_NODE = 56, 3, 2
+_MAX_NODES, _HUBS_PER_SENSE, _EDGES_PER_NODE = 56, 3, 2
 
-_LINES_A_PAGE, _FEWEST_A_WORD = 30_000, 50
-_LONG_SIDE, _SHORT_SIDE, _LONGEST_VALUE = 300, 100, 80
+_LINES_A_PAGE, _MIN_LINES_PER_WORD = 30_000, 50
+_LONG_SIDE, _SHORT_SIDE, _MAX_VALUE_LENGTH = 300, 100, 80
 
-_FORMS = 6
+_FORMS_SHOWN = 6
 _QUOTED_VALUE = re.compile(r"(?<= ').+?(?='[ ;.])")  # In a comparison's notes.
 _MANY_LINES = 10_000
 _MANY_WORDS, _CHOSEN_WORDS = 2000, 300
 
 
-def drawn(evidence: Evidence, word: str) -> dict[str, Any]:
-    """Hubs, committees and each sense's first words, with their way to the target."""
+def graph_data(evidence: Evidence, word: str) -> dict[str, Any]:
+    """Select the part of a method's graph to draw: hubs, top words, and paths to the target."""
     nodes, target = evidence.nodes, f"<{word}>"
     links: dict[str, dict[str, float]] = defaultdict(dict)
     for a, b, attributes in evidence.edges:
         links[a][b] = links[b][a] = attributes.get("weight", -attributes.get("distance", 0))
     parents = _parents(links, target)
 
-    # The senses take turns; words in no sense get a turn in three.
+    # Take nodes from each sense in turn, and those in no sense a third as often.
     turns: Counter[int | None] = Counter()
-    leaders: Counter[int | None] = Counter()
+    hubs: Counter[int | None] = Counter()
     priority = {}
     for node, attributes in nodes.items():
         sense = attributes.get("sense")
         turns[sense] += 3 if sense is None else 1
-        leads = attributes.get("role") in ("hub", "committee")
-        leaders[sense] += leads
+        is_hub = attributes.get("role") in ("hub", "committee")
+        hubs[sense] += is_hub
         if sense is not None or links[node]:
-            priority[node] = 0 if leads and leaders[sense] <= _LEADERS else turns[sense]
+            priority[node] = 0 if is_hub and hubs[sense] <= _HUBS_PER_SENSE else turns[sense]
     places: dict[str, int] = {}
     for node in sorted(priority, key=priority.__getitem__):
-        if len(places) >= _NODES:
+        if len(places) >= _MAX_NODES:
             break
         while node not in places:
             places[node] = len(places)
@@ -68,7 +68,7 @@ def drawn(evidence: Evidence, word: str) -> dict[str, Any]:
     edges = set()
     for node, place in places.items():
         near = sorted((n for n in links[node] if n in places), key=lambda n: -links[node][n])
-        for other in [*near[:_LINKS_A_NODE], *([parents[node]] if node in parents else [])]:
+        for other in [*near[:_EDGES_PER_NODE], *([parents[node]] if node in parents else [])]:
             edges.add((min(place, places[other]), max(place, places[other])))
     roles = {node: "target" if node == target else nodes[node].get("role") for node in places}
     titles = {"hub": "Hubs and their tree", "committee": "Committees", "target": "Tree of words"}
@@ -90,6 +90,7 @@ def drawn(evidence: Evidence, word: str) -> dict[str, Any]:
 
 
 def _parents(links: dict[str, dict[str, float]], root: str) -> dict[str, str]:
+    """Return each node's parent in a breadth-first tree from `root`."""
     parents, queue = {}, [root]
     for node in queue:
         for child in links[node]:
@@ -99,18 +100,18 @@ def _parents(links: dict[str, dict[str, float]], root: str) -> dict[str, str]:
     return parents
 
 
-def lines_a_word(sizes: list[int]) -> int:
-    """The most lines that each word can have, if the rare ones leave their room to the others."""
+def lines_per_word(sizes: list[int]) -> int:
+    """Return the cap on each word's lines. Words with fewer usages leave room for the others."""
     room = _LINES_A_PAGE
     for done, size in enumerate(sorted(sizes)):
         if size > (share := room // (len(sizes) - done)):
-            return max(share, _FEWEST_A_WORD)
+            return max(share, _MIN_LINES_PER_WORD)
         room -= size
     return max(sizes, default=0)
 
 
-def sampled(groups: np.ndarray, most: int, needed: list[int]) -> np.ndarray:
-    """The `needed` rows, a few of each group, and random others up to `most`, in their order."""
+def sample_rows(groups: np.ndarray, most: int, needed: list[int]) -> np.ndarray:
+    """Return sorted rows: those `needed`, three of each group, and random ones up to `most`."""
     priority = np.random.default_rng(0).random(len(groups))
     for group in np.unique(groups):
         members = np.flatnonzero(groups == group)
@@ -119,10 +120,10 @@ def sampled(groups: np.ndarray, most: int, needed: list[int]) -> np.ndarray:
     return np.sort(np.argsort(priority)[: max(most, np.count_nonzero(priority < 0))])
 
 
-def contexts(*, short: bool) -> list[pl.Expr]:
-    """`left`, `target` and `right` on one line each, cut between words."""
+def short_contexts(*, short: bool) -> list[pl.Expr]:
+    """Return expressions for `left`, `target` and `right` on one line, cut between words."""
     side = _SHORT_SIDE if short else _LONG_SIDE
-    left, target, right = (_flat(pl.col(name)) for name in ("left", "target", "right"))
+    left, target, right = (_one_line(pl.col(name)) for name in ("left", "target", "right"))
     cut_left = left.str.tail(side).str.replace(r"^\S{0,20}\s*", "… ")
     cut_right = right.str.head(side).str.replace(r"\s\S{0,20}$", "") + " …"
     return [
@@ -132,12 +133,14 @@ def contexts(*, short: bool) -> list[pl.Expr]:
     ]
 
 
-def as_text(column: pl.Expr) -> pl.Expr:
-    """A value of the metadata, short enough to be chosen from a list. Paths are shortened."""
-    return _flat(public_names(column.cast(pl.String)).str.head(_LONGEST_VALUE)).str.strip_chars()
+def _short_value(column: pl.Expr) -> pl.Expr:
+    """Shorten metadata values and paths, so that they fit a drop-down list."""
+    return _one_line(
+        public_names(column.cast(pl.String)).str.head(_MAX_VALUE_LENGTH)
+    ).str.strip_chars()
 
 
-def _flat(text: pl.Expr) -> pl.Expr:
+def _one_line(text: pl.Expr) -> pl.Expr:
     return plain_cells(text).str.replace_all("  +", " ")
 
 
@@ -150,16 +153,20 @@ def explore(
     top: int | None = None,
     fields: str | Sequence[str] | None = None,
 ) -> Page:
-    """The explorer: `explore(inventory).save("senses.html")`, or the last line of a cell.
+    """Return the explorer, an HTML page of the senses. Call its `save`, or show it in a notebook.
 
     Args:
         comparison: What `compare` found, to rank and plot.
         words: Only these words.
-        usages: Lines for each word; 0 for all. By default, as many as can be mailed.
+        usages: Lines for each word; 0 for all. By default, up to 30,000 in the whole page.
         top: Only this many words, the most ambiguous or the most changed; 0 for all. By default
             all, or 300 of more than 2,000.
         fields: The metadata fields to hold: names, `[]` or `"all"`. By default those that group
             many documents, such as year and genre, and none that identifies people.
+
+    >>> import wsi
+    >>> "apollo.1" in explore(wsi.induce(words="apollo"), usages=20).html
+    True
     """
     for number, what in ((usages, "usages of a word"), (top, "words")):
         if number is not None and number < 0:
@@ -178,23 +185,23 @@ def explore(
         inventory = inventory.only(changed or inventory.most_ambiguous(top))
     tables = dict(inventory.samples.items())
     sizes = [len(table) for table in tables.values()]
-    most = lines_a_word(sizes) if usages is None else usages or max(sizes)
+    most = lines_per_word(sizes) if usages is None else usages or max(sizes)
     edits: dict[str, list[str]] = {name: [] for name in inventory}
     for step in inventory.history.steps:
         edits.get(step.word, []).append(plain(str(step)))
 
-    choices = [_Choice(word, tables[name], most) for name, word in inventory.words.items()]
-    shown = pl.concat((tables[c.word.entry.word][c.rows] for c in choices), rechunk=True)
+    samples = [_WordSample(word, tables[name], most) for name, word in inventory.words.items()]
+    shown = pl.concat((tables[c.word.entry.word][c.rows] for c in samples), rechunk=True)
     held = pl.concat(tables.values())
     chosen = choose_fields(held, fields, inventory.settings["language"])
     options["fields"] = None if fields is None else chosen
-    ours = ["pos"] if has_parts_of_speech(held) else []
-    texts, filters = _texts(shown), _filters(shown, [*chosen, *ours])
+    pos_column = ["pos"] if has_parts_of_speech(held) else []
+    texts, filters = _texts(shown), _filters(shown, [*chosen, *pos_column])
     blocks, start = [], 0
-    for choice in choices:
-        own = slice(start, start := start + len(choice.rows))
-        data = choice.data(texts[own], filters[own])
-        blocks.append(embedded(data | {"edits": edits[choice.word.entry.word]}))
+    for sample in samples:
+        own = slice(start, start := start + len(sample.rows))
+        data = sample.data(texts[own], filters[own])
+        blocks.append(embedded(data | {"edits": edits[sample.word.entry.word]}))
 
     settings, edited = inventory.settings, len(inventory.history.edits)
     about = [f"Method: {settings['method']}", *([counted(edited, "edit")] if edited else [])]
@@ -204,12 +211,12 @@ def explore(
     index = {
         "title": plain(f"Senses in {public_name(settings['corpus'])}"),
         "about": " · ".join(about),
-        "words": [_listed(word) for word in inventory.words.values()],
+        "words": [_index_entry(word) for word in inventory.words.values()],
     }
     if comparison:
         index, options["comparison"] = _with_comparison(index, comparison), comparison.options
         chosen = [*chosen, comparison.by]  # Its values name the groups.
-    metadata = [name for name in available_fields(held) if name not in ours]
+    metadata = [name for name in available_fields(held) if name not in pos_column]
     return replace(
         Page.of(index, blocks, options),
         fields=[name for name in metadata if name in chosen],
@@ -217,7 +224,7 @@ def explore(
     )
 
 
-def _listed(word: Word) -> dict[str, Any]:
+def _index_entry(word: Word) -> dict[str, Any]:
     shares = [round(sense.share, 4) for sense in word.entry]
     return {
         "word": word.entry.word,
@@ -258,33 +265,34 @@ def _texts(shown: pl.DataFrame) -> pl.DataFrame:
     if "title" in shown.columns:
         name = pl.coalesce(pl.col("title").cast(pl.String).replace("", None), name)
     line = pl.when(pl.col("line") > 1).then(pl.format(", line {}", "line")).otherwise(pl.lit(""))
-    texts = shown.lazy().select(  # Only a lazy query works out a shared expression once.
+    texts = shown.lazy().select(  # Lazy, so that shared expressions are computed once.
         "id",
-        *contexts(short=len(shown) > _MANY_LINES),
+        *short_contexts(short=len(shown) > _MANY_LINES),
         probability=((pl.col("probability") * 100 + 1e-6).floor() / 100).round(2),
-        source=as_text(name) + line,
+        source=_short_value(name) + line,
     )
     return texts.collect()
 
 
 def _filters(shown: pl.DataFrame, fields: list[str]) -> pl.DataFrame:
     names = dict.fromkeys([*fields, "document"])
-    return shown.select(as_text(pl.selectors.by_name(name).as_expr()) for name in names)
+    return shown.select(_short_value(pl.selectors.by_name(name).as_expr()) for name in names)
 
 
-class _Choice:
-    """The usages of a word that the page holds: some of each sense, and one for each collocate."""
+class _WordSample:
+    """The usages of a word that the page shows: some of each sense, and one for each collocate."""
 
     def __init__(self, word: Word, table: pl.DataFrame, most: int) -> None:
         self.word, self.forms = word, table["target"].to_numpy()
         self.labels = word.labels(table)
         self.collocates = [word.collocates(self.labels, sense) for sense in range(len(word.entry))]
         needed = [c.rows[0] for sense in self.collocates for side in sense for c in side]
-        self.rows = sampled(self.labels, most, needed)
+        self.rows = sample_rows(self.labels, most, needed)
         self.places = np.full(len(table), -1)
         self.places[self.rows] = np.arange(len(self.rows))
 
     def data(self, texts: pl.DataFrame, fields: pl.DataFrame) -> dict[str, Any]:
+        """Return the word's data for the page's script, given the sampled rows' text and fields."""
         word = self.word
         data: dict[str, Any] = {
             "summary": word.entry.summary,
@@ -301,7 +309,7 @@ class _Choice:
             if not word.evidence:
                 data["dendrogram"] = vars(diagnostics.dendrogram(vectors[self.rows]))
         if word.evidence and word.evidence.nodes:
-            data["graph"] = drawn(word.evidence, word.entry.word)
+            data["graph"] = graph_data(word.evidence, word.entry.word)
         return data
 
     def _card(self, place: int, sense: Sense) -> dict[str, Any]:
@@ -312,18 +320,20 @@ class _Choice:
             "usages": forms.total(),
             "keywords": list(map(plain, sense.keywords)),
             "examples": [_example(example) for example in sense.examples],
-            "forms": forms.most_common(_FORMS),
+            "forms": forms.most_common(_FORMS_SHOWN),
             "gloss": sense.wordnet[0].meaning if sense.wordnet else "",
             "match": sense.wordnet[0].score if sense.wordnet else None,
             "uncertain": sense.is_uncertain,
             "possiblyNew": sense.possibly_new,
         }
         if insight := self.word.insight:
-            card["collocates"] = [list(map(self._linked, side)) for side in self.collocates[place]]
+            card["collocates"] = [
+                list(map(self._collocate_data, side)) for side in self.collocates[place]
+            ]
             card["stability"] = insight.stability[place] if len(self.word.entry) > 1 else None
         return card
 
-    def _linked(self, collocate: Collocate) -> dict[str, Any]:
+    def _collocate_data(self, collocate: Collocate) -> dict[str, Any]:
         places = self.places[collocate.rows]
         return {
             "word": plain(collocate.word),
@@ -334,7 +344,7 @@ class _Choice:
 
 
 def save_page(page: Page, path: Path, announcement: str) -> None:
-    """Save a run's page, and name the metadata in it, since it may be passed on."""
+    """Save a page, and log its path and the metadata in it, since it may be passed on."""
     log.warning("%s %s", announcement, page.save(path))
     held = f"the fields {', '.join(page.fields)}" if page.fields else "no metadata"
     omitted = f" Left out: {', '.join(page.omitted_fields)}." if page.omitted_fields else ""
@@ -347,7 +357,11 @@ def save_page(page: Page, path: Path, announcement: str) -> None:
 
 
 def write_pages(inventory: Inventory, run: Path, fields: Sequence[str] | None = None) -> None:
-    """Write the pages of a run that was just saved. A page that fails is only reported."""
+    """Write `report.html` in the folder of a saved run, and renew its comparison if it has one.
+
+    `fields` is as for `explore`; by default a page keeps the options that it had. A page that
+    cannot be written is a warning, not an error.
+    """
     for name in (REPORT, COMPARISON) if is_page(run / COMPARISON) else (REPORT,):
         try:
             write_page(inventory, run / name, fields)

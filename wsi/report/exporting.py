@@ -1,4 +1,4 @@
-"""An inventory in the formats that other programs read."""
+"""Write results in the formats that other programs read. A format is a row of `FORMATS`."""
 
 import csv
 import io
@@ -22,7 +22,7 @@ from wsi.inventory.data import Names
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.sheets import no_formula, sheet_text
 from wsi.inventory.word import Word
-from wsi.report.privacy import public, public_table
+from wsi.report.privacy import public_inventory, public_table
 from wsi.report.terminal import FORMS_SHOWN
 from wsi.runtime.atomic import replacing, require_new
 from wsi.runtime.folders import replacing_folder, write_manifest
@@ -54,10 +54,12 @@ class Format:
 def export(
     inventory: Inventory, path: str | Path, *, format: str | None = None, words: Names = None
 ) -> Path:
-    """Write a new file, or for `dataset` a folder. By default the name's ending gives the format.
+    """Write an inventory to a new file, or for `dataset` a folder, and return its path.
 
-    Usages go as `csv`, `tsv`, `jsonl`, `parquet`, `dataset` or a SemEval `key`; senses as `json`,
-    `markdown` or word2vec `vectors`.
+    Args:
+        format: For usages `csv`, `tsv`, `jsonl`, `parquet`, `dataset` or a SemEval `key`; for
+            senses `json`, `markdown` or word2vec `vectors`. By default the path's ending decides.
+        words: Only these words.
     """
     path = Path(path)
     format = format_of(path, format)
@@ -83,7 +85,7 @@ def as_text(inventory: Inventory, format: str) -> Iterable[str]:
     """Return an export in a text format, in pieces, for printing."""
     chosen = FORMATS[format]
     if chosen.senses_text:
-        return [chosen.senses_text(public(inventory))]
+        return [chosen.senses_text(public_inventory(inventory))]
     if chosen.usages_text:
         return chosen.usages_text(map(public_table, inventory.samples.batches()), inventory)
     raise WsiError(f"The format {format} is not printed. Name a new file with -o.")
@@ -99,6 +101,7 @@ def _write_text(pieces: Iterable[str], path: Path, encoding: str) -> Path:
 
 
 def format_of(path: Path | None, format: str | None) -> str:
+    """Return the name of a format: the one given, or else that of the path's ending, or csv."""
     name = (format or (path.suffix[1:] if path else "csv")).lower()
     for known, row in FORMATS.items():
         if name in (known, *row.endings):
@@ -109,6 +112,7 @@ def format_of(path: Path | None, format: str | None) -> str:
 
 
 def _markdown(inventory: Inventory) -> str:
+    """Return a dictionary with an entry for each word."""
     entries = [
         _markdown_entry(inventory.words[name], table) for name, table in inventory.by_word().items()
     ]
@@ -149,6 +153,7 @@ def _sheet(separator: str, tables: Tables, run: Inventory | None) -> Iterator[st
 
 
 def to_dataset(usages: pl.DataFrame) -> "datasets.Dataset":
+    """Return a table of usages as a Hugging Face dataset, with absolute paths shortened."""
     import datasets
 
     return datasets.Dataset.from_polars(public_table(usages))
@@ -156,23 +161,25 @@ def to_dataset(usages: pl.DataFrame) -> "datasets.Dataset":
 
 def _key(tables: Tables) -> Key:
     rows = (row for table in tables for row in table["word", "id", "sense"].drop_nulls().rows())
-    return Key.from_rows((key_field(w), key_field(id_), _token(sense)) for w, id_, sense in rows)
+    return Key.from_rows(
+        (key_field(w), key_field(id_), _escape_sense(sense)) for w, id_, sense in rows
+    )
 
 
-def _token(sense: str) -> str:
-    """What keys and vector files reserve is escaped as in a URL, so that ids stay unique."""
+def _escape_sense(sense: str) -> str:
+    """Escape, as in a URL, the characters that key and vector files reserve."""
     return re.sub(r"[\s/!]", lambda found: quote(found[0], safe=""), sense)
 
 
 def sense_vectors(inventory: Inventory) -> dict[str, np.ndarray]:
-    """Each sense's mean context, in one word space for all words and methods.
+    """Return each sense's mean context vector, in one word space for all words and methods.
 
-    What all contexts share is taken off, or any two senses would be much alike.
+    The component that all contexts share is removed, or any two senses would look alike.
     """
     space = inventory.space or WordSpace.of(
         next(iter(inventory.contexts(inventory.usages).values())).corpus
     )
-    usual = unit(np.exp(-space.rarity) * space.rarity @ space.topics)
+    common = unit(np.exp(-space.rarity) * space.rarity @ space.topics)
     vectors = {}
     for table in inventory.samples.batches():
         own = table.partition_by("word", as_dict=True)
@@ -181,13 +188,15 @@ def sense_vectors(inventory: Inventory) -> dict[str, np.ndarray]:
             labels = word.labels(own[name,])
             for place, sense in enumerate(word.ids):
                 mean = encoded[labels == place].mean(axis=0)
-                vectors[sense] = unit(mean - (mean @ usual) * usual)
+                vectors[sense] = unit(mean - (mean @ common) * common)
     return vectors
 
 
 def _word2vec_text(vectors: dict[str, np.ndarray]) -> str:
     lines = [f"{len(vectors)} {len(next(iter(vectors.values())))}"]
-    lines += [" ".join([_token(s), *(f"{x:.5f}" for x in row)]) for s, row in vectors.items()]
+    lines += [
+        " ".join([_escape_sense(s), *(f"{x:.5f}" for x in row)]) for s, row in vectors.items()
+    ]
     return "\n".join(lines) + "\n"
 
 
@@ -218,13 +227,19 @@ def output_folder(path: str | Path, kind: str) -> Iterator[Path]:
 
 
 def graph_text(graph: networkx.Graph, format: str = "graphml") -> str:
-    """GraphML with all attributes, or a tab-separated line for each edge: two ends and a number."""
+    """Return a graph as `graphml`, or as `edges`: tab-separated lines of two nodes and a weight.
+
+    >>> graph_text(networkx.Graph([("river", "shore", {"weight": 2})]), "edges").split()
+    ['river', 'shore', '2']
+    """
     if format not in GRAPH_FORMATS:
         raise unknown("graph format", format, GRAPH_FORMATS)
-    graph = networkx.relabel_nodes(graph, _inert)
+    graph = networkx.relabel_nodes(graph, _xml_safe)
     if format == "graphml":
         for _, attributes in graph.nodes(data=True):
-            attributes.update({k: _inert(v) for k, v in attributes.items() if isinstance(v, str)})
+            attributes.update(
+                {k: _xml_safe(v) for k, v in attributes.items() if isinstance(v, str)}
+            )
         return "\n".join(networkx.generate_graphml(graph, named_key_ids=True)) + "\n"
     text = io.StringIO()
     csv.writer(text, "excel-tab", lineterminator="\n").writerows(
@@ -234,5 +249,5 @@ def graph_text(graph: networkx.Graph, format: str = "graphml") -> str:
     return text.getvalue()
 
 
-def _inert(text: object) -> str:
+def _xml_safe(text: object) -> str:
     return plain(str(text)).translate(_NOT_XML)

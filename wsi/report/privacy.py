@@ -15,7 +15,7 @@ from wsi.inventory.inventory import Inventory
 from wsi.inventory.word import Word
 
 _PARTS_OF_SPEECH = {"n", "v", "a", "r", "x", None}
-_DOCUMENTS_A_VALUE, _LONGEST_VALUE, _MOST_FIELDS = 2, 40, 20
+_MIN_DOCUMENTS_PER_VALUE, _MAX_VALUE_LENGTH, _MAX_FIELDS = 2, 40, 20
 # Both lists of words in fields' names are model-written.
 _CATEGORY_NAMES = re.compile(
     r"year|decade|century|period|era|epoch|month|quarter|season|date|wave|genre|subgenre|register"
@@ -40,25 +40,25 @@ _YEAR_OR_MONTH = re.compile(r"(?:1[5-9]|20)\d\d(?:s|\.0|-[01]\d)?")
 
 
 def available_fields(usages: pl.DataFrame) -> list[str]:
-    """The metadata fields, with `pos`, which in a run of version 0.2 may be one of them."""
+    """Return the fields that a page may hold: the metadata, and `pos` if there is one."""
     return [*Inventory.metadata(usages), *(["pos"] if "pos" in usages.columns else [])]
 
 
 def has_parts_of_speech(usages: pl.DataFrame) -> bool:
-    """Whether the column `pos` is the targets' part of speech, and not the documents' metadata."""
+    """Whether `pos` holds parts of speech. In a run of version 0.2 it may be metadata."""
     return "pos" in usages.columns and set(usages["pos"].unique()) <= _PARTS_OF_SPEECH
 
 
 def named_fields(wanted: str | Sequence[str], known: list[str]) -> tuple[list[str], list[str]]:
-    """The fields that a user named, as the run spells them, and the names that it lacks."""
-    meanings: dict[str, list[str]] = {"": [], "none": [], "all": known}
-    meanings |= {fold(name).removeprefix("document_"): [name] for name in known}
-    meanings |= {fold(name): [name] for name in known} | {name: [name] for name in known}
-    meanings.setdefault("document", [])  # A page always has the documents' names.
+    """Resolve a user's field names. Returns the fields meant, and the names that match none."""
+    aliases: dict[str, list[str]] = {"": [], "none": [], "all": known}
+    aliases |= {fold(name).removeprefix("document_"): [name] for name in known}
+    aliases |= {fold(name): [name] for name in known} | {name: [name] for name in known}
+    aliases.setdefault("document", [])  # A page always has the documents' names.
     found, absent = [], []
     for text in [wanted] if isinstance(wanted, str) else wanted:
-        for name in [text] if text in meanings else map(str.strip, text.split(",")):
-            if (fields := meanings.get(name, meanings.get(fold(name)))) is None:
+        for name in [text] if text in aliases else map(str.strip, text.split(",")):
+            if (fields := aliases.get(name, aliases.get(fold(name)))) is None:
                 absent.append(name)
             found += fields or []
     return list(dict.fromkeys(found)), absent
@@ -67,26 +67,27 @@ def named_fields(wanted: str | Sequence[str], known: list[str]) -> tuple[list[st
 def choose_fields(
     usages: pl.DataFrame, wanted: str | Sequence[str] | None, language: str
 ) -> list[str]:
-    """The fields that are `wanted`, or by default the categories that group many documents."""
+    """Return the `wanted` fields, or by default the categories that identify nobody."""
     known = available_fields(usages)
     if wanted is not None:
         found, absent = named_fields(wanted, known)
         if absent:
             raise unknown("field", absent[0], [*known, "none", "all"])
         return found
-    return [name for name in known if _is_category(usages, name, language)][:_MOST_FIELDS]
+    return [name for name in known if _is_category(usages, name, language)][:_MAX_FIELDS]
 
 
 def _is_category(usages: pl.DataFrame, name: str, language: str) -> bool:
+    """Whether a field groups documents, and neither its name nor its values look personal."""
     words = re.findall(r"[^\W\d_]+", fold(name))
     if any(map(_PERSONAL_NAMES.fullmatch, words)):
         return False
     value = pl.selectors.by_name(name).as_expr().cast(pl.String).replace("", None)
     documents = usages.select("document", value=value).drop_nulls().unique()
     values = documents["value"].unique().to_list()
-    if not 0 < len(values) * _DOCUMENTS_A_VALUE <= len(documents):
+    if not 0 < len(values) * _MIN_DOCUMENTS_PER_VALUE <= len(documents):
         return False
-    if any(len(value) > _LONGEST_VALUE or _IDENTIFIER.search(value) for value in values):
+    if any(len(value) > _MAX_VALUE_LENGTH or _IDENTIFIER.search(value) for value in values):
         return False
     return (
         any(map(_CATEGORY_NAMES.fullmatch, words))
@@ -104,7 +105,10 @@ def _is_common_word(value: str, language: str) -> bool:
 
 
 def public_table(usages: pl.DataFrame) -> pl.DataFrame:
-    """Metadata such as `/wiki/Bank` stays whole: a path starts in a folder that exists."""
+    """Return the table with absolute paths cut to their file and folder.
+
+    In metadata, a value such as `/wiki/Bank` is kept whole, as its first folder does not exist.
+    """
     columns = usages.to_dict()
     for name in ("document", *Inventory.metadata(usages)):
         if name in columns and columns[name].dtype == pl.String:
@@ -123,8 +127,8 @@ def _is_local(top: str) -> bool:
     return is_windows_or_home or (bool(top.strip("/")) and os.path.isdir(top))  # noqa: PTH112
 
 
-def public(inventory: Inventory) -> Inventory:
-    """With the sources of examples shortened, and the paths of models and vectors."""
+def public_inventory(inventory: Inventory) -> Inventory:
+    """Return the inventory with the paths in its examples and settings shortened."""
     words = {name: _public_word(word) for name, word in inventory.words.items()}
     return replace(inventory, words=words, settings=_public_setting(inventory.settings))
 

@@ -1,4 +1,4 @@
-"""What the page shows of an evaluation."""
+"""Build the explorer's page for an evaluation."""
 
 import json
 from collections import Counter
@@ -21,13 +21,13 @@ from wsi.runtime.folders import REPORT, read_manifest
 
 
 def scorecard(study: Study) -> Page:
-    """The scores of a study and, on a benchmark, each word's clusters and usages."""
+    """Return a page of a study's scores and, on a benchmark, each word's clusters and usages."""
     listed, words = [], []
     if benchmark := study.benchmark:
         evaluation = study.evaluations[0]
         scores = {result.name: result.by_word() for result in evaluation.results}
         tables = benchmark.instances.partition_by("word", as_dict=True)
-        most = explorer.lines_a_word([len(gold) for gold in evaluation.gold.words.values()])
+        most = explorer.lines_per_word([len(gold) for gold in evaluation.gold.words.values()])
         for word, gold in evaluation.gold.words.items():
             own = [(name, by_word[word]) for name, by_word in scores.items()]
             senses = Counter(str(heaviest(answer)) for answer in gold.values()).most_common()
@@ -41,13 +41,13 @@ def scorecard(study: Study) -> Page:
                 }
             )
             table = tables.get((word,), benchmark.instances.clear())
-            data = _word(evaluation, word, [sense for sense, _ in senses], table, most)
+            data = _word_data(evaluation, word, [sense for sense, _ in senses], table, most)
             words.append(embedded(data | {"scores": own}))
     return Page.of(_overview(study) | {"words": listed}, words)
 
 
 def saved_scorecard(folder: Path) -> Page:
-    """The page of a saved evaluation. Only the page in its folder has the words and usages."""
+    """Rebuild the page of a saved evaluation. Words and usages come from its earlier page."""
     saved = read_manifest(folder, "evaluation", FORMAT)
     index, *words = data_of(folder / REPORT) or ["{}"]
     earlier = json.loads(index)
@@ -84,7 +84,7 @@ def _overview(study: Study) -> dict[str, Any]:
     }
 
 
-def _word(
+def _word_data(
     evaluation: Evaluation, word: str, senses: list[str], table: pl.DataFrame, most: int
 ) -> dict[str, Any]:
     gold = evaluation.gold.words[word]
@@ -92,9 +92,9 @@ def _word(
     truth = [str(heaviest(gold[id_])) for id_ in table["id"]]
     given = (system.key.words.get(word, {}) for system in evaluation.systems)
     answers = [[heaviest(own.get(id_, ())) or "no answer" for id_ in table["id"]] for own in given]
-    # Each cell of each system's table gets some lines.
+    # Sample so that every cell of every confusion matrix has some lines.
     cells = np.array([repr(cell) for cell in zip(truth, *answers, strict=True)])
-    rows = explorer.sampled(cells, most, []).tolist()
+    rows = explorer.sample_rows(cells, most, []).tolist()
     systems = []
     for system, labels in zip(evaluation.systems, answers, strict=True):
         counts = evaluation.confusion(word, system.name)
@@ -107,7 +107,7 @@ def _word(
                 "labels": [places[labels[row]] for row in rows],
             }
         )
-    shown = table[rows].select("id", *explorer.contexts(short=False)).to_dict(as_series=False)
+    shown = table[rows].select("id", *explorer.short_contexts(short=False)).to_dict(as_series=False)
     named = [truth[row] for row in rows]
     return {
         "gold": senses,

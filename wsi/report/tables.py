@@ -1,4 +1,4 @@
-"""An evaluation as tables for the terminal, Markdown or LaTeX, or as JSON."""
+"""Scores and comparisons as tables for the terminal, Markdown or LaTeX, and scores as JSON."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -28,7 +28,7 @@ _LATEX = {
 
 @dataclass(frozen=True)
 class Table:
-    """Text in cells, of which the first in each row is its name."""
+    """A table of text, with a title above and notes below. A row's first cell is its name."""
 
     title: str
     header: Sequence[str]
@@ -36,7 +36,7 @@ class Table:
     notes: Sequence[str] = ()
 
     def print(self) -> None:
-        """Print in as many blocks of columns as the terminal's width calls for."""
+        """Print the table, split into blocks of columns if the terminal is too narrow."""
         from rich import box
         from rich.cells import cell_len
         from rich.table import Column
@@ -50,7 +50,7 @@ class Table:
             for title, *cells in zip(header, *rows, strict=True)
         ]
         terminal.print(plain(self.title), style="bold")
-        for block in _blocks(widths, room):
+        for block in _column_blocks(widths, room):
             columns = [
                 Column(
                     header[c],
@@ -68,6 +68,8 @@ class Table:
             terminal.print(plain(note), soft_wrap=True)
 
     def to_markdown(self) -> str:
+        """Return the title, table and notes as Markdown."""
+
         def escaped(text: str) -> str:
             return markdown_text(text.strip())
 
@@ -77,7 +79,7 @@ class Table:
         return "\n\n".join([f"**{escaped(self.title)}**", grid, *map(escaped, self.notes)]) + "\n"
 
     def to_latex(self) -> str:
-        """A table that needs no package, with the notes in its caption."""
+        """Return a LaTeX table that needs no package, with the notes in its caption."""
 
         def escaped(text: str) -> str:
             return plain(text).strip().translate(str.maketrans(_LATEX))
@@ -92,7 +94,8 @@ class Table:
         return "\n".join(lines) + "\n"
 
 
-def _blocks(widths: Sequence[int], room: int) -> Iterator[list[int]]:
+def _column_blocks(widths: Sequence[int], room: int) -> Iterator[list[int]]:
+    """Yield lists of columns that fit in `room`. Each starts with the column of names."""
     block = [0]
     for column in range(1, len(widths)):
         if len(block) > 1 and sum(widths[c] for c in [*block, column]) > room:
@@ -116,7 +119,7 @@ def tabulate(result: "Study | Evaluation | Comparison") -> list[Table]:
 
 
 def summary_table(evaluation: Evaluation) -> Table:
-    """A row for each system, with its intervals below it, and one for each baseline."""
+    """Tabulate each system's scores and intervals, and each baseline's scores."""
     measures, gold = evaluation.measures, evaluation.gold
     rows = []
     for result in evaluation.results:
@@ -137,6 +140,7 @@ def summary_table(evaluation: Evaluation) -> Table:
 
 
 def difference_table(evaluation: Evaluation, name: str, other: str) -> Table:
+    """Tabulate the system `name` minus the system `other`, with intervals and p-values."""
     differences = evaluation.compare(name, other)
     rows = [
         [title, percent(found.value), percent_range(found.interval), f"{found.p_value:.3f}"]
@@ -147,7 +151,7 @@ def difference_table(evaluation: Evaluation, name: str, other: str) -> Table:
 
 
 def word_table(evaluation: Evaluation) -> Table:
-    """The first system's scores for each word."""
+    """Tabulate the first system's scores for each word."""
     system = evaluation.systems[0]
     rows = [
         [word, str(len(evaluation.gold.words[word])), f"{scores['senses']:.0f}"]
@@ -159,7 +163,7 @@ def word_table(evaluation: Evaluation) -> Table:
 
 
 def confusion_table(evaluation: Evaluation, word: str) -> Table:
-    """The first system's clusters of one word against the gold senses."""
+    """Tabulate the first system's clusters of one word against the gold senses."""
     counts = evaluation.confusion(word)
     senses = sorted({sense for row in counts.values() for sense in row})
     rows = [
@@ -169,8 +173,8 @@ def confusion_table(evaluation: Evaluation, word: str) -> Table:
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
-    """The first system's entry at the top, then `results`: every system's and baseline's."""
-    results = [_entry(result, evaluation.parts_of_speech) for result in evaluation.results]
+    """Return what `wsi score --json` prints: the first system's figures, then all `results`."""
+    results = [_result_json(result, evaluation.parts_of_speech) for result in evaluation.results]
     return {
         "benchmark": evaluation.benchmark,
         "words": len(evaluation.gold.words),
@@ -183,7 +187,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def _entry(result: Result, parts_of_speech: Sequence[str]) -> dict[str, Any]:
+def _result_json(result: Result, parts_of_speech: Sequence[str]) -> dict[str, Any]:
     return {
         "method": result.name,
         "baseline": result.audit is None,
@@ -224,15 +228,17 @@ def _notes(evaluation: Evaluation) -> Iterator[str]:
 
 
 def percent(fraction: float | None) -> str:
+    """Format a fraction as a percentage with one decimal."""
     return "n/a" if fraction is None else f"{100 * fraction:z.1f}"
 
 
 def percent_range(interval: Interval | None) -> str:
+    """Format an interval as two percentages."""
     return "..".join(map(percent, interval)) if interval else "n/a"
 
 
 def study_tables(study: Study, *, per_word: bool = False) -> list[Table]:
-    """The methods beside the baselines and, with `per_word`, the first method's words."""
+    """Tabulate the methods and baselines and, with `per_word`, the first method's words."""
     has_seeds = bool(study.results[0].deviations)
     title, notes = study.title, ["Scores are percentages."]
     counts = {"Senses": [row.senses_per_word for row in study.results]}
@@ -268,7 +274,7 @@ def _major_senses(study: Study) -> list[float]:
 
 
 def study_json(study: Study) -> dict[str, Any]:
-    """Scores, intervals and numbers of senses are those of the mean over the seeds."""
+    """Return what `wsi evaluate --json` prints. Its figures are means over the seeds."""
     results = [asdict(row) for row in study.results]
     document: dict[str, Any] = {"benchmark": study.title}
     if study.evaluations:
@@ -288,7 +294,7 @@ def _mean_scores(study: Study, method: str, part_of_speech: str) -> dict[str, fl
 
 
 def change_tables(comparison: "Comparison", *, limit: int | None = None) -> list[Table]:
-    """The ranking, and the shares of the first words that differ significantly."""
+    """Tabulate the first `limit` words of a comparison, then the top significant words' shares."""
     shown = comparison.words[:limit]
     rows = [
         [

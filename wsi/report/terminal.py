@@ -1,4 +1,4 @@
-"""Writing to a terminal. Users' text goes through `plain`, so that it stays text."""
+"""Print progress, senses and concordances. Users' text goes through `plain`, to stay text."""
 
 import errno
 import json
@@ -36,7 +36,7 @@ Part = str | tuple[str, str]  # Text, perhaps with its style.
 Line = list[Part]
 
 
-class _Tolerant:
+class _PipeTolerantStream:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 
@@ -55,19 +55,21 @@ class _Tolerant:
 
 
 def ignoring_closed_pipe(stream: TextIO) -> TextIO:
-    """The stream, which drops what is written to it once its pipe is closed."""
-    return cast(TextIO, _Tolerant(stream))
+    """Wrap a stream so that, once its pipe is closed, writes are dropped and do not raise."""
+    return cast(TextIO, _PipeTolerantStream(stream))
 
 
 def redirect_to_devnull(stream: TextIO) -> None:
-    """Send the rest of the stream nowhere, including what it has buffered."""
+    """Discard all further output to the stream, including what it has buffered."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
 def exit_on_error() -> Iterator[None]:
-    """For a script that prints between its stages: it outlives a closed pipe, and a user's
-    mistake ends it with one message."""
+    """Run a script's block as the commands run: a user's mistake exits with one message.
+
+    The block also goes on if the reader of its output closes the pipe, as `head` does.
+    """
     with (
         redirect_stdout(ignoring_closed_pipe(sys.stdout)),
         redirect_stderr(ignoring_closed_pipe(sys.stderr)),
@@ -78,11 +80,13 @@ def exit_on_error() -> Iterator[None]:
             sys.exit(f"Error: {plain(str(error))}")
 
 
-class _Handler(logging.Handler):
+class _ProgressHandler(logging.Handler):
+    """Prints warnings, and shows other messages as one progress line that is redrawn."""
+
     def __init__(self) -> None:
         super().__init__()
         self._live = sys.stderr.isatty()
-        self._shown = 0  # The length of the live line.
+        self._shown = 0  # The length of the progress line on the screen.
         self._last = time.monotonic()
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -104,15 +108,16 @@ class _Handler(logging.Handler):
 
 
 def clear_progress() -> None:
-    """Wipe the live line, before results are printed."""
+    """Erase the progress line, before results are printed."""
     for handler in logging.getLogger("wsi").handlers:
-        if isinstance(handler, _Handler):
+        if isinstance(handler, _ProgressHandler):
             handler.clear()
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    log, handler = logging.getLogger("wsi"), _Handler()
+    """Show the progress and warnings of the logger `wsi` on standard error, within the block."""
+    log, handler = logging.getLogger("wsi"), _ProgressHandler()
     level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
@@ -126,23 +131,24 @@ def showing_progress() -> Iterator[None]:
 
 
 def console() -> Console:
-    """A console that reads no markup in what it prints."""
+    """Erase the progress line, and return a console that reads no markup in what it prints."""
     clear_progress()
     return Console(markup=False, emoji=False, highlight=False)
 
 
 def print_json(value: Any) -> None:
+    """Print a value as indented JSON."""
     clear_progress()
     print(json.dumps(value, indent=1))
 
 
 def width(text: str) -> int:
-    """In a terminal's cells, of which a Chinese character takes two and an accent none."""
+    """Return the text's width in cells: two for a Chinese character, none for an accent."""
     return len(text) if text.isascii() else cell_len(text)
 
 
-def fitted(text: str, cells: int) -> str:
-    """The text, cut or padded on the right."""
+def pad_or_cut(text: str, cells: int) -> str:
+    """Return the text cut or padded on the right to this width."""
     return text[:cells].ljust(cells) if text.isascii() else set_cell_size(text, cells)
 
 
@@ -152,18 +158,20 @@ def wrapped(columns: int, indent: int, *parts: Part) -> Iterator[Line]:
     start = 0
     while start < len(text):
         end = _break(text, start, room)
-        yield [" " * indent, *_between(parts, start, start + len(text[start:end].rstrip()))]
+        yield [" " * indent, *_slice_parts(parts, start, start + len(text[start:end].rstrip()))]
         start = len(text) - len(text[end:].lstrip())
 
 
 def shortened(line: Line, columns: int) -> Line:
+    """Cut a line that is wider than `columns`, and end it with an ellipsis."""
     text = "".join(map(_text, line))
     if width(text) <= columns:
         return line
-    return [*_between(line, 0, len(fitted(text, columns - 1).rstrip())), "…"]
+    return [*_slice_parts(line, 0, len(pad_or_cut(text, columns - 1).rstrip())), "…"]
 
 
 def print_lines(terminal: Console, lines: Iterable[Line]) -> None:
+    """Print lines of styled parts as they are."""
     if terminal.color_system:
         segments = [_segment(part) for line in lines for part in (*line, "\n")]
     else:
@@ -172,19 +180,20 @@ def print_lines(terminal: Console, lines: Iterable[Line]) -> None:
 
 
 def print_indented(terminal: Console, indent: int, *parts: Part) -> None:
+    """Print styled parts as one indented, wrapped paragraph."""
     print_lines(terminal, wrapped(terminal.width, indent, *parts))
 
 
 def _break(text: str, start: int, room: int) -> int:
     if width(text[start:]) <= room:
         return len(text)
-    end = start + len(fitted(text[start:], room).rstrip())
+    end = start + len(pad_or_cut(text[start:], room).rstrip())
     space = text.rfind(" ", start + 1, end + 1)
     return space if space > 0 else max(end, start + 1)
 
 
-def _between(parts: Iterable[Part], start: int, end: int) -> Iterator[Part]:
-    """What these characters of the parts' whole text keep of each."""
+def _slice_parts(parts: Iterable[Part], start: int, end: int) -> Iterator[Part]:
+    """Yield the characters start:end of the parts' joined text, with their styles."""
     for part in parts:
         text = _text(part)
         if kept := text[max(start, 0) : max(end, 0)]:
@@ -201,6 +210,7 @@ def _segment(part: Part) -> Segment:
 
 
 def print_entries(entries: Iterable["Entry"]) -> None:
+    """Print each word's senses with their keywords, WordNet senses and examples."""
     terminal = console()
     columns = terminal.width
     for entry in entries:
@@ -236,21 +246,22 @@ def _entry_lines(entry: "Entry", columns: int) -> Iterator[Line]:
 
 
 def print_overview(entries: Iterable["Entry"]) -> None:
-    """A line for each word and for each sense, without examples."""
+    """Print a line for each word and for each sense, without examples."""
     clear_progress()
     for entry in entries:
         print(repr(entry))
 
 
 def print_concordance(usages: Iterable[Mapping[str, Any]], uncertain: Collection[str] = ()) -> None:
-    """A line for each usage, aligned on the target.
+    """Print a line for each usage, aligned on the target.
 
-    The WordNet key gets a question mark if the sense is possibly new, or among the `uncertain`.
+    `usages` are rows of a tagged table, as from `table.iter_rows(named=True)`. A WordNet key gets a
+    question mark if its sense is possibly new, or among the `uncertain`.
     """
     terminal, rest = console(), iter(usages)
-    while some := list(islice(rest, _LINES_AT_ONCE)):
+    while batch := list(islice(rest, _LINES_AT_ONCE)):
         print_lines(
-            terminal, _concordance(some, uncertain, terminal.width, cut=terminal.is_terminal)
+            terminal, _concordance(batch, uncertain, terminal.width, cut=terminal.is_terminal)
         )
 
 
@@ -259,11 +270,11 @@ def _concordance(
 ) -> Iterator[Line]:
     from wsi.inventory.descriptions import source  # Too slow to import for `wsi --help`.
 
-    senses = _aligned([usage["sense"] or "(none)" for usage in usages], _SENSE_WIDTH)
-    keys = _aligned([_wordnet_key(usage, uncertain) for usage in usages], 0)
+    senses = _pad_to_widest([usage["sense"] or "(none)" for usage in usages], _SENSE_WIDTH)
+    keys = _pad_to_widest([_wordnet_key(usage, uncertain) for usage in usages], 0)
     side = max((columns - width(senses[0] + keys[0]) - _OTHER_COLUMNS) // 2, _MIN_CONTEXT)
     for usage, sense, key in zip(usages, senses, keys, strict=True):
-        left, target = _squeezed(usage["left"])[-side:], f"[{_squeezed(usage['target'])}]"
+        left, target = _single_spaced(usage["left"])[-side:], f"[{_single_spaced(usage['target'])}]"
         while (spare := side - width(left)) < 0:
             left = left[max(-spare // 2, 1) :]
         room = max(side + _TARGET_WIDTH - width(target), 0)
@@ -271,7 +282,7 @@ def _concordance(
             (sense, "cyan"),
             f" {usage['probability'] or 0:.2f} {key}{' ' * spare}{left}",
             (target, "bold"),
-            fitted(_squeezed(usage["right"])[: 2 * room], room),
+            pad_or_cut(_single_spaced(usage["right"])[: 2 * room], room),
             (f"  {plain(source(usage))}", "dim"),
         ]
         yield shortened(line, columns) if cut else line
@@ -286,15 +297,15 @@ def _wordnet_key(usage: Mapping[str, Any], uncertain: Collection[str]) -> str:
     return f"{usage['sense_key'] or ''}{'?' if is_doubtful else ''} "
 
 
-def _aligned(cells: list[str], least: int) -> list[str]:
+def _pad_to_widest(cells: list[str], least: int) -> list[str]:
     shown = {cell: plain(cell) for cell in set(cells)}
     widest = max(least, *map(width, shown.values()))
-    padded = {cell: fitted(text, widest) for cell, text in shown.items()}
+    padded = {cell: pad_or_cut(text, widest) for cell, text in shown.items()}
     return [padded[cell] for cell in cells]
 
 
-def _squeezed(text: str) -> str:
-    """On one line. The indentation of hard-wrapped text would crowd out the words."""
+def _single_spaced(text: str) -> str:
+    """Return the text on one line, with runs of spaces collapsed."""
     if not text.isprintable():
         text = plain(text)
     while "  " in text:

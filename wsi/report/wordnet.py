@@ -1,11 +1,11 @@
-"""Rankings of WordNet senses, and their scores, for people to read."""
+"""Print rankings of WordNet senses, and tabulate their scores."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from wsi.corpus.keys import Key
 from wsi.corpus.sense_tagged import SenseTagged
 from wsi.evaluation.wordnet_scores import (
-    LEAST_COUNT,
+    MIN_TAG_COUNT,
     Agreement,
     Counts,
     counts_in,
@@ -20,10 +20,11 @@ from wsi.wordnet.lexicon import Lexicon
 from wsi.wordnet.ranking import Ranking, Rankings, Shift
 
 _VOTERS_SHOWN = 8
-_CLASSES = {"n": "noun", "v": "verb", "a": "adjective", "r": "adverb"}
+_POS_NAMES = {"n": "noun", "v": "verb", "a": "adjective", "r": "adverb"}
 
 
 def print_rankings(rankings: Iterable[Ranking], *, briefly: bool) -> None:
+    """Print each word's senses with their voters, or `briefly` one plain line for each sense."""
     terminal = console()
     for ranking in rankings:
         if briefly:  # Wrapping and colouring thousands of words takes longer than ranking them.
@@ -40,6 +41,7 @@ def print_rankings(rankings: Iterable[Ranking], *, briefly: bool) -> None:
 
 
 def print_shifts(shifts: Sequence[Shift], compared: int, names: tuple[str, str]) -> None:
+    """Print the words whose leading sense differs between the two corpora in `names`."""
     terminal = console()
     terminal.print(f"The leading sense differs for {len(shifts):,} of {counted(compared, 'word')}.")
     for shift in shifts:
@@ -50,20 +52,22 @@ def print_shifts(shifts: Sequence[Shift], compared: int, names: tuple[str, str])
 
 
 def dominance_table(systems: Mapping[str, Rankings], counts: Counts) -> Table:
+    """Tabulate each system's `score_dominance`."""
     scores = {name: score_dominance(rankings, counts) for name, rankings in systems.items()}
     rows = [
         [name, percent(found.types), percent(found.tokens), f"{found.divergence:.3f}"]
         for name, found in scores.items()
     ]
-    classes = {_CLASSES.get(word[-1], "word") for word in counts}
+    classes = {_POS_NAMES.get(word[-1], "word") for word in counts}
     words = counted(len(counts), f"polysemous {classes.pop() if len(classes) == 1 else 'word'}")
-    title = f"{words} with {LEAST_COUNT} tags or more"
+    title = f"{words} with {MIN_TAG_COUNT} tags or more"
     return Table(title, ["System", "Types", "Tokens", "Divergence"], rows)
 
 
 def tagger_table(systems: Mapping[str, Rankings], text: SenseTagged, lexicon: Lexicon) -> Table:
+    """Tabulate each system's `score_as_tagger`, overall and by part of speech."""
     parts = {"All": text.gold}
-    for pos, name in _CLASSES.items():
+    for pos, name in _POS_NAMES.items():
         if words := {word: found for word, found in text.gold.words.items() if word[-1] == pos}:
             parts[f"{name.title()}s"] = Key(words)
     rows = [
@@ -77,12 +81,14 @@ def tagger_table(systems: Mapping[str, Rankings], text: SenseTagged, lexicon: Le
 def text_tables(
     systems: Mapping[str, Rankings], text: SenseTagged, lexicon: Lexicon
 ) -> list[Table]:
+    """Return the tables of `wsi rank --gold`."""
     counts = scorable(counts_in(text.gold, lexicon), lexicon)
     by_word = [dominance_table(systems, counts)] if counts else []
     return [*by_word, tagger_table(systems, text, lexicon)]
 
 
 def print_agreement(found: Agreement) -> None:
+    """Print the precision and recall of a run's senses, if WordNet has any of its words."""
     if found.words:
         console().print(
             f"By their keywords alone, as in Pantel and Lin (2002): precision of senses "

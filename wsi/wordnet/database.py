@@ -36,7 +36,7 @@ FILES = [
 DEBIAN = Path("/usr/share/wordnet")
 URL = "https://wordnetcode.princeton.edu/3.0/WordNet-3.0.tar.gz"
 SHA256 = "640db279c949a88f61f851dd54ebbb22d003f8b90b85267042ef85a3781d3a52"
-_LARGEST_ARCHIVE = 1 << 26
+_MAX_DOWNLOAD_BYTES = 1 << 26
 _REMEDY = (
     "Install it with `apt install wordnet-base` or `python -m nltk.downloader wordnet`, "
     "or name the folder that holds data.noun with --wordnet."
@@ -69,7 +69,7 @@ _EXAMPLES_START = re.compile(r'[;:]\s*"')
 
 
 def locate(given: str | Path | None = None) -> Folder:
-    """The database: the one given, NLTK's, Debian's, or else a copy downloaded once."""
+    """Return the database's folder: the one given, NLTK's, Debian's, or a copy downloaded once."""
     if given is not None:
         if found := _database_in(Path(given).expanduser()):
             return found
@@ -80,7 +80,7 @@ def locate(given: str | Path | None = None) -> Folder:
 
 
 def nltk_places() -> Iterator[Path]:
-    """Where NLTK's downloader leaves WordNet. Asking NLTK would take a second, and NLTK."""
+    """Yield the paths where NLTK's downloader may have put WordNet, without importing NLTK."""
     roots = [Path(root) for root in os.environ.get("NLTK_DATA", "").split(os.pathsep) if root]
     prefix = Path(sys.prefix)
     parents = [Path.home(), prefix, prefix / "share", prefix / "lib"]
@@ -112,7 +112,7 @@ def _download(folder: Path) -> Path:
     log.warning("Downloading WordNet 3.0 (12 MB) from %s", URL)
     try:
         with urlopen(URL, timeout=20) as response:
-            content = response.read(_LARGEST_ARCHIVE)
+            content = response.read(_MAX_DOWNLOAD_BYTES)
     except (OSError, HTTPException) as error:
         raise WsiError(
             f"WordNet is not installed, and downloading it failed ({error}). {_REMEDY}"
@@ -135,28 +135,30 @@ class _Synset(NamedTuple):
     address: Address
     type_number: int
     category: int
-    words: list[tuple[str, int]]  # Each with its lexicographer's number.
+    words: list[tuple[str, int]]  # Each lemma with its lex_id.
     pointers: list[tuple[str, Address]]
     gloss: str
 
 
 def read_version(folder: Folder) -> str:
+    """Return the version in the header of data.noun, such as "3.0", or "unknown"."""
     with (folder / "data.noun").open("rb") as file:
         named = re.search(rb"Word[Nn]et (\d[\w.+-]*)", file.read(4000))
     return named[1].decode() if named else "unknown"
 
 
 def check_complete(folder: Folder) -> None:
+    """Raise `WsiError` if the folder lacks one of the database's files."""
     if missing := [name for name in FILES if not (folder / name).is_file()]:
         raise WsiError(f"The WordNet in {folder} lacks {missing[0]}. Install or unpack it again.")
 
 
 def read_tables(folder: Folder) -> dict[str, pl.DataFrame]:
-    """The tables that `Lexicon` describes."""
+    """Parse the database into the tables `synsets`, `senses`, `links` and `exceptions`."""
     synsets = [
         synset
         for part in PARTS_OF_SPEECH.values()
-        for synset in _read(folder, f"data.{part}", _parse_synset)
+        for synset in _parse_lines(folder, f"data.{part}", _parse_synset)
     ]
     rows = {synset.address: row for row, synset in enumerate(synsets)}
     try:
@@ -165,41 +167,46 @@ def read_tables(folder: Folder) -> dict[str, pl.DataFrame]:
             for row, synset in enumerate(synsets)
             for relation, target in synset.pointers
         }
-        senses = _senses(folder, synsets, rows)
+        senses = _sense_table(folder, synsets, rows)
     except KeyError as error:
         raise WsiError(
             f"The WordNet in {folder} is cut off or of mixed versions: its files disagree "
             f"about {error.args[0]}. Install or unpack it again."
         ) from None
     described = [
-        (*s.address, s.category, [word.replace("_", " ") for word, _ in s.words], *_split(s.gloss))
+        (
+            *s.address,
+            s.category,
+            [word.replace("_", " ") for word, _ in s.words],
+            *_split_gloss(s.gloss),
+        )
         for s in synsets
     ]
     exceptions = [
         (pos, form.replace("_", " "), base.replace("_", " "))
         for pos, part in PARTS_OF_SPEECH.items()
-        for form, *bases in _read(folder, f"{part}.exc", str.split)
+        for form, *bases in _parse_lines(folder, f"{part}.exc", str.split)
         for base in bases
     ]
     return {
-        "synsets": _table(described, "pos offset category words definition examples"),
+        "synsets": _frame(described, "pos offset category words definition examples"),
         "senses": senses,
-        "links": _table(sorted(links), "source relation target"),
-        "exceptions": _table(exceptions, "pos form base"),
+        "links": _frame(sorted(links), "source relation target"),
+        "exceptions": _frame(exceptions, "pos form base"),
     }
 
 
-def _table(rows: list, columns: str) -> pl.DataFrame:
+def _frame(rows: list, columns: str) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=columns.split(), orient="row")
 
 
-def _read(folder: Folder, name: str, parse: Callable[[str], Parsed]) -> Iterator[Parsed]:
+def _parse_lines(folder: Folder, name: str, parse: Callable[[str], Parsed]) -> Iterator[Parsed]:
     try:
         text = (folder / name).read_bytes().decode("utf-8-sig", "replace")
     except (zipfile.BadZipFile, zlib.error) as error:
         raise damaged(str(folder / name), error) from None
     for number, line in enumerate(text.splitlines(), 1):
-        if line.strip() and not line.startswith("  "):  # The licence is indented.
+        if line.strip() and not line.startswith("  "):  # The licence's lines are indented.
             try:
                 yield parse(line)
             except (ValueError, IndexError, KeyError):
@@ -227,8 +234,8 @@ def _address(kind: str, offset: str) -> Address:
     return "a" if kind == "s" else kind, int(offset)
 
 
-def _split(gloss: str) -> tuple[str, str]:
-    """A gloss's definition and its examples."""
+def _split_gloss(gloss: str) -> tuple[str, str]:
+    """Split a gloss into its definition and its examples."""
     start = _EXAMPLES_START.search(gloss)
     return (gloss[: start.start()], gloss[start.end() - 1 :]) if start else (gloss, "")
 
@@ -243,12 +250,13 @@ def _parse_count(line: str) -> tuple[str, int]:
     return _POSITION_MARK.sub("", key), int(count)
 
 
-def _senses(folder: Folder, synsets: list[_Synset], rows: dict[Address, int]) -> pl.DataFrame:
-    counts = dict(_read(folder, "cntlist.rev", _parse_count))
+def _sense_table(folder: Folder, synsets: list[_Synset], rows: dict[Address, int]) -> pl.DataFrame:
+    """Build `Lexicon.senses`. Raises KeyError where the index and data files disagree."""
+    counts = dict(_parse_lines(folder, "cntlist.rev", _parse_count))
     senses = []
     for pos, part in PARTS_OF_SPEECH.items():
         of_part = []
-        for lemma, addresses in _read(folder, f"index.{part}", _parse_index):
+        for lemma, addresses in _parse_lines(folder, f"index.{part}", _parse_index):
             for number, address in enumerate(addresses, 1):
                 synset = synsets[rows[address]]
                 spellings = [word for word in synset.words if word[0].lower() == lemma]
@@ -264,8 +272,8 @@ def _senses(folder: Folder, synsets: list[_Synset], rows: dict[Address, int]) ->
                 is_name = all(word != lemma for word, _ in spellings)
                 named = (key, lemma.replace("_", " "), pos, rows[address], is_name)
                 of_part.append((*named, number, counts.get(key, 0)))
-        # Sense numbers, offsets and keys all hint at frequency. This order hints at nothing.
+        # Order by a hash: sense numbers, offsets and keys would all leak frequency into ties.
         senses += sorted(of_part, key=lambda row: (row[1], zlib.crc32(row[0].encode())))
     if len(senses) < sum(len({word.lower() for word, _ in s.words}) for s in synsets):
         raise KeyError("which words there are")
-    return _table(senses, "key lemma pos synset is_name number count")
+    return _frame(senses, "key lemma pos synset is_name number count")

@@ -1,4 +1,4 @@
-"""Which WordNet senses a word's induced senses are, judged without labels."""
+"""Match a word's induced senses with its WordNet senses by their glosses, without labels."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,68 +16,80 @@ from wsi.wordnet.lexicon import Lexicon
 from wsi.wordnet.signatures import Signatures, frequency_prior, salience
 
 # Fitted on SemCor-WSI.
-_TOPIC, _SHARED_WORDS, _SALIENCE = 4.6, 4.2, 1.3
-_KEYWORDS = 0.3  # The length of the keywords' vector beside that of the contexts.
-_STRANGERS = 2000
-_NEW_ABOVE = 0.15
+_TOPIC_WEIGHT, _OVERLAP_WEIGHT, _SALIENCE_WEIGHT = 4.6, 4.2, 1.3
+_KEYWORD_NORM = 0.3  # The length of the keywords' vector, where the contexts' is 1.
+_NULL_SENSES = 2000
+_NEW_SENSE_P_VALUE = 0.15
 
 Keywords = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
 class Match:
+    """How well each of a word's induced senses matches each of its WordNet senses."""
+
     probabilities: np.ndarray  # Induced senses by WordNet senses; each row sums to one.
-    chance: np.ndarray  # That as many senses drawn at random would hold one that fits as well.
+    p_values: np.ndarray  # By induced sense: the chance that random senses would match as well.
 
     @property
     def possibly_new(self) -> np.ndarray:
-        return self.chance > _NEW_ABOVE
+        """For each induced sense, whether no WordNet sense matches it better than chance."""
+        return self.p_values > _NEW_SENSE_P_VALUE
 
 
 class Matcher:
-    """Compares usages and keywords with each sense's signature, word by word and by topic."""
+    """Compares induced senses with WordNet senses' signatures, by shared words and by topic.
+
+    With `prior`, WordNet's tag counts and sense order take the place of salience.
+    """
 
     def __init__(self, lexicon: Lexicon, space: WordSpace, *, prior: bool = False) -> None:
         self._lexicon, self._space, self._prior = lexicon, space, prior
         self._signatures = Signatures(lexicon, space)
         self._columns = {word: row for row, word in enumerate(lexicon.glosses.vocabulary.to_list())}
         self._rows = {word: row for row, word in enumerate(space.words.to_list())}
-        # Senses of ambiguous words, evenly spread, show how well a sense fits by chance.
+        # An even sample of ambiguous words' senses gives the null distribution of similarity.
         ambiguous = lexicon.senses["lemma"].is_duplicated().arg_true().to_numpy()
-        self._stranger_rows = ambiguous[:: len(ambiguous) // _STRANGERS + 1]
-        self._strangers = self._described(self._stranger_rows)
+        self._null_rows = ambiguous[:: len(ambiguous) // _NULL_SENSES + 1]
+        self._null = self._signatures_of(self._null_rows)
 
     def match(
         self, usages: Usages, labels: np.ndarray, keywords: Keywords, senses: np.ndarray
     ) -> Match:
-        """`labels` gives each usage's induced sense, as a place in `keywords`."""
+        """Match one word's induced senses.
+
+        Args:
+            labels: The number of each usage's induced sense.
+            keywords: The keywords of each induced sense.
+            senses: The word's rows in `lexicon.senses`.
+        """
         return next(self.match_many([(usages, labels, keywords, senses)]))
 
     def match_many(
         self, words: Sequence[tuple[Usages, np.ndarray, Keywords, np.ndarray]]
     ) -> Iterator[Match]:
-        """`match` for many words. Describing their senses together takes a fraction of the time."""
+        """Yield `match` for each tuple of arguments, much faster than one word at a time."""
         all_senses, end = np.concatenate([senses for *_, senses in words]), 0
-        signatures, topics = self._described(all_senses)
-        expected = self._expectation(all_senses, topics)
+        signatures, topics = self._signatures_of(all_senses)
+        log_prior = self._log_prior(all_senses, topics)
         for usages, labels, keywords, senses in words:
             own = slice(end, end := end + len(senses))
             members = np.equal.outer(np.arange(len(keywords)), labels).astype(np.float32)
             profiles = self._profiles(usages, members, keywords)
-            fit = _fit(*profiles, signatures[own], topics[own])
-            scores = fit + self._forms(usages, members, senses)
-            # What is expected of the word as a whole says little about one of its minor senses.
-            scores += members.mean(axis=1, keepdims=True) * expected[own]
+            similarity = _similarity(*profiles, signatures[own], topics[own])
+            scores = similarity + self._spelling_scores(usages, members, senses)
+            # The prior is about the word as a whole, so it counts less for a minor sense.
+            scores += members.mean(axis=1, keepdims=True) * log_prior[own]
             odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-            rivals = _fit(*profiles, *self._strangers)[:, ~np.isin(self._stranger_rows, senses)]
-            better = (rivals >= fit.max(axis=1, keepdims=True)).sum(1) / max(rivals.shape[1], 1)
+            null = _similarity(*profiles, *self._null)[:, ~np.isin(self._null_rows, senses)]
+            better = (null >= similarity.max(axis=1, keepdims=True)).sum(1) / max(null.shape[1], 1)
             yield Match(odds / odds.sum(axis=1, keepdims=True), 1 - (1 - better) ** len(senses))
 
     def _profiles(
         self, usages: Usages, members: np.ndarray, keywords: Keywords
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The induced senses as words of the glosses, and as topics."""
-        columns = _gloss_words(usages.corpus.vocabulary, self._lexicon)[usages.context]
+        """Return each induced sense as a vector over gloss words, and as a topic vector."""
+        columns = _gloss_columns(usages.corpus.vocabulary, self._lexicon)[usages.context]
         usage, place = np.nonzero(columns >= 0)
         near = (DISTANCES[place] ** -0.5, (usage, columns[usage, place]))
         words = members @ sparse.coo_array(near, shape=(len(usages), len(self._columns)))
@@ -88,19 +100,19 @@ class Matcher:
             parts = fold(" ".join(listed)).split()
             key_words[sense, [self._columns[p] for p in parts if p in self._columns]] = 1
             key_topics[sense] = self._space.topics[[self._rows.get(p, -1) for p in parts]].sum(0)
-        used = np.flatnonzero((words + key_words).any(axis=0))  # One column in twenty.
+        used = np.flatnonzero((words + key_words).any(axis=0))  # About 5% of the columns.
         specificity = self._signatures.specificity[used]
         in_contexts = unit(np.sqrt(words[:, used]) * specificity)
-        words[:, used] = unit(in_contexts + _KEYWORDS * unit(key_words[:, used] * specificity))
-        return words, unit(unit(topics) + _KEYWORDS * unit(key_topics))
+        words[:, used] = unit(in_contexts + _KEYWORD_NORM * unit(key_words[:, used] * specificity))
+        return words, unit(unit(topics) + _KEYWORD_NORM * unit(key_topics))
 
-    def _described(self, senses: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
+    def _signatures_of(self, senses: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
         words = self._signatures.words(senses)
         lengths = np.sqrt((words * words).sum(axis=1)) + 1e-9
         return sparse.csr_array(words / lengths[:, None]), self._signatures.topics(words)
 
-    def _expectation(self, senses: np.ndarray, topics: np.ndarray) -> np.ndarray:
-        """Before any usage is seen: salience, and how like its relatives the word behaves."""
+    def _log_prior(self, senses: np.ndarray, topics: np.ndarray) -> np.ndarray:
+        """Score senses without usages: by salience, and by similarity to the word's vector."""
         if self._prior:
             return frequency_prior(self._lexicon, senses)
         signatures, space = self._signatures, self._space
@@ -108,11 +120,13 @@ class Matcher:
         topics = topics * space.topics[rows]
         roles = signatures.roles(signatures.relatives(senses)) * unit(space.roles[rows])
         return np.asarray(
-            _SALIENCE * salience(self._lexicon, senses) + topics.sum(1) + roles.sum(1)
+            _SALIENCE_WEIGHT * salience(self._lexicon, senses) + topics.sum(1) + roles.sum(1)
         )
 
-    def _forms(self, usages: Usages, members: np.ndarray, senses: np.ndarray) -> np.ndarray:
-        """A log weight from spelling: names have capitals, and only verbs have a past tense."""
+    def _spelling_scores(
+        self, usages: Usages, members: np.ndarray, senses: np.ndarray
+    ) -> np.ndarray:
+        """Score by word forms: names have capitals, and only verbs have a past tense."""
         lexicon = self._lexicon
         forms, form = usages.spellings
         counts = np.stack([np.bincount(form, weights, len(forms)) for weights in members])
@@ -131,7 +145,7 @@ class Matcher:
 
 
 @lru_cache(1)
-def _gloss_words(vocabulary: Vocabulary, lexicon: Lexicon) -> np.ndarray:
+def _gloss_columns(vocabulary: Vocabulary, lexicon: Lexicon) -> np.ndarray:
     return vocabulary.indices_in(lexicon.glosses.vocabulary)
 
 
@@ -145,8 +159,8 @@ def _is_tensed(lexicon: Lexicon, form: str) -> bool:
     return inflected and not form.endswith("s") and not lexicon.lemmas(form, "n")
 
 
-def _fit(
-    words: np.ndarray, topics: np.ndarray, their_words: sparse.csr_array, their_topics: np.ndarray
+def _similarity(
+    words: np.ndarray, topics: np.ndarray, gloss_words: sparse.csr_array, gloss_topics: np.ndarray
 ) -> np.ndarray:
-    shared = np.sqrt((their_words @ words.T).T)
-    return np.asarray(_TOPIC * topics @ their_topics.T + _SHARED_WORDS * shared)
+    shared = np.sqrt((gloss_words @ words.T).T)
+    return np.asarray(_TOPIC_WEIGHT * topics @ gloss_topics.T + _OVERLAP_WEIGHT * shared)

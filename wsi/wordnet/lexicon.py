@@ -1,4 +1,4 @@
-"""WordNet, compiled once to tables and arrays."""
+"""WordNet, compiled once to tables and arrays, and helpers to match its lemmas with targets."""
 
 import logging
 import zipfile
@@ -27,14 +27,14 @@ from wsi.runtime.locks import restrict
 from wsi.text import counted
 from wsi.wordnet import database
 from wsi.wordnet.database import FILES, PARTS_OF_SPEECH, Folder, locate
-from wsi.wordnet.glosses import Glosses, tabulate
+from wsi.wordnet.glosses import Glosses, gloss_tables
 from wsi.wordnet.taxonomy import Taxonomy
 
 log = logging.getLogger("wsi")
 
 _FORMAT = 1
 # Morphy's rules of detachment: an ending, and what takes its place.
-_ENDINGS = {
+_SUFFIX_RULES = {
     "n": "s> ses>s xes>x zes>z ches>ch shes>sh men>man ies>y",
     "v": "s> ies>y es>e es> ed>e ed> ing>e ing>",
     "a": "er> est> er>e est>e",
@@ -49,9 +49,12 @@ class Lexicon:
 
     Attributes:
         senses: `key`, `lemma`, `pos`, `synset`, `is_name` (written with a capital), and what
-            WordNet knows from SemCor: `number` and `count`. A word's senses are in no order.
+            WordNet knows from SemCor: `number` and `count`. A word's senses are in no order of
+            frequency.
         synsets: `pos`, `offset`, `category` (the lexicographer file), `words`, `definition`
             and `examples`.
+        synset_of: The synset of each sense, as an array.
+        pos_of: The part of speech of each synset, as an array.
     """
 
     language = Language("en")
@@ -67,10 +70,11 @@ class Lexicon:
 
     @classmethod
     def open(cls, source: "str | Path | Lexicon | None" = None) -> "Lexicon":
-        """The database in a folder or, by default, NLTK's, Debian's or a downloaded one."""
-        return source if isinstance(source, Lexicon) else _opened(*_compiled(locate(source)))
+        """Open the database in a folder or zip file. By default NLTK's, Debian's or a download."""
+        return source if isinstance(source, Lexicon) else _cached_lexicon(*_compile(locate(source)))
 
     def require(self, language: str) -> None:
+        """Raise `WsiError` unless the lexicon is in this language."""
         if Language(language) != self.language:
             raise WsiError(
                 f"The text is in {Language(language).name}, but WordNet {self.version} is in "
@@ -78,7 +82,10 @@ class Lexicon:
             )
 
     def senses_of(self, word: str, pos: str = "") -> np.ndarray:
-        """The senses of a word or phrase, or of its base form if it is inflected."""
+        """Return the rows in `senses` of a word or phrase, or of its lemma if it is inflected.
+
+        `pos` is one or more of the letters n, v, a and r. By default it is all of them.
+        """
         found: list[int] = []
         for part in pos or PARTS_OF_SPEECH:
             for lemma in self.lemmas(word, part):
@@ -89,43 +96,44 @@ class Lexicon:
         return np.array(found, np.int64)
 
     def lemmas(self, form: str, pos: str) -> list[str]:
-        """The lemmas of which this may be a form, itself first."""
+        """Return the lemmas that a form may belong to. If it is a lemma itself, it comes first."""
         form = " ".join(fold(form).replace("_", " ").split())
         spellings = [form, form.replace("-", " "), form.replace(" ", "-"), form.replace("-", "")]
         for spelling in dict.fromkeys(spellings):
-            bases = dict.fromkeys([spelling, *self._bases(spelling, pos)])
+            bases = dict.fromkeys([spelling, *self._base_forms(spelling, pos)])
             if known := [base for base in bases if base in self._rows[pos]]:
                 return known
         return []
 
-    def _bases(self, form: str, pos: str) -> Iterator[str]:
+    def _base_forms(self, form: str, pos: str) -> Iterator[str]:
         if (pos, form) in self._exceptions:
             yield from self._exceptions[pos, form]
         elif pos == "v" and " " in form:
             verb, rest = form.split(" ", 1)
-            yield from (f"{base} {rest}" for base in self._bases(verb, pos))
+            yield from (f"{base} {rest}" for base in self._base_forms(verb, pos))
         elif not (form.endswith("ss") or (pos == "a" and form in self._rows["n"])):  # "number"
-            rules = (rule.split(">") for rule in _ENDINGS[pos].split())
+            rules = (rule.split(">") for rule in _SUFFIX_RULES[pos].split())
             yield from (form[: -len(old)] + new for old, new in rules if form.endswith(old))
 
     def sense(self, key: str) -> int | None:
-        """The sense with this key. Satellite adjectives may have %3 for %5, as in some corpora."""
+        """Return the row of a sense key, or None. Satellite adjectives may have %3 for %5."""
         key = key.lower()
         return self._by_key.get(key, self._by_key.get(key.replace("%3", "%5")))
 
     def canonical_key(self, key: str) -> str:
-        """A sense key as this WordNet writes it; empty if it has no such sense."""
+        """Return a sense key as this WordNet writes it, or "" if it has no such sense."""
         sense = self.sense(key)
         return "" if sense is None else self.senses.item(sense, "key")
 
     def synsets_of(self, keys: Sequence[str]) -> np.ndarray:
+        """Return the synset of each sense key. Raises `WsiError` for an unknown key."""
         senses = list(map(self.sense, keys))
         if None in senses:
             raise WsiError(f"WordNet {self.version} has no sense key '{keys[senses.index(None)]}'.")
         return self.synset_of[np.array(senses, np.int64)]
 
     def candidates(self, senses: np.ndarray, scores: np.ndarray) -> list[Candidate]:
-        """These senses as people read them, the best first."""
+        """Return senses with their keys, synonyms, glosses and scores, by falling score."""
         return [
             Candidate(
                 key=self.senses.item(sense, "key"),
@@ -139,7 +147,7 @@ class Lexicon:
         ]
 
     def related(self, *relations: str) -> sparse.csr_array:
-        """Synsets by synsets: 1 where one of these relations, or any, leads from one to another."""
+        """Return the synsets' adjacency matrix for these relations, or by default for all."""
         if relations not in self._related:
             links = self._table("links")
             links = links.filter(pl.col("relation").is_in(relations)) if relations else links
@@ -149,11 +157,12 @@ class Lexicon:
 
     @cached_property
     def is_name(self) -> np.ndarray:
+        """For each sense, whether its lemma is written with a capital."""
         return self.senses["is_name"].to_numpy()
 
     @cached_property
     def senses_by_lemma(self) -> tuple[pl.Series, sparse.csr_array]:
-        """The distinct lemmas, and those by senses."""
+        """The sorted distinct lemmas, and a 0/1 matrix of those lemmas by senses."""
         lemmas = self.senses["lemma"]
         rows = lemmas.rank("dense").to_numpy() - 1
         cells = (np.ones(len(rows), np.float32), (rows, np.arange(len(rows))))
@@ -166,15 +175,18 @@ class Lexicon:
 
     @cached_property
     def taxonomy(self) -> Taxonomy:
+        """The hierarchy of hypernyms."""
         with np.load(self._folder / "taxonomy.npz") as arrays:
             return Taxonomy(**arrays)
 
     @cached_property
     def glosses(self) -> Glosses:
+        """The content words of all glosses."""
         return Glosses.from_tables(self._table("glosses"), self._table("names"), len(self.synsets))
 
     @cached_property
     def _rows(self) -> dict[str, dict[str, range]]:
+        """By part of speech and lemma, its rows in `senses`."""
         runs = self.senses.with_row_index().group_by("pos", "lemma")
         spans = runs.agg(start=pl.min("index"), stop=pl.max("index") + 1)
         return {
@@ -200,12 +212,12 @@ class Lexicon:
 
 
 @lru_cache(2)
-def _opened(compiled: Path, fingerprint: str) -> Lexicon:
+def _cached_lexicon(compiled: Path, fingerprint: str) -> Lexicon:
     return Lexicon(compiled)
 
 
-def _compiled(source: Folder) -> tuple[Path, str]:
-    """The folder in the cache that holds this database as it is now, and its fingerprint."""
+def _compile(source: Folder) -> tuple[Path, str]:
+    """Compile a database into the cache if it changed. Returns its folder and fingerprint."""
     database.check_complete(source)
     if isinstance(source, zipfile.Path):
         files = [Path(str(source.root.filename))]
@@ -220,7 +232,7 @@ def _compiled(source: Folder) -> tuple[Path, str]:
     log.info("Compiling WordNet")
     tables = database.read_tables(source)
     synsets = tables["synsets"]
-    tables |= tabulate(synsets, tables["senses"])
+    tables |= gloss_tables(synsets, tables["senses"])
     with suppress(OSError):  # Writing it will say what is wrong.
         make_folder(folder.parent)
     with replacing_folder(folder, "lexicon") as draft:
@@ -235,7 +247,8 @@ def _compiled(source: Folder) -> tuple[Path, str]:
 
 
 def as_target(word: str) -> Target:
-    """
+    """Parse a word as benchmarks spell it.
+
     >>> [(t.text, t.pos) for t in map(as_target, ["hot_dog-n", "late.j", "bank.noun", "bank"])]
     [('hot dog', 'n'), ('late', 'a'), ('bank', 'n'), ('bank', '')]
     """
@@ -244,14 +257,15 @@ def as_target(word: str) -> Target:
 
 
 def findable(target: Target, corpus: Corpus) -> Target:
-    """In a corpus without tags, a part of speech narrows the senses, and not the usages."""
+    """Return the target to search for: without its part of speech if the corpus has no tags."""
     return target if corpus.vocabulary.is_tagged else replace(target, name=target.text)
 
 
 def contexts_of(contexts: pl.DataFrame, wanted: Iterable[tuple[str, str]]) -> pl.DataFrame:
-    """The rows whose `word` agrees with a wanted spelling, under the name that comes with it.
+    """Select the contexts of some words, given as pairs of a spelling and the name to give it.
 
-    A word without a part of speech agrees with each, unless the contexts spell it just so.
+    A spelling without a part of speech selects every part of speech (`bank` selects `bank.n` and
+    `bank.v`), unless some contexts have exactly that spelling.
     """
     theirs: dict[str, dict[str, str]] = {}
     for word in contexts["word"].unique(maintain_order=True):
@@ -260,10 +274,10 @@ def contexts_of(contexts: pl.DataFrame, wanted: Iterable[tuple[str, str]]) -> pl
     pairs: dict[tuple[str, str], None] = {}
     for spelling, name in wanted:
         target = as_target(spelling)
-        namesakes = theirs.get(fold(target.text), {})
-        for word, pos in namesakes.items():
+        same_lemma = theirs.get(fold(target.text), {})
+        for word, pos in same_lemma.items():
             agrees = pos == target.pos or "" in (pos, target.pos)
-            if word == spelling or (agrees and spelling not in namesakes):
+            if word == spelling or (agrees and spelling not in same_lemma):
                 pairs[word, name] = None
     names = pl.DataFrame(list(pairs), dict.fromkeys(["word", "name"], pl.String), orient="row")
     return (
@@ -272,6 +286,6 @@ def contexts_of(contexts: pl.DataFrame, wanted: Iterable[tuple[str, str]]) -> pl
 
 
 def some(words: Sequence[str]) -> str:
-    """The first few of many words, for a message."""
+    """Quote the first five words and count the rest, for a message."""
     more = f" and {counted(len(words) - 5, 'other word')}" if len(words) > 5 else ""
     return ", ".join(f"'{word}'" for word in words[:5]) + more

@@ -1,4 +1,4 @@
-"""Mapping an inventory's senses onto WordNet, with labelled usages or without."""
+"""Map an inventory's senses onto WordNet, with labelled usages or without."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,29 +30,33 @@ Labelled = list[tuple[str, Answer]]
 """For each usage of one word, the id of its induced sense and its weighted sense keys."""
 Rows = Iterable[tuple[str, str, str]]  # A word, a usage's id and its induced sense.
 
-_ATTESTED_FROM = 0.1  # An induced sense may lump several of WordNet's together.
-_USAGES_AT_ONCE, _USAGES_FOR_A_SPACE = 50_000, 200_000
+_MIN_ATTESTED_SCORE = 0.1  # An induced sense may lump several of WordNet's together.
+_USAGES_AT_ONCE, _MAX_SPACE_USAGES = 50_000, 200_000
 
 
 def labelled_usages(
     inventory: Inventory, source: str | Path | Key, lexicon: Lexicon
 ) -> dict[str, Labelled]:
-    """A key labels the inventory's own usages. Other sources bring contexts, which are tagged."""
-    gold, senses = _read(inventory, source, lexicon)
+    """Pair gold sense keys with induced senses, by word.
+
+    A key file labels the inventory's own usages. SemCor or a benchmark brings its own contexts,
+    which the inventory tags. Labels that WordNet lacks are left out, with a warning.
+    """
+    gold, senses = _gold_and_senses(inventory, source, lexicon)
     name = "The key" if isinstance(source, Key) else source
     answers = {id_: a for word in gold.answered().words.values() for id_, a in word.items()}
     rows = [(word, sense, answers[id_]) for word, id_, sense in senses if id_ in answers]
     if not rows:
         raise WsiError(
             f"{name} labels no usage of the run's words. A key's line reads: word id sense-key, "
-            f"with an id from the run's usages.parquet, such as {next(_own(inventory))[1]}."
+            f"with an id from the run's usages.parquet, such as {next(_own_senses(inventory))[1]}."
         )
 
     keys = {label: lexicon.canonical_key(label) for _, _, answer in rows for label, _ in answer}
-    if strange := [label for label, key in keys.items() if not key]:
-        problem = f"{name} has {counted(len(strange), 'label')} that WordNet {lexicon.version}"
-        problem += f" lacks, such as '{strange[0]}'."
-        if len(strange) == len(keys):
+    if unknown := [label for label, key in keys.items() if not key]:
+        problem = f"{name} has {counted(len(unknown), 'label')} that WordNet {lexicon.version}"
+        problem += f" lacks, such as '{unknown[0]}'."
+        if len(unknown) == len(keys):
             raise WsiError(f"{problem} Label with sense keys, which `wsi map --json` lists.")
         log.warning("%s They are left out.", problem)
     found: dict[str, Labelled] = {}
@@ -62,23 +66,25 @@ def labelled_usages(
     return found
 
 
-def _read(inventory: Inventory, source: str | Path | Key, lexicon: Lexicon) -> tuple[Key, Rows]:
+def _gold_and_senses(
+    inventory: Inventory, source: str | Path | Key, lexicon: Lexicon
+) -> tuple[Key, Rows]:
     if isinstance(source, Key):
-        return source, _own(inventory)
+        return source, _own_senses(inventory)
     if text := sense_tagged.recognise(Path(source)):
-        return text.gold, _tagged(inventory, text.contexts(), lexicon)
+        return text.gold, _tagged_senses(inventory, text.contexts(), lexicon)
     if benchmark := benchmarks.recognise(Path(source)):
-        return benchmark.gold, _tagged(inventory, benchmark.instances, lexicon)
-    return read_key(source), _own(inventory)
+        return benchmark.gold, _tagged_senses(inventory, benchmark.instances, lexicon)
+    return read_key(source), _own_senses(inventory)
 
 
-def _own(inventory: Inventory) -> Iterator[tuple[str, str, str]]:
+def _own_senses(inventory: Inventory) -> Iterator[tuple[str, str, str]]:
     for table in inventory.samples.batches():
         yield from table.select("word", "id", "sense").iter_rows()
 
 
-def _tagged(inventory: Inventory, contexts: pl.DataFrame, lexicon: Lexicon) -> Rows:
-    """The contexts that are of one of the lemmas behind the inventory's words."""
+def _tagged_senses(inventory: Inventory, contexts: pl.DataFrame, lexicon: Lexicon) -> Rows:
+    """Tag those contexts whose lemma is one of the inventory's words."""
     lemmas = (lexicon.senses["lemma"] + "." + lexicon.senses["pos"]).to_numpy()
     wanted = [
         (lemma, name)
@@ -88,9 +94,9 @@ def _tagged(inventory: Inventory, contexts: pl.DataFrame, lexicon: Lexicon) -> R
     contexts = contexts_of(contexts, wanted)
     ids = dict(contexts.group_by("word").agg("id").rows())
     for name, usages in inventory.contexts(contexts).items() if ids else ():
-        places = inventory.probabilities(usages).argmax(axis=1).tolist()
-        for id_, place in zip(ids[name], places, strict=True):
-            yield name, id_, inventory.outline[name][1][place]
+        indices = inventory.probabilities(usages).argmax(axis=1).tolist()
+        for id_, index in zip(ids[name], indices, strict=True):
+            yield name, id_, inventory.outline[name][1][index]
 
 
 def map_senses(
@@ -101,12 +107,12 @@ def map_senses(
     background: Any = None,
     prior: bool = False,
 ) -> Inventory:
-    """A copy of the inventory in which each sense has its WordNet candidates, the best first.
+    """Return a copy of the inventory in which each sense has WordNet candidates, the best first.
 
     Args:
         wordnet: The database's folder. By default NLTK's, Debian's or a downloaded one.
         labels: Usages labelled with sense keys: a key for the inventory's own usages, SemCor,
-            an all-words set or a benchmark. Senses that they do not reach go by the glosses.
+            an all-words set or a benchmark. Senses with no such usage are mapped by glosses.
         background: A corpus whose word space should serve instead of the inventory's.
         prior: Favour the senses that WordNet's tag counts and sense order call frequent.
     """
@@ -129,8 +135,8 @@ def map_senses(
 
     words = {}
     for name, word in inventory.words.items():
-        senses = _by_glosses(word.entry, matches.get(name), known[name], lexicon)
-        senses = _by_labels(senses, labelled.get(name, []), lexicon)
+        senses = _map_by_glosses(word.entry, matches.get(name), known[name], lexicon)
+        senses = _map_by_labels(senses, labelled.get(name, []), lexicon)
         unattested = _unattested(senses, known[name], lexicon)
         words[name] = replace(word, entry=replace(word.entry, senses=senses, unattested=unattested))
     recorded = {"wordnet": lexicon.version, "prior": prior, "labels": None}
@@ -140,8 +146,8 @@ def map_senses(
 
 
 def _space_of_contexts(inventory: Inventory) -> WordSpace:
-    """For a method that kept no space: one from the run's own usages, or an even spread of them."""
-    step = sum(inventory.samples.sizes.values()) // _USAGES_FOR_A_SPACE + 1
+    """Build a word space from a sample of the run's usages, for methods that keep none."""
+    step = sum(inventory.samples.sizes.values()) // _MAX_SPACE_USAGES + 1
     table = stacked([batch.gather_every(step) for batch in inventory.samples.batches()])
     return WordSpace.of(next(iter(_usages(inventory, table).values())).corpus)
 
@@ -154,20 +160,20 @@ def _usages(inventory: Inventory, table: pl.DataFrame) -> dict[str, Usages]:
 def _matches(
     inventory: Inventory, known: Mapping[str, np.ndarray], matcher: Matcher
 ) -> Iterator[tuple[str, Match]]:
-    """Only one group of words has its usages in memory at a time."""
+    """Match each word with its glosses, in batches that bound memory."""
     done = 0
     for table in inventory.samples.only(known).batches(_USAGES_AT_ONCE):
         log.info("Mapping onto WordNet: word %d of %d", done + 1, len(known))
-        usages, asked = _usages(inventory, table), []
+        usages, arguments = _usages(inventory, table), []
         for (name,), rows in table.select("word", "sense").group_by("word", maintain_order=True):
             word = inventory.words[name]
             keywords = [sense.keywords for sense in word.entry]
-            asked.append((usages[name], word.labels(rows), keywords, known[name]))
-        yield from zip(usages, matcher.match_many(asked), strict=True)
+            arguments.append((usages[name], word.labels(rows), keywords, known[name]))
+        yield from zip(usages, matcher.match_many(arguments), strict=True)
         done += len(usages)
 
 
-def _by_glosses(
+def _map_by_glosses(
     entry: Entry, match: Match | None, known: np.ndarray, lexicon: Lexicon
 ) -> list[Sense]:
     if match is None:
@@ -178,7 +184,7 @@ def _by_glosses(
     ]
 
 
-def _by_labels(senses: list[Sense], labelled: Labelled, lexicon: Lexicon) -> list[Sense]:
+def _map_by_labels(senses: list[Sense], labelled: Labelled, lexicon: Lexicon) -> list[Sense]:
     matrix = mapping_matrix((((id_, 1.0),), answer) for id_, answer in labelled)
 
     def mapped(sense: Sense) -> Sense:
@@ -192,19 +198,20 @@ def _by_labels(senses: list[Sense], labelled: Labelled, lexicon: Lexicon) -> lis
 
 
 def _unattested(senses: list[Sense], known: np.ndarray, lexicon: Lexicon) -> list[Candidate]:
+    """Return the word's WordNet senses that no induced sense maps to."""
     attested = {
         candidate.key
         for sense in senses
-        for place, candidate in enumerate(sense.wordnet)
+        for index, candidate in enumerate(sense.wordnet)
         if not sense.possibly_new
-        if sense.labelled or place == 0 or candidate.score >= _ATTESTED_FROM
+        if sense.labelled or index == 0 or candidate.score >= _MIN_ATTESTED_SCORE
     }
     listed = lexicon.candidates(known, shares(senses, known, lexicon))
     return [candidate for candidate in listed if candidate.key not in attested]
 
 
 def shares(senses: list[Sense], known: np.ndarray, lexicon: Lexicon) -> np.ndarray:
-    """The share of a word's usages that its mapped senses give to each of these in WordNet."""
+    """Return the share of a word's usages that maps to each of the WordNet senses `known`."""
     found = dict.fromkeys(lexicon.senses["key"].gather(known), 0.0)
     for sense in senses:
         for candidate in sense.wordnet:

@@ -1,4 +1,4 @@
-"""A word's distributional neighbours vote for its senses (McCarthy et al. 2004; survey §6.1)."""
+"""A word's distributional neighbours vote for its senses (McCarthy et al. 2004)."""
 
 import csv
 import math
@@ -26,13 +26,18 @@ _WORDS_AT_ONCE = 1000
 OwnThesaurus = str | Path | Mapping[str, Neighbours]
 
 _COLUMNS = ["word", "neighbour", "similarity"]
-_OTHER_NAMES = {"neighbor": "neighbour", "score": "similarity"}
-_FORMAT = "A thesaurus's line has a word, its neighbour and their similarity, with tabs between."
-_MOST_USAGES = 2000
+_COLUMN_ALIASES = {"neighbor": "neighbour", "score": "similarity"}
+_FORMAT_HINT = (
+    "A thesaurus's line has a word, its neighbour and their similarity, with tabs between."
+)
+_MAX_USAGES = 2000
 
 
 def votes(distributional: np.ndarray, semantic: np.ndarray) -> np.ndarray:
-    """Senses by neighbours: each neighbour's weight, shared out by its likeness to each sense.
+    """Senses by neighbours: each neighbour's weight, divided among the senses by similarity.
+
+    `distributional` is each neighbour's similarity to the word in the thesaurus, and `semantic`
+    the WordNet similarity of each sense to each neighbour.
 
     >>> votes(np.array([0.2, 0.1]), np.array([[3.0, 0.0], [1.0, 0.0]])).round(2)
     array([[0.15, 0.  ],
@@ -45,7 +50,7 @@ def votes(distributional: np.ndarray, semantic: np.ndarray) -> np.ndarray:
 def neighbours_votes(
     similarity: Similarity, words: Sequence[tuple[np.ndarray, Neighbours]]
 ) -> Iterator[np.ndarray]:
-    """`votes` for each word, given as its senses and its neighbours."""
+    """Yield the `votes` of each word, which is given as its senses and its neighbours."""
     lexicon = similarity.lexicon
 
     @cache
@@ -71,14 +76,17 @@ def neighbours_votes(
             yield votes(np.array([weight for _, weight in neighbours]), best)
 
 
-def from_corpus(
+def corpus_neighbours(
     corpus: Corpus, targets: Sequence[Target], number: int, jobs: int | None
 ) -> list[Neighbours]:
-    """A phrase, a form or a rare word is not in the thesaurus, and is compared by its usages."""
+    """Return each target's `number` nearest neighbours in the corpus's thesaurus.
+
+    Phrases, tagged targets and rare words have no entry there, so theirs is made from their usages.
+    """
     thesaurus = Thesaurus.of(corpus, jobs=jobs)
     found: dict[Target, Neighbours] = {t: thesaurus.neighbours(t.text, number) for t in targets}
     others = [target for target in targets if target.pos or not found[target]]
-    sampled = find(corpus, others, most=_MOST_USAGES) if others else ()
+    sampled = find(corpus, others, most=_MAX_USAGES) if others else ()
     for target, matches in zip(others, sampled, strict=True):
         if len(matches) and len(thesaurus.words):
             vector = thesaurus.vector(Usages(corpus, target.name, matches.first, matches.last))
@@ -90,20 +98,30 @@ def from_corpus(
     return [found[target] for target in targets]
 
 
-def from_own(thesaurus: OwnThesaurus, targets: Sequence[Target], number: int) -> list[Neighbours]:
-    """Entries may be named with their part of speech or without."""
+def own_neighbours(
+    thesaurus: OwnThesaurus, targets: Sequence[Target], number: int
+) -> list[Neighbours]:
+    """Return each target's `number` nearest neighbours in a thesaurus that the user gives.
+
+    Its entries may be named with a part of speech or without.
+    """
     given = thesaurus if isinstance(thesaurus, Mapping) else read_thesaurus(thesaurus)
-    entries = {_spelling(word): neighbours for word, neighbours in given.items()}
-    found = (entries.get(_spelling(t.name)) or entries.get(_spelling(t.text), []) for t in targets)
+    entries = {_normalise(word): neighbours for word, neighbours in given.items()}
+    found = (
+        entries.get(_normalise(t.name)) or entries.get(_normalise(t.text), []) for t in targets
+    )
     return [sorted(listed, key=lambda pair: (-pair[1], pair[0]))[:number] for listed in found]
 
 
-def _spelling(word: str) -> str:
+def _normalise(word: str) -> str:
     return fold(word.strip()).replace("_", " ")
 
 
 def read_thesaurus(path: str | Path) -> dict[str, list[tuple[str, float]]]:
-    """Each folded word's neighbours. The file may have a title and a header, or neither."""
+    """Read lines of word, neighbour and similarity into each word's neighbours.
+
+    The file may have a title and a header. Words are folded to lower case.
+    """
     thesaurus: dict[str, dict[str, float]] = {}
     order, unread = [0, 1, 2], {}
     for line, cells in _rows(path):
@@ -111,18 +129,18 @@ def read_thesaurus(path: str | Path) -> dict[str, list[tuple[str, float]]]:
         if word and neighbour and (similarity := _number(value)) is not None:
             if not 0 <= similarity < math.inf:
                 raise WsiError(f"{path}, line {line}: a similarity is a number of 0 or more.")
-            thesaurus.setdefault(_spelling(word), {})[neighbour] = similarity
+            thesaurus.setdefault(_normalise(word), {})[neighbour] = similarity
             continue
-        names = [_OTHER_NAMES.get(name, name) for name in map(column_name, cells)]
+        names = [_COLUMN_ALIASES.get(name, name) for name in map(column_name, cells)]
         if set(_COLUMNS) <= set(names):
             order = [names.index(name) for name in _COLUMNS]
         elif any(names):
-            unread[line] = (_spelling(word), bool(thesaurus))
+            unread[line] = (_normalise(word), bool(thesaurus))
     for line, (word, is_below_a_row) in unread.items():
-        if is_below_a_row or word in thesaurus or not thesaurus:  # Or else it is a title.
-            raise WsiError(f"{path}, line {line}: this is no row of a thesaurus. {_FORMAT}")
+        if is_below_a_row or word in thesaurus or not thesaurus:  # Otherwise it is a title.
+            raise WsiError(f"{path}, line {line}: this is no row of a thesaurus. {_FORMAT_HINT}")
     if not thesaurus:
-        raise WsiError(f"{path} has no rows. {_FORMAT}")
+        raise WsiError(f"{path} has no rows. {_FORMAT_HINT}")
     return {word: list(neighbours.items()) for word, neighbours in thesaurus.items()}
 
 

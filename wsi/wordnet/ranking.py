@@ -1,4 +1,4 @@
-"""Ranking words' WordNet senses by how dominant they are in a corpus."""
+"""Rank words' WordNet senses by how dominant they are in a corpus."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,16 +17,13 @@ from wsi.inducer import MIN_COUNT
 from wsi.inventory.data import MissingWordError
 from wsi.inventory.entry import Candidate
 from wsi.text import plain
-from wsi.wordnet import similarity as content
 from wsi.wordnet.lexicon import Lexicon, some
 from wsi.wordnet.mccarthy import OwnThesaurus
-from wsi.wordnet.predominance import METHODS, WITH_NEIGHBOURS, Question, Scores
+from wsi.wordnet.predominance import METHODS, WITH_NEIGHBOURS, RankingTask, Scores
 from wsi.wordnet.signatures import frequency_prior
-from wsi.wordnet.similarity import Similarity
+from wsi.wordnet.similarity import Similarity, ic_from_corpus, ic_from_table, ic_from_tag_counts
 
 log = logging.getLogger("wsi")
-
-_FREQUENT_WORDS = 20
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,7 @@ class Ranking:
         return [sense for sense in self.senses if sense.score > best * (1 - 1e-9)]
 
     def as_json(self) -> dict[str, Any]:
+        """Return the ranking as plain data."""
         senses = [asdict(s) | {"voters": self.voters.get(s.key, {})} for s in self.senses]
         return {"word": self.word, "has_evidence": self.has_evidence, "senses": senses}
 
@@ -64,7 +62,7 @@ class Shift:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rankings(Mapping[str, Ranking]):
-    """What `rank` returns: `rankings["bank"].senses[0].key`."""
+    """What `rank` returns: each word's `Ranking`, as in `rankings["bank"].senses[0].key`."""
 
     words: Mapping[str, Ranking]
     settings: dict[str, Any]
@@ -84,10 +82,14 @@ class Rankings(Mapping[str, Ranking]):
         return "\n".join(map(repr, self.values()))
 
     def as_json(self) -> dict[str, Any]:
+        """Return what `wsi rank --json` prints."""
         return {"words": [each.as_json() for each in self.values()], "settings": self.settings}
 
     def shifts(self, other: "Rankings") -> list[Shift]:
-        """Among the words with evidence in both, those with another leader; the widest first."""
+        """Return the words whose leading sense differs in `other`, the largest shift first.
+
+        Words without evidence in either are left out.
+        """
         found = []
         for word, ours in self.items():
             theirs = other.get(word)
@@ -104,6 +106,7 @@ def rank(
     corpus: Any = None,
     words: str | Target | Iterable[str | Target] | None = None,
     *,
+    top: int = 20,
     method: str | None = None,
     thesaurus: OwnThesaurus | None = None,
     neighbours: int = 50,
@@ -120,6 +123,7 @@ def rank(
         corpus: A `Corpus`, or anything that `Corpus.open` takes. By default the sample, or none
             if there is a `thesaurus`.
         words: The targets, such as `bank` or `bank.n`. By default, frequent ambiguous words.
+        top: Without `words`, how many of those frequent words to rank.
         method: `default`, `combined`, `mccarthy`, `lapata-keller`, `mohammad-hirst`, `induced`,
             `substitutes` or `lexicon`. With a `thesaurus` and no method, its neighbours decide.
         thesaurus: A file of word, neighbour and similarity, or `{word: [(neighbour, score)]}`.
@@ -128,12 +132,23 @@ def rank(
         ic: Information content: `corpus` (the default), `counts` or a Pedersen table's path.
         prior: Weigh the scores by WordNet's tag counts and sense order.
         wordnet: The database's folder. By default NLTK's, Debian's or a downloaded one.
+        seed: For sampling usages.
+        jobs: The number of workers. By default one for each core.
+
+    Returns:
+        A mapping from each word that WordNet has to its `Ranking`.
+
+    >>> neighbours = {"bass": [("trout", 0.4), ("perch", 0.3)]}
+    >>> "fish" in rank(None, "bass", thesaurus=neighbours)["bass"].senses[0].gloss
+    True
     """
     method = method.lower() if method else "default" if thesaurus is None else "mccarthy"
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     if thesaurus is not None and method not in WITH_NEIGHBOURS:
         raise WsiError(f"The method {method} takes no thesaurus. Drop it, or use mccarthy.")
+    if top < 1:
+        raise WsiError(f"Cannot rank {top} words. Give a `top` of 1 or more.")
     if neighbours < 1 or seed < 0:
         raise WsiError("The number of neighbours must be 1 or more, and the seed 0 or more.")
     lexicon = Lexicon.open(wordnet)
@@ -141,27 +156,27 @@ def rank(
         corpus = Corpus.open(Corpus.sample() if corpus is None else corpus, jobs=jobs)
         lexicon.require(corpus.language.code)
     if words is None:
-        words = ambiguous_words([corpus], lexicon, _FREQUENT_WORDS) if corpus else []
-    senses = _known(lexicon, words)
-    question = Question(
+        words = ambiguous_words([corpus], lexicon, top) if corpus else []
+    senses = _senses_by_target(lexicon, words)
+    task = RankingTask(
         lexicon=lexicon,
         targets=list(senses),
         senses=list(senses.values()),
         corpus=corpus,
         thesaurus=thesaurus,
         neighbours=neighbours,
-        similarity=Similarity(lexicon, measure.lower(), _content(lexicon, corpus, ic)),
+        similarity=Similarity(lexicon, measure.lower(), _information_content(lexicon, corpus, ic)),
         seed=seed,
         jobs=jobs,
     )
     log.info("Ranking senses")
     rankings = [
         _ranking(target.name, rows, scores, lexicon, prior)
-        for (target, rows), scores in zip(senses.items(), METHODS[method](question), strict=True)
+        for (target, rows), scores in zip(senses.items(), METHODS[method](task), strict=True)
     ]
-    if silent := [ranking.word for ranking in rankings if not ranking.has_evidence]:
+    if without_evidence := [ranking.word for ranking in rankings if not ranking.has_evidence]:
         source = "corpus" if thesaurus is None else "thesaurus"
-        log.warning("The %s has no evidence for %s.", source, some(silent))
+        log.warning("The %s has no evidence for %s.", source, some(without_evidence))
     settings = {
         "wordnet": lexicon.version,
         "corpus": corpus and corpus.name,
@@ -177,7 +192,7 @@ def rank(
 
 
 def ambiguous_words(corpora: Sequence[Corpus], lexicon: Lexicon, number: int) -> list[str]:
-    """The content words with several senses that are most frequent where they are rarest."""
+    """Return `number` polysemous content words, by their lowest count in any of the corpora."""
     lemmas = lexicon.senses["lemma"]
     ambiguous = pl.col("word").is_in(lemmas.filter(lemmas.is_duplicated()).implode())
     counts = pl.concat(c.vocabulary.words.filter(ambiguous, kind=CONTENT) for c in corpora)
@@ -186,7 +201,7 @@ def ambiguous_words(corpora: Sequence[Corpus], lexicon: Lexicon, number: int) ->
     return least.sort("count", "word", descending=[True, False])["word"].head(number).to_list()
 
 
-def _known(
+def _senses_by_target(
     lexicon: Lexicon, words: str | Target | Iterable[str | Target]
 ) -> dict[Target, np.ndarray]:
     targets = as_targets(words)
@@ -201,14 +216,12 @@ def _known(
     return {target: rows for target, rows in senses.items() if len(rows)}
 
 
-def _content(lexicon: Lexicon, corpus: Corpus | None, ic: str | Path | None) -> np.ndarray:
+def _information_content(
+    lexicon: Lexicon, corpus: Corpus | None, ic: str | Path | None
+) -> np.ndarray:
     if ic is None or ic == "corpus":
-        return content.ic_from_corpus(lexicon, corpus)
-    return (
-        content.ic_from_tag_counts(lexicon)
-        if ic == "counts"
-        else content.ic_from_table(lexicon, ic)
-    )
+        return ic_from_corpus(lexicon, corpus)
+    return ic_from_tag_counts(lexicon) if ic == "counts" else ic_from_table(lexicon, ic)
 
 
 def _ranking(

@@ -1,4 +1,4 @@
-"""The similarity of synsets (survey §5.3.1), for many pairs at once."""
+"""Information content, and the similarity of many pairs of synsets at once."""
 
 import math
 import re
@@ -20,15 +20,24 @@ _ADDRESS = re.compile(r"(\d+)([nv])")
 
 MEASURES = ("path", "lch", "wup", "res", "jcn", "lin", "overlap")
 JCN_OF_EQUALS = 1e9  # For 1/0. It outweighs every other value, yet can be summed.
-_EXTENDING = ("hypernym", "hyponym", "holonym", "meronym", "attribute", "similar", "see also")
+_OVERLAP_RELATIONS = (
+    "hypernym",
+    "hyponym",
+    "holonym",
+    "meronym",
+    "attribute",
+    "similar",
+    "see also",
+)
 
 Synsets = np.ndarray | Sequence[str]
 
 
 def ic_from_corpus(lexicon: Lexicon, corpus: Corpus | None) -> np.ndarray:
-    """A word's count is shared among its senses, and each synset gets one more.
+    """Return each synset's information content from a corpus's word counts.
 
-    Without a corpus, a synset is therefore as probable as it has descendants.
+    A word's count is divided among its senses, with add-one smoothing. Without a corpus, a synset's
+    probability is therefore proportional to its number of descendants.
     """
     counts = np.zeros(len(lexicon.senses))
     if corpus is not None:
@@ -36,21 +45,24 @@ def ic_from_corpus(lexicon: Lexicon, corpus: Corpus | None) -> np.ndarray:
         words = corpus.vocabulary.words
         count = pl.col("lemma").replace_strict(words["word"], words["count"], default=0)
         counts = lexicon.senses.select(count / pl.len().over("lemma")).to_series().to_numpy()
-    return _from_senses(lexicon, counts)
+    return _ic_from_senses(lexicon, counts)
 
 
 def ic_from_tag_counts(lexicon: Lexicon) -> np.ndarray:
-    """From how often each sense was tagged in SemCor, and one more for each synset."""
-    return _from_senses(lexicon, lexicon.senses["count"].to_numpy())
+    """Return each synset's information content from WordNet's tag counts, each plus one."""
+    return _ic_from_senses(lexicon, lexicon.senses["count"].to_numpy())
 
 
-def _from_senses(lexicon: Lexicon, counts: np.ndarray) -> np.ndarray:
+def _ic_from_senses(lexicon: Lexicon, counts: np.ndarray) -> np.ndarray:
     own = np.bincount(lexicon.synset_of, counts, len(lexicon.synsets)) + 1
-    return _content(lexicon, lexicon.taxonomy.summed_up(own)[:-1], own)
+    return _information_content(lexicon, lexicon.taxonomy.subtree_sums(own)[:-1], own)
 
 
 def ic_from_table(lexicon: Lexicon, path: str | Path) -> np.ndarray:
-    """From a table of WordNet::Similarity, whose lines read `1740n 1915712 ROOT`."""
+    """Read each synset's information content from a table of WordNet::Similarity.
+
+    Its lines read `1740n 1915712 ROOT`: offset and part of speech, count, and whether it is a root.
+    """
     addresses = lexicon.synsets.select("offset", "pos").iter_rows()
     rows = {address: row for row, address in enumerate(addresses)}
     counts, at_roots, listed = np.zeros((3, len(rows)))
@@ -58,7 +70,7 @@ def ic_from_table(lexicon: Lexicon, path: str | Path) -> np.ndarray:
         for number, line in enumerate(lines, 1):
             if not line.strip() or line.lower().startswith("wnver"):
                 continue
-            address, count, is_root = _parse(line, f"{path}, line {number}")
+            address, count, is_root = _parse_ic_line(line, f"{path}, line {number}")
             if address not in rows:
                 raise WsiError(
                     f"{path}, line {number}: this WordNet {lexicon.version} has no synset "
@@ -72,10 +84,10 @@ def ic_from_table(lexicon: Lexicon, path: str | Path) -> np.ndarray:
     expected = np.isin(lexicon.pos_of, ["n", "v"]).sum()
     if listed.sum() < 0.99 * expected:  # The published tables leave out a few dozen.
         raise damaged(path, f"it has {listed.sum():,.0f} of the {expected:,} noun and verb synsets")
-    return _content(lexicon, counts, at_roots)
+    return _information_content(lexicon, counts, at_roots)
 
 
-def _parse(line: str, place: str) -> tuple[tuple[int, str], float, bool]:
+def _parse_ic_line(line: str, place: str) -> tuple[tuple[int, str], float, bool]:
     name, *rest = line.lower().split()
     try:
         count = float(rest[0])
@@ -86,7 +98,10 @@ def _parse(line: str, place: str) -> tuple[tuple[int, str], float, bool]:
     return (int(address[1]), address[2]), count, "root" in rest
 
 
-def _content(lexicon: Lexicon, counts: np.ndarray, parts_of_total: np.ndarray) -> np.ndarray:
+def _information_content(
+    lexicon: Lexicon, counts: np.ndarray, parts_of_total: np.ndarray
+) -> np.ndarray:
+    """Return -log(count / total of its part of speech), or NaN, and a last 0 for the verb root."""
     _, pos = np.unique(lexicon.pos_of, return_inverse=True)
     totals = np.bincount(pos, parts_of_total)[pos]
     known = (counts > 0) & (totals > 0)
@@ -97,14 +112,19 @@ def _content(lexicon: Lexicon, counts: np.ndarray, parts_of_total: np.ndarray) -
 
 @dataclass(frozen=True, eq=False)
 class Similarity:
-    """A measure. Call it with two equally long lists of sense keys, or arrays of synsets.
+    """A measure of similarity. Call it with two equally long lists of sense keys or synset rows.
 
     Every measure is symmetric and finite. All but `overlap` are 0 for synsets that share no
     ancestor: those of two parts of speech, and different adjectives or adverbs.
 
     Args:
-        content: Information content for `res`, `jcn` and `lin`, from `wsi.wordnet.similarity`.
-            By default it comes from the shape of the taxonomy.
+        measure: `path`, `lch`, `wup`, `res`, `jcn`, `lin` or `overlap`.
+        content: Information content for `res`, `jcn` and `lin`, from an `ic_from_…` function of
+            this module. By default it comes from the shape of the taxonomy.
+
+    >>> wu_palmer = Similarity(Lexicon.open(), "wup")
+    >>> wu_palmer(["dog%1:05:00::"], ["cat%1:05:00::"]).round(2)
+    array([0.86])
     """
 
     lexicon: Lexicon
@@ -131,11 +151,11 @@ class Similarity:
         return 1 / (self.lexicon.taxonomy.distances(first, second) + 1)
 
     def _lch(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Leacock and Chodorow: -log(nodes on the path / twice the depth of the taxonomy)."""
+        """Leacock and Chodorow (1998): -log(nodes on the path / twice the taxonomy's depth)."""
         return np.log(np.maximum(2 * self._height[first] * self._path(first, second), 1))
 
     def _wup(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Wu and Palmer: twice the subsumer's depth over the depths of both through it."""
+        """Wu and Palmer (1994): twice the subsumer's depth over the depths of both through it."""
         taxonomy = self.lexicon.taxonomy
         deepest = self._deepest(first, second)
         is_own = (deepest == first) | (deepest == second)
@@ -146,12 +166,12 @@ class Similarity:
         return np.where(first == second, 1, depth / (depth + apart) * (subsumer >= 0))
 
     def _res(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Resnik: the information content of the most informative common ancestor."""
+        """Resnik (1995): the information content of the most informative common ancestor."""
         subsumer = self._most_informative(first, second)
         return np.where(subsumer >= 0, self._content[subsumer], 0)
 
     def _jcn(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Jiang and Conrath: the inverse of the information that the two do not share."""
+        """Jiang and Conrath (1997): the inverse of the information that the two do not share."""
         subsumer = self._most_informative(first, second)
         a, b = self._content[first], self._content[second]
         inverse = 1 / np.maximum(a + b - 2 * self._content[subsumer], 1 / JCN_OF_EQUALS)
@@ -159,13 +179,15 @@ class Similarity:
         return np.where(first == second, JCN_OF_EQUALS, np.where(defined, inverse, 0))
 
     def _lin(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Lin: the share of their information that the two have in common."""
+        """Lin (1998): the share of their information that the two have in common."""
         total = self._content[first] + self._content[second]
         share = 2 * self._res(first, second) / np.where(total > 0, total, np.inf)
         return np.where(first == second, 1, share)
 
     def _overlap(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return self.lexicon.glosses.overlaps(first, second, self.lexicon.related(*_EXTENDING))
+        return self.lexicon.glosses.overlaps(
+            first, second, self.lexicon.related(*_OVERLAP_RELATIONS)
+        )
 
     @cached_property
     def _content(self) -> np.ndarray:
@@ -186,12 +208,12 @@ class Similarity:
 
     @cached_property
     def _deepest(self) -> Subsumers:
-        """If one synset is above the other, this finds it: it has the most ancestors."""
+        """Finds the common ancestor with the most ancestors, as when one subsumes the other."""
         return Subsumers(self.lexicon.taxonomy, np.diff(self.lexicon.taxonomy.bounds))
 
     @cached_property
     def _lowest(self) -> Subsumers:
-        """By the shortest way to a root. Ties fall as in NLTK: to the verbs' root, then by name."""
+        """Finds the common ancestor of greatest minimum depth. Ties are broken as in NLTK."""
         names = self.lexicon.synsets["words"].list.first().str.to_lowercase()
         order = np.append(names.rank("ordinal").to_numpy(), 0)
         taxonomy = self.lexicon.taxonomy

@@ -1,4 +1,4 @@
-"""The hierarchy of hypernyms as arrays, and the searches in it for many pairs at once."""
+"""The hierarchy of hypernyms as arrays, with searches for many pairs of synsets at once."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import polars as pl
 
 from wsi.runtime.compiled import compiled
 
-_LANES = 16
+_BLOCK = 16  # 32-bit ranks in a cache line.
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +19,13 @@ class Taxonomy:
 
     bounds: np.ndarray  # The ancestors of synset s are bounds[s]:bounds[s + 1].
     ancestors: np.ndarray
-    steps: np.ndarray  # The shortest way up to each.
-    least_depth: np.ndarray  # The shortest and the longest way up to a real root.
-    most_depth: np.ndarray
+    steps: np.ndarray  # The edges on the shortest path to each of those ancestors.
+    least_depth: np.ndarray  # Each synset's shortest path to a root other than the added one.
+    most_depth: np.ndarray  # And its longest.
 
     @classmethod
     def of(cls, synsets: pl.DataFrame, links: pl.DataFrame) -> "Taxonomy":
+        """Build the taxonomy from the database's tables."""
         verb_root = len(synsets)
         parents: list[list[int]] = [[] for _ in range(verb_root + 1)]
         for source, _, target in links.filter(relation="hypernym").iter_rows():
@@ -34,38 +35,38 @@ class Taxonomy:
             above = _steps_up(synset, parents)
             farthest = max(above.values())
             to_roots = [steps for ancestor, steps in above.items() if not parents[ancestor]]
-            depths.append((min(to_roots, default=farthest), _longest_way((synset,), parents)))
+            depths.append((min(to_roots, default=farthest), _longest_path_up((synset,), parents)))
             pairs += sorted(above.items()) + [(verb_root, farthest + 1)] * (pos == "v")
             bounds.append(len(pairs))
         columns = [*np.array(pairs, np.int32).T, *np.array(depths, np.int32).T]
         return cls(np.array(bounds, np.int32), *map(np.ascontiguousarray, columns))
 
     def distances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The edges on the shortest path through a common ancestor; infinite without one."""
+        """Return each pair's shortest path length through a common ancestor, or infinity."""
         return _distances(self.bounds, self.ancestors, self.steps, first, second)
 
-    def summed_up(self, counts: np.ndarray) -> np.ndarray:
-        """Each row's count with those of all its descendants."""
+    def subtree_sums(self, counts: np.ndarray) -> np.ndarray:
+        """Return each synset's count plus those of all its descendants."""
         passed_up = np.repeat(np.append(counts, 0), np.diff(self.bounds))
         return np.bincount(self.ancestors, passed_up)
 
 
 class Subsumers:
-    """Finds the common ancestor of the highest merit, or -1, for pairs of synsets.
+    """For pairs of synsets, finds the common ancestor with the highest `priority`, or -1.
 
-    A synset's ancestors are kept as their ranks, in blocks that fit a cache line. Comparing all
-    with all there has no branch, and is several times as fast as merging two sorted lists.
+    A synset's ancestors are stored as their ranks, in blocks that fit a cache line. Comparing whole
+    blocks needs no branch, and is several times as fast as merging two sorted lists.
     """
 
-    def __init__(self, taxonomy: Taxonomy, merit: np.ndarray) -> None:
-        by_merit = np.argsort(-merit, kind="stable")[: np.count_nonzero(~np.isnan(merit))]
-        self._by_rank = np.append(by_merit, -1)
-        ranks = np.full(len(merit), len(by_merit), np.int32)
-        ranks[by_merit] = np.arange(len(by_merit))
+    def __init__(self, taxonomy: Taxonomy, priority: np.ndarray) -> None:
+        by_priority = np.argsort(-priority, kind="stable")[: np.count_nonzero(~np.isnan(priority))]
+        self._by_rank = np.append(by_priority, -1)
+        ranks = np.full(len(priority), len(by_priority), np.int32)
+        ranks[by_priority] = np.arange(len(by_priority))
         sizes = np.diff(taxonomy.bounds)
-        self._starts = np.append(0, np.cumsum(-(-sizes // _LANES))).astype(np.uint32)
-        shifts = np.repeat(self._starts[:-1].astype(int) * _LANES - taxonomy.bounds[:-1], sizes)
-        self._blocks = np.full((self._starts[-1], _LANES), len(by_merit), np.int32)
+        self._starts = np.append(0, np.cumsum(-(-sizes // _BLOCK))).astype(np.uint32)
+        shifts = np.repeat(self._starts[:-1].astype(int) * _BLOCK - taxonomy.bounds[:-1], sizes)
+        self._blocks = np.full((self._starts[-1], _BLOCK), len(by_priority), np.int32)
         self._blocks.ravel()[np.arange(len(shifts)) + shifts] = ranks[taxonomy.ancestors]
 
     def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -74,6 +75,7 @@ class Subsumers:
 
 
 def _steps_up(synset: int, parents: list[list[int]]) -> dict[int, int]:
+    """Return the distance to each ancestor, by breadth-first search."""
     steps, queue = {synset: 0}, [synset]
     for child in queue:
         for parent in parents[child]:
@@ -83,10 +85,10 @@ def _steps_up(synset: int, parents: list[list[int]]) -> dict[int, int]:
     return steps
 
 
-def _longest_way(path: tuple[int, ...], parents: list[list[int]]) -> int:
-    """A way ends where it would meet itself: Princeton's verbs have a cycle."""
-    ways = [_longest_way((*path, up), parents) for up in parents[path[-1]] if up not in path]
-    return max(ways) if ways else len(path) - 1
+def _longest_path_up(path: tuple[int, ...], parents: list[list[int]]) -> int:
+    """Return the length of the longest path to a root. It stops at a cycle, which verbs have."""
+    lengths = [_longest_path_up((*path, up), parents) for up in parents[path[-1]] if up not in path]
+    return max(lengths) if lengths else len(path) - 1
 
 
 @compiled
@@ -119,9 +121,9 @@ def _best_shared(
         for a in range(starts[first[pair]], starts[first[pair] + 1]):
             for b in range(starts[second[pair]], starts[second[pair] + 1]):
                 ours, theirs = blocks[a], blocks[b]
-                for lane in range(_LANES):
+                for lane in range(_BLOCK):
                     rank, is_shared = ours[lane], False
-                    for other in range(_LANES):
+                    for other in range(_BLOCK):
                         is_shared |= theirs[other] == rank
                     best = min(best, rank if is_shared else nothing)
         found[pair] = best

@@ -21,19 +21,19 @@ _SCRIPTS = ("elements", "concordance", "plots", "graph", "senses", "scores", "ma
 
 @dataclass(frozen=True, repr=False)
 class Page:
-    """Save it, or let a notebook show it."""
+    """A self-contained HTML page. Call `save`, or let a notebook show it."""
 
     html: str
-    fields: Sequence[str] = ()  # The metadata fields that it holds,
-    omitted_fields: Sequence[str] = ()  # and those that it does not.
+    fields: Sequence[str] = ()  # The metadata fields that it holds.
+    omitted_fields: Sequence[str] = ()  # The run's other fields.
 
     @classmethod
     def of(
         cls, index: dict[str, Any], words: Sequence[str], options: dict[str, Any] | None = None
     ) -> "Page":
-        """From what the list of words needs, and each word's own data as `embedded` gives it.
+        """Assemble a page from the data of its word list, and each word's `embedded` data.
 
-        The page keeps the `options` that it was made with, for when it is renewed.
+        The page records `options`, the arguments that made it, so that it can be made again.
         """
         parts = [files(__name__).joinpath(f"{name}.js").read_text("utf-8") for name in _SCRIPTS]
         script = "\n".join(['"use strict";', *parts])
@@ -54,7 +54,7 @@ class Page:
         return cls("\n".join(lines))
 
     def save(self, path: str | Path) -> Path:
-        """Write the page. It replaces an earlier page, but no other file."""
+        """Write the page and return its path. It replaces an earlier page, but no other file."""
         path = Path(path)
         if path.exists() and not is_page(path):
             raise WsiError(
@@ -72,11 +72,11 @@ class Page:
 
 
 def data_of(path: Path) -> list[str]:
-    """The JSON of a saved page: its index, then each word. Nothing if the file is no page."""
+    """Return the JSON blocks of a saved page, the index first; none if the file is no page."""
     html = path.read_text("utf-8", errors="replace") if is_page(path) else ""
     return re.findall(r'<script type="application/json" id="[\w-]+">([^<]*)</script>', html)
 
 
 def embedded(value: Any) -> str:
-    """JSON that no text in it can break out of."""
+    """Return JSON that is safe inside a script element."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
