@@ -1,6 +1,7 @@
 """Check a system's key against the gold key, and align their words, before scoring."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from wsi.corpus.keys import Answers, Key, split_word, word_of_sense
@@ -33,7 +34,7 @@ def audit(name: str, key: Key, gold: Key, training: Key) -> Audit:
     if not scored or (extra > len(key) / 2 and scored < len(gold) / 2):
         raise WsiError(
             f"{name} seems to be for another data set: it labels {scored} of the {len(gold)} gold "
-            f"instances. It begins with {_first_line(key)}, and the gold key with {_first_line(gold)}. "
+            f"instances. It begins with {_first(key)}, and the gold key with {_first(gold)}. "
             "Give the gold key or benchmark that it was made for."
         )
     unordered = sum(
@@ -56,13 +57,18 @@ def aligned(name: str, key: Key, gold: Key, training: Key) -> Key:
                     f"{name} names no words, but the gold key has the id {instance} for both "
                     f"{owners[instance]} and {word}. Begin each line with its word."
                 )
+    found = _refile(key, lambda word, instance: owners.get(instance, word))
+    _check_lemmas(name, found, gold)
+    return found
+
+
+def _refile(key: Key, new_word: Callable[[str, str], str]) -> Key:
+    """Move each instance to `new_word(word, id)`, and count those that then collide."""
     words: dict[str, dict] = {}
     for word, answers in key.words.items():
         for instance, answer in answers.items():
-            words.setdefault(owners.get(instance, word), {})[instance] = answer
-    found = Key(words, key.repeated + len(key) - sum(map(len, words.values())))
-    _check_lemmas(name, found, gold)
-    return found
+            words.setdefault(new_word(word, instance), {})[instance] = answer
+    return Key(words, key.repeated + len(key) - sum(map(len, words.values())))
 
 
 def _check_lemmas(name: str, key: Key, gold: Key) -> None:
@@ -91,14 +97,11 @@ def _match_spelling(key: Key, gold: Key) -> Key:
     by_lemma: dict[str, list[str]] = {}
     for word in gold.words:
         by_lemma.setdefault(fold(split_word(word)[0]), []).append(word)
-    words: dict[str, dict] = {}
-    for word, answers in key.words.items():
-        same_lemma = [] if word in gold.words else by_lemma.get(fold(split_word(word)[0]), [])
-        for instance, answer in answers.items():
-            owner = next((other for other in same_lemma if instance in gold.words[other]), word)
-            words.setdefault(owner, {})[instance] = answer
-    respelling = Key(words)
-    return Key(words, key.repeated + len(key) - len(respelling))
+    spellings = {w: by_lemma.get(fold(split_word(w)[0]), []) for w in {*key.words} - {*gold.words}}
+    return _refile(
+        key,
+        lambda word, id_: next((w for w in spellings.get(word, ()) if id_ in gold.words[w]), word),
+    )
 
 
 def names_senses(key: Key, gold: Key) -> bool:
@@ -125,6 +128,6 @@ def _shared_instances(key: Key, other: Key) -> int:
     return sum(len(key.words[word].keys() & other.words[word].keys()) for word in shared)
 
 
-def _first_line(key: Key) -> str:
+def _first(key: Key) -> str:
     rows = (f"{word} {instance}" for word, answers in key.words.items() for instance in answers)
     return repr(next(rows, ""))

@@ -31,13 +31,11 @@ class Difference:
     p_value: float
 
 
-def interval(measure: Measure, statistics: np.ndarray, *, seed: int) -> Interval | None:
-    """Return the 95% percentile bootstrap interval over words, or None for a single word."""
-    return interval_of_mean(measure, [statistics], seed=seed)
+def interval(measure: Measure, *runs: np.ndarray, seed: int) -> Interval | None:
+    """Return the 95% percentile bootstrap interval over words, or None for a single word.
 
-
-def interval_of_mean(measure: Measure, runs: Sequence[np.ndarray], *, seed: int) -> Interval | None:
-    """Return that interval for the mean of several runs on the same words."""
+    `runs` are the statistics of one or more runs on the same words, whose scores are averaged.
+    """
     if len(runs[0]) < 2:
         return None
     return _central_95(np.mean([_resampled(measure, run, seed) for run in runs], axis=0))

@@ -237,6 +237,8 @@ def score_keys(
 
 @dataclass(frozen=True)
 class _Protocol:
+    """What every system and baseline in one evaluation is scored with."""
+
     gold: Key
     official: Splits
     folds: Sequence[Split]

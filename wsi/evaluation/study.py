@@ -10,7 +10,7 @@ import numpy as np
 from wsi.corpus.benchmarks import Benchmark
 from wsi.corpus.keys import write_key
 from wsi.evaluation.measures import MEASURES
-from wsi.evaluation.results import Evaluation, Interval, Result, interval_of_mean
+from wsi.evaluation.results import Evaluation, Interval, Result, interval
 from wsi.runtime.folders import replacing_folder, write_manifest
 
 FORMAT = 2  # In format 1, the intervals are those of the first seed.
@@ -105,4 +105,4 @@ class Study:
 
 def _interval(results: Sequence[Result], measure: str) -> Interval | None:
     runs = [result.statistics[measure] for result in results if measure in result.scores]
-    return interval_of_mean(MEASURES[measure], runs, seed=results[0].seed)
+    return interval(MEASURES[measure], *runs, seed=results[0].seed)

@@ -302,9 +302,8 @@ class _WordSample:
         }
         if word.insight:
             vectors = word.insight.vectors
-            x, y = np.rint(200 * diagnostics.positions(vectors, self.labels)[self.rows].T).astype(
-                int
-            )
+            positions = diagnostics.positions(vectors, self.labels)[self.rows]
+            x, y = np.rint(200 * positions.T).astype(int)
             data["lines"] |= {"x": x.tolist(), "y": y.tolist()}
             if not word.evidence:
                 data["dendrogram"] = vars(diagnostics.dendrogram(vectors[self.rows]))

@@ -153,11 +153,14 @@ def pad_or_cut(text: str, cells: int) -> str:
 
 
 def wrapped(columns: int, indent: int, *parts: Part) -> Iterator[Line]:
-    """The parts as indented lines, broken between words where there is a choice."""
+    """Wrap styled parts into indented lines, breaking between words where possible.
+
+    textwrap miscounts wide characters, and rich's wrapping takes nine times as long as this.
+    """
     text, room = "".join(map(_text, parts)).rstrip(), max(columns - indent, _MIN_LINE)
     start = 0
     while start < len(text):
-        end = _break(text, start, room)
+        end = _line_end(text, start, room)
         yield [" " * indent, *_slice_parts(parts, start, start + len(text[start:end].rstrip()))]
         start = len(text) - len(text[end:].lstrip())
 
@@ -184,7 +187,7 @@ def print_indented(terminal: Console, indent: int, *parts: Part) -> None:
     print_lines(terminal, wrapped(terminal.width, indent, *parts))
 
 
-def _break(text: str, start: int, room: int) -> int:
+def _line_end(text: str, start: int, room: int) -> int:
     if width(text[start:]) <= room:
         return len(text)
     end = start + len(pad_or_cut(text[start:], room).rstrip())

@@ -71,9 +71,8 @@ class Signatures:
 
     @cached_property
     def _rows(self) -> np.ndarray:
-        return indices_of(self.lexicon.glosses.vocabulary, self.space.words) % len(
-            self.space.topics
-        )
+        rows = indices_of(self.lexicon.glosses.vocabulary, self.space.words)
+        return rows % len(self.space.topics)  # Unknown words get the last row, of zeros.
 
     @cached_property
     def _unit_roles(self) -> np.ndarray:
