@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache
+from importlib.resources import files
 from typing import NamedTuple, Self
 
 from wsi.corpus.text.language import fold
@@ -188,16 +189,13 @@ def has_short_year(text: str) -> bool:
 @cache
 def month_numbers(language: str) -> dict[str, int]:
     """The number of each folded month name and abbreviation, in English and in a language."""
-    from babel import localedata
-    from babel.dates import get_month_names
-
-    codes = ["en", "en_GB", *(["hr", "sr", "sr_Latn"] if language == "hbs" else [language])]
+    lines = files(__package__).joinpath("month_names.tsv").read_text("utf-8").splitlines()
+    months = {code: names for code, *names in (line.split("\t") for line in lines)}
     return {
-        fold(name).split()[-1].strip("."): number
-        for code in filter(localedata.exists, codes)
-        for width in ("abbreviated", "wide")
-        for context in ("format", "stand-alone")
-        for number, name in get_month_names(width, context, code).items()
+        name: number
+        for code in ("en", language)
+        for number, names in enumerate(months.get(code, ()), 1)
+        for name in names.split()
     }
 
 

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple
 
 from wsi.corpus import files
-from wsi.runtime.tasks import batched
 
 PIECE = 1 << 22  # A longer document is indexed in pieces of about this many characters.
 SLOW = 4  # The weight of a character of markup or annotation.
@@ -50,19 +49,6 @@ class Block(NamedTuple):
 
 
 Part = Document | Block
-
-
-class _Weighed(Protocol):
-    @property
-    def weight(self) -> int: ...
-
-
-Item = TypeVar("Item", bound=_Weighed)
-
-
-def in_groups(items: Iterable[Item], weight: int) -> Iterator[list[Item]]:
-    """Consecutive items, as few at a time as reach this weight."""
-    return batched(items, lambda item: item.weight, weight)
 
 
 def in_pieces(

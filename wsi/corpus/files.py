@@ -5,9 +5,10 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path, PurePath
 from typing import IO, Any, NamedTuple, TextIO
 
 from wsi.corpus.notices import Notice, notify
@@ -79,11 +80,11 @@ class BinaryError(NotTextError):
     """The file is in no format that holds text."""
 
 
-class _Unpacked(io.RawIOBase):
-    """A decompressed stream that stops once it has outgrown what was read of the file."""
+class _Filter(io.RawIOBase):
+    """A stream that checks another as it is read."""
 
-    def __init__(self, stream: IO[bytes], packed: IO[bytes], name: str | Path) -> None:
-        self._stream, self._packed, self._name = stream, packed, name
+    def __init__(self, stream: IO[bytes], name: str | Path) -> None:
+        self._stream, self._name = stream, name
 
     def readable(self) -> bool:
         return True
@@ -96,6 +97,14 @@ class _Unpacked(io.RawIOBase):
 
     def tell(self) -> int:
         return self._stream.tell()
+
+
+class _Unpacked(_Filter):
+    """A decompressed stream that raises once it is out of proportion to the packed bytes."""
+
+    def __init__(self, stream: IO[bytes], packed: IO[bytes], name: str | Path) -> None:
+        super().__init__(stream, name)
+        self._packed = packed
 
     def readinto(self, buffer: Any) -> int:
         check_unpacked(self._stream.tell(), self._packed.tell(), self._name)
@@ -104,25 +113,17 @@ class _Unpacked(io.RawIOBase):
         return len(data)
 
 
-class _CheckedUtf8(io.RawIOBase):
+class _CheckedUtf8(_Filter):
     """Bytes that should be UTF-8. The first bad one is named, and too many are an error."""
 
     def __init__(self, stream: IO[bytes], name: str | Path, tolerated: int) -> None:
-        self._stream, self._name, self._tolerated = stream, name, tolerated
+        super().__init__(stream, name)
+        self._tolerated = tolerated
         self._line, self._unfinished, self._is_reported = 1, b"", False
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._line, self._unfinished = 1, b""  # Readers go back only to the start.
         return self._stream.seek(offset, whence)
-
-    def tell(self) -> int:
-        return self._stream.tell()
 
     def readinto(self, buffer: Any) -> int:
         data = self._stream.read(min(len(buffer), _BLOCK))
@@ -178,11 +179,8 @@ def open_bytes(path: str | Path, name: str | Path | None = None) -> Iterator[IO[
     name = name or path
     try:
         with Path(path).open("rb") as file, xopen(file, "rb", threads=0) as stream:
-            yield (
-                file
-                if stream is file
-                else io.BufferedReader(_Unpacked(stream, file, name), 1 << 16)
-            )
+            is_plain = stream is file
+            yield file if is_plain else io.BufferedReader(_Unpacked(stream, file, name), _BLOCK)
     except FileNotFoundError:
         raise WsiError(f"There is no file {name}. Check the path.") from None
     except (IsADirectoryError, PermissionError) as error:
@@ -287,3 +285,36 @@ def check_size(stream: IO[bytes], name: str) -> None:
 def declared_encoding(opening: bytes) -> str | None:
     """The encoding in an XML declaration, unless it is Unicode, which shows in the bytes."""
     return declared[1].decode() if (declared := _DECLARED.match(opening)) else None
+
+
+@dataclass
+class InputFile:
+    """An open file, as every reader takes it. Binary formats read `stream`, the others `text`."""
+
+    stream: IO[bytes]  # Seekable, and already decompressed.
+    name: str  # For documents and messages.
+    packed: int  # The size on disk, in bytes.
+    encoding: str | None  # These three are as in `Reading`.
+    language: str
+    text_column: str | None
+    exits: ExitStack  # Closed when the reader is done.
+
+    @cached_property
+    def text(self) -> TextIO:
+        """The decoded stream."""
+        encoding = self.encoding or declared_encoding(self.stream.read(200))
+        self.stream.seek(0)
+        return self.exits.enter_context(
+            decoded(self.stream, self.name, encoding=encoding, language=self.language)
+        )
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """The metadata of a document that is the whole file."""
+        return {"folder": PurePath(self.name).parent.name}
+
+    def whole_text(self) -> str:
+        """Read all of the text, which must be within the limit on a record."""
+        text = self.text.read(RECORD.most + 1)
+        RECORD.check(len(text), self.name)
+        return text

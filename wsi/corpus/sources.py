@@ -59,7 +59,7 @@ class File(NamedTuple):
     name: str  # For documents and messages.
     named: bool  # By the user, and not found in a folder.
     state: tuple[int, int, int]  # Its size and times.
-    # `surveyed` adds the rest. An archive has an entry for each of its members.
+    # `folders.join_metadata` adds the rest. An archive has an entry for each of its members.
     metadata: Mapping[str, dict[str, Any]] = {}
     tables: tuple[str, ...] = ()  # Those that hold metadata, and so no text.
     among_texts: bool = False  # JSON files are not what the corpus is made of.

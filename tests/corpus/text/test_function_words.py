@@ -15,7 +15,7 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.parametrize("code", sorted(set(lemmatised_languages()) - {"en"}))
+@pytest.mark.parametrize("code", lemmatised_languages())
 def test_every_language_has_a_short_list_of_folded_words(code):
     words = function_words(code)
     assert 80 < len(words) < 600
@@ -34,6 +34,6 @@ def test_no_listed_form_has_a_content_word_for_its_lemma(code):
     assert not lemmas & set(map(fold, EXAMPLES[code][1].split()))
 
 
-@pytest.mark.parametrize("code", ["en", "zh", "", "../de"])
+@pytest.mark.parametrize("code", ["zh", "", "../de"])
 def test_other_codes_have_no_list(code):
     assert function_words(code) == frozenset()

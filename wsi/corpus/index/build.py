@@ -122,8 +122,8 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
     if streams:
         noted: list[Notice] = []
         parts = chain(
-            folders.read(_surveyed(files, reading, noted), reading, noted),
-            *(collected(folders.read_stream(stream, reading), noted) for stream in streams),
+            folders.read(folders.join_metadata(files, reading, noted), reading, noted),
+            *(collected(folders.read_stream(stream, reading, noted), noted) for stream in streams),
         )
         batches = shards.streamed(parts, reading, jobs)
         origin = _Origin(umask=umask_of([*local, *(file.path for file in files)]))
@@ -177,7 +177,7 @@ def _index_files(
     paths: list[Path],
 ) -> None:
     noted: list[Notice] = []
-    files = _surveyed(files, reading, noted)
+    files = folders.join_metadata(files, reading, noted)
     if not shards.is_long(sum(folders.weight(file) for file in files), reading):
         batches = shards.on_threads(folders.read(files, reading, noted), reading, jobs)
         _write(batches, reading, name, folder, jobs, noted, origin)
@@ -207,13 +207,6 @@ def _metadata_table(reading: Reading) -> list[sources.File]:
         return []
     require(path := Path(reading.metadata))
     return [sources.File.at(path, path.name, named=True)]
-
-
-def _surveyed(
-    files: list[sources.File], reading: Reading, noted: list[Notice]
-) -> list[sources.File]:
-    with collecting(noted):
-        return folders.surveyed(files, reading)
 
 
 def _reuse(folder: Path, content: str, names: list[str | None]) -> bool:

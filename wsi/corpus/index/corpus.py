@@ -137,7 +137,7 @@ class Corpus:
         folder = None if index is None else Path(index)
         if paths := _as_paths(source, more):
             return cls(build.index_paths(paths, reading, folder, jobs))
-        documents = records.from_objects(source, reading.text_column)
+        documents = records.from_records(records.object_rows(source), "", reading.text_column)
         return cls(build.build_index(documents, reading, "texts", folder=folder, jobs=jobs))
 
     @classmethod

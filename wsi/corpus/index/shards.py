@@ -9,14 +9,15 @@ from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby, islice
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64
 
-from wsi.corpus.documents import Document, Part, in_groups
-from wsi.corpus.index.tokenizer import Batch, tokenised
+from wsi.corpus.documents import Document, Part
+from wsi.corpus.index.writer import Batch, tokenised
 from wsi.corpus.notices import Notice
 from wsi.corpus.readers import folders
 from wsi.corpus.sources import File, Reading
@@ -120,7 +121,7 @@ def _groups(parts: Iterable[Part], reading: Reading) -> Iterator[list[Part]]:
             spacy_parser.short_pieces(part) if isinstance(part, Document) else [part]
             for part in parts
         )
-    return in_groups(parts, _shard_weight(reading))
+    return batched(parts, attrgetter("weight"), _shard_weight(reading))
 
 
 def _batches(reading: Reading, parts: list[Part]) -> Iterator[Batch]:

@@ -1,6 +1,7 @@
 """The rows of Parquet files, and of the Arrow streams that `Dataset.save_to_disk` writes."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import IO, Any
@@ -8,12 +9,29 @@ from typing import IO, Any
 import pyarrow
 import pyarrow.ipc
 
-from wsi.corpus import files as limits
-from wsi.corpus.files import damaged
-from wsi.corpus.readers import records as features
-from wsi.corpus.readers.records import CHUNK, RECORD_WEIGHT, Chunk, Records
+from wsi.corpus import files
+from wsi.corpus.documents import Block
+from wsi.corpus.files import InputFile, damaged
+from wsi.corpus.readers.records import (
+    CHUNK,
+    RECORD_WEIGHT,
+    Chunk,
+    Labels,
+    Records,
+    class_labels,
+    in_blocks,
+    media_columns,
+    with_label_names,
+)
 
 _MOST_DECODED = 1 << 28  # Bytes at once, should every row repeat a dictionary's longest value.
+
+PARQUET_OPENING = re.compile("PAR1\x15")
+
+
+def read(file: InputFile, *, parquet: bool = False) -> Iterator[Block]:
+    rows = chunks(file.stream, file.name, file.packed, parquet=parquet)
+    return in_blocks(rows, file.name, file.text_column)
 
 
 def chunks(stream: IO[bytes], name: str, packed: int, *, parquet: bool) -> Iterator[Chunk]:
@@ -22,7 +40,7 @@ def chunks(stream: IO[bytes], name: str, packed: int, *, parquet: bool) -> Itera
     try:
         for chunk in _parquet(stream, name, packed) if parquet else _arrow(stream, name):
             unpacked += chunk.size
-            limits.check_unpacked(unpacked, packed, name)
+            files.check_unpacked(unpacked, packed, name)
             yield chunk
     except pyarrow.ArrowException as error:
         raise damaged(name, error) from None
@@ -39,7 +57,7 @@ def _arrow(stream: IO[bytes], name: str) -> Iterator[Chunk]:
         for start in range(0, batch.num_rows, step):
             rows = list(_rows(batch.slice(start, step), first + start, name, labels))
             size = sum(len(cell) for _, row in rows for cell in row.values() if type(cell) is str)
-            limits.RECORD.check(size // len(rows), f"{name}, row {first + start}")
+            files.RECORD.check(size // len(rows), f"{name}, row {first + start}")
             yield Chunk(size, len(rows), partial(iter, rows), "row")
         first += batch.num_rows
 
@@ -50,11 +68,11 @@ def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
 
     file, first = ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20), 1
     groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
-    limits.check_unpacked(sum(group.total_byte_size for group in groups), packed, name)
+    files.check_unpacked(sum(group.total_byte_size for group in groups), packed, name)
     columns, labels = _columns_and_labels(file.schema_arrow)
     for number, group in enumerate(groups):
         row = group.total_byte_size // max(group.num_rows, 1)
-        limits.RECORD.check(row, f"{name}, row {first}")
+        files.RECORD.check(row, f"{name}, row {first}")
         repeated = sum(_dictionary_size(group.column(at)) for at in range(group.num_columns))
         rows = min(CHUNK // (row + RECORD_WEIGHT), _MOST_DECODED // (repeated + 1))
         for stored in file.iter_batches(max(rows, 1), [number], columns, use_threads=False):
@@ -65,11 +83,11 @@ def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
             first += batch.num_rows
 
 
-def _columns_and_labels(schema: pyarrow.Schema) -> tuple[list[str], features.Labels]:
+def _columns_and_labels(schema: pyarrow.Schema) -> tuple[list[str], Labels]:
     """The columns to read and the names of their classes, by what `datasets` noted in the file."""
     try:
         types = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
-        media, labels = features.media_columns(types), features.class_labels(types)
+        media, labels = media_columns(types), class_labels(types)
     except (TypeError, LookupError, ValueError, AttributeError):  # Another program wrote it.
         return schema.names, {}
     return [column for column in schema.names if column not in media], labels
@@ -91,9 +109,9 @@ def _dictionary_size(column: Any) -> int:
     return int(min(max(share, 0), 1) * column.total_uncompressed_size)
 
 
-def _rows(batch: pyarrow.RecordBatch, first: int, name: str, labels: features.Labels) -> Records:
+def _rows(batch: pyarrow.RecordBatch, first: int, name: str, labels: Labels) -> Records:
     try:
         rows = batch.to_pylist()
-        return enumerate((features.with_label_names(row, labels) for row in rows), first)
+        return enumerate((with_label_names(row, labels) for row in rows), first)
     except UnicodeDecodeError as error:
         raise damaged(name, error) from None

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
 from wsi.corpus.documents import Document
+from wsi.corpus.files import InputFile
 from wsi.corpus.readers.web_pages import unescape
 from wsi.corpus.tables import parse_rows
 from wsi.errors import WsiError
@@ -38,7 +39,11 @@ def recognises(opening: str) -> bool:
     return bool(_header(lines) or _marking(lines) or ("\t" in opening and _hit_column(lines)))
 
 
-def read(lines: Iterable[str], name: str) -> Iterator[Document]:
+def read(file: InputFile) -> Iterator[Document]:
+    return documents(file.text, file.name)
+
+
+def documents(lines: Iterable[str], name: str) -> Iterator[Document]:
     """A document for each line, with the other columns as its metadata."""
     lines = iter(lines)
     head = list(islice(lines, _HEAD))

@@ -1,12 +1,13 @@
 """CoNLL-U, the format of Universal Dependencies."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
 from wsi.corpus import files
 from wsi.corpus.documents import Block, Token
+from wsi.corpus.files import InputFile
 from wsi.corpus.readers.annotated import PIECE_TOKENS, Draft
 from wsi.errors import WsiError
 
@@ -15,17 +16,17 @@ _NUMBER = re.compile(r"\d{1,9}([-.]\d{1,9})?")
 _NO_TOKEN = re.compile(r"\d+[-.]")  # A range of tokens, or an empty node.
 
 
-def read(lines: Iterable[str], name: str) -> Iterator[Block]:
+def read(file: InputFile) -> Iterator[Block]:
     """Contexts cross sentences only after `# newdoc` or `# newpar`: treebanks may be shuffled."""
-    parse = partial(_sentence, name)
-    draft, rows, length, running_text = Draft(parse, name), list[str](), 0, False
-    for number, line in enumerate(chain(lines, [""]), 1):
+    parse = partial(_sentence, file.name)
+    draft, rows, length, running_text = Draft(parse, file.name), list[str](), 0, False
+    for number, line in enumerate(chain(file.text, [""]), 1):
         opening = line.lstrip()
         if opening and opening[0] != "#":
             rows.append(line)
             draft.tokens += not _NO_TOKEN.match(opening)
             if (length := length + len(line)) > files.RECORD.most:
-                raise files.RECORD.error(f"{name}, line {number - len(rows) + 1}")
+                raise files.RECORD.error(f"{file.name}, line {number - len(rows) + 1}")
             continue
         if rows:
             draft.units.append((number - len(rows), rows))
@@ -36,7 +37,7 @@ def read(lines: Iterable[str], name: str) -> Iterator[Block]:
         key, _, value = (part.strip() for part in line.lstrip("# \t").partition("="))
         if key.startswith("newdoc"):
             yield from draft.flush()
-            draft, running_text = Draft(parse, value or f"{name}:{number}"), True
+            draft, running_text = Draft(parse, value or f"{file.name}:{number}"), True
         elif key.startswith("newpar"):
             draft.follow_with("\n\n")
             running_text = True

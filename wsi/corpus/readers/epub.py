@@ -5,32 +5,34 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 from urllib.parse import unquote
 
 from wsi.corpus import files
 from wsi.corpus.documents import Document, in_pieces
-from wsi.corpus.files import NotTextError, check_size, decoded, opened_as
+from wsi.corpus.files import InputFile, NotTextError, check_size, decoded, opened_as
 from wsi.corpus.readers import web_pages
 
 _FIELDS = {"title": "title", "author": "creator", "date": "date"}
 _EMPTY_ELEMENT = re.compile(r"<(title|script|style|textarea|iframe)\b[^<>]*/>")
 
+OPENING = re.compile(r"(?s)PK\x03\x04.{0,80}application/epub\+zip")
 
-def read(stream: IO[bytes], name: str, metadata: dict[str, str]) -> Iterator[Document]:
+
+def read(file: InputFile) -> Iterator[Document]:
     """The chapters in reading order as one document, without the table of contents."""
-    with opened_as("an EPUB book", name):
-        check_size(stream, name)
-        with zipfile.ZipFile(stream) as book:
+    with opened_as("an EPUB book", file.name):
+        check_size(file.stream, file.name)
+        with zipfile.ZipFile(file.stream) as book:
             path = _xml(book, "META-INF/container.xml").find(".//{*}rootfile").get("full-path")
             package = _xml(book, path)
             found = {key: package.findtext(f".//{{*}}{tag}") for key, tag in _FIELDS.items()}
             about = {key: " ".join(value.split()) for key, value in found.items() if value}
             chapters = list(_chapters(package, posixpath.dirname(path)))
             if _encrypted(book) & set(chapters):
-                raise NotTextError(f"{name} is copy-protected (DRM). Use an unprotected copy.")
-            texts = (_text(book, chapter, name) for chapter in chapters)
-            yield from in_pieces(name, texts, metadata | about)
+                raise NotTextError(f"{file.name} is copy-protected (DRM). Use an unprotected copy.")
+            texts = (_text(book, chapter, file.name) for chapter in chapters)
+            yield from in_pieces(file.name, texts, file.metadata | about)
 
 
 def _xml(book: zipfile.ZipFile, path: str) -> Any:

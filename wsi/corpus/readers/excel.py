@@ -1,23 +1,27 @@
 """Spreadsheets: Excel's .xlsx and .xls, and LibreOffice's .ods."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain, islice
 from typing import IO
 
 from wsi.corpus.documents import Part
-from wsi.corpus.files import check_size, opened_as
+from wsi.corpus.files import InputFile, check_size, opened_as
 from wsi.corpus.notices import Notice, notify
+from wsi.corpus.readers import concordance, records
 from wsi.errors import WsiError
 
+OPENING = re.compile(r"(?s)PK\x03\x04.*\0xl/(_rels/)?work")
 
-def read(
-    stream: IO[bytes], name: str, read_table: Callable[[Iterator[str], str], Iterable[Part]]
-) -> Iterator[Part]:
+
+def read(file: InputFile) -> Iterator[Part]:
     """Each visible sheet that has texts, handed to `read_table` as the lines of a CSV file."""
     refusals, has_texts = [], False
-    for number, (title, sheet) in enumerate(_sheets(stream, name)):
-        parts = iter(read_table(map(_as_csv, sheet), f"{name}/{title}" if number else name))
+    for number, (title, sheet) in enumerate(_sheets(file.stream, file.name)):
+        parts = _sheet_parts(
+            sheet, f"{file.name}/{title}" if number else file.name, file.text_column
+        )
         try:
             first = list(islice(parts, 1))
         except WsiError as error:  # A sheet of notes or figures beside the texts.
@@ -28,10 +32,19 @@ def read(
     if refusals and not has_texts:
         raise refusals[0][1]
     for title, cause in refusals:
-        notify(Notice("Passed over", "sheet", f"{name}/{title}", remedy=str(cause)))
+        notify(Notice("Passed over", "sheet", f"{file.name}/{title}", remedy=str(cause)))
 
 
-def _as_csv(row: list[str]) -> str:
+def _sheet_parts(sheet: Iterable[list[str]], name: str, text_column: str | None) -> Iterator[Part]:
+    lines = map(as_csv, sheet)
+    head = list(islice(lines, 30))
+    if not text_column and concordance.recognises("".join(head)):
+        yield from concordance.documents(chain(head, lines), name)
+    else:
+        yield from records.table_blocks(chain(head, lines), name, text_column)
+
+
+def as_csv(row: list[str]) -> str:
     """The empty last cell shows the separator, even in a sheet of one column."""
     return "".join('"' + cell.replace('"', '""') + '",' for cell in row) + "\n"
 

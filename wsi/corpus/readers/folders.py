@@ -17,9 +17,8 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO
 
-from wsi.corpus import files as limits
 from wsi.corpus.documents import Block, Document, Part
-from wsi.corpus.files import BinaryError, NotTextError, decoded, open_bytes
+from wsi.corpus.files import BinaryError, NotTextError, check_unpacked, decoded, open_bytes
 from wsi.corpus.notices import Notice, collected, collecting, notify
 from wsi.corpus.readers import formats, json_records, metadata_tables, records
 from wsi.corpus.readers.metadata_tables import Row
@@ -64,7 +63,7 @@ def members(stream: IO[bytes], name: str, packed: int) -> Members:
 
 def _zipped(stream: IO[bytes], name: str, packed: int) -> Members:
     with zipfile.ZipFile(stream) as archive:
-        limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()), packed, name)
+        check_unpacked(sum(entry.file_size for entry in archive.infolist()), packed, name)
         for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
             if entry.flag_bits & 1:
                 raise WsiError(f"{name} needs a password. Unpack it first.")
@@ -76,7 +75,7 @@ def _tarred(stream: IO[bytes], name: str, packed: int) -> Members:
     with tarfile.open(fileobj=stream, mode="r:") as tar:
         unpacked = 0
         for entry in tar:
-            limits.check_unpacked(unpacked := unpacked + entry.size, packed, name)
+            check_unpacked(unpacked := unpacked + entry.size, packed, name)
             if entry.isfile() and _is_visible(entry.name):
                 yield f"{name}/{entry.name}", partial(_extracted, tar, entry)
         paths = {posixpath.normpath(path) for path in tar.getnames()}
@@ -144,10 +143,11 @@ def _opening(stream: IO[bytes]) -> str:
     return opening.decode("utf-8-sig", "ignore")
 
 
-def surveyed(files: list[File], reading: Reading) -> list[File]:
+def join_metadata(files: list[File], reading: Reading, notices: list[Notice]) -> list[File]:
     """The files with what shows only when all are seen together: above all, their metadata."""
     homes = {name: number for number, file in enumerate(files) for name in _contents(file)}
-    tables, rows = _joined(files, homes, reading)
+    with collecting(notices):
+        tables, rows = _joined(files, homes, reading)
     own_rows: list[dict[str, Row]] = [{} for _ in files]
     own_tables: list[tuple[str, ...]] = [() for _ in files]
     for name, row in rows.items():
@@ -245,7 +245,7 @@ def _read_file(file: File, reading: Reading) -> Iterator[Part]:
                 parts = _unless_stray(content(), name, file, reading)
             row = file.metadata.get(name)
             for part in parts:
-                yield _described(part, row) if row else part
+                yield _with_metadata(part, row) if row else part
 
 
 def _unless_stray(stream: IO[bytes], name: str, file: File, reading: Reading) -> Iterator[Part]:
@@ -272,17 +272,17 @@ def _unless_stray(stream: IO[bytes], name: str, file: File, reading: Reading) ->
         notify(without_text)
 
 
-def _described(part: Part, row: Row) -> Part:
+def _with_metadata(part: Part, row: Row) -> Part:
     if isinstance(part, Document):
         return replace(part, metadata=part.metadata | row)
-    return Block(part.weight, partial(_described_documents, part, row))
+    return Block(part.weight, partial(_read_with_metadata, part, row))
 
 
-def _described_documents(block: Block, row: Row) -> Iterator[Document]:
+def _read_with_metadata(block: Block, row: Row) -> Iterator[Document]:
     return (replace(document, metadata=document.metadata | row) for document in block.read())
 
 
-def read_stream(path: str, reading: Reading) -> Iterator[Part]:
+def read_stream(path: str, reading: Reading, notices: list[Notice]) -> Iterator[Part]:
     """The parts of standard input, a pipe or a data set on the hub."""
     if path.startswith("hf:"):
         yield from records.from_hub(path, reading.text_column)
@@ -296,7 +296,8 @@ def read_stream(path: str, reading: Reading) -> Iterator[Part]:
         with copy.open("wb") as out:
             shutil.copyfileobj(pipe, out)
         reading = replace(reading, metadata=None)  # That table describes files.
-        yield from read(surveyed([File.at(copy, name, named=True)], reading), reading)
+        files = join_metadata([File.at(copy, name, named=True)], reading, notices)
+        yield from read(files, reading)
 
 
 def weight(file: File) -> int:

@@ -7,7 +7,9 @@ from functools import partial
 from typing import Any, TextIO
 
 from wsi.corpus import files
-from wsi.corpus.readers.records import CHUNK, Chunk, Records, in_chunks
+from wsi.corpus.documents import Block
+from wsi.corpus.files import InputFile
+from wsi.corpus.readers.records import CHUNK, Chunk, Records, in_blocks, in_chunks
 from wsi.errors import WsiError
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -15,12 +17,18 @@ _SPACE = re.compile(r"\s*")
 _LONE_BRACE = re.compile(r"\s*\{[ \t]*\n")
 _NEAR_THE_END = 20  # A value that ends or fails this near the end of the buffer may be cut off.
 
+OPENING = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
+
+
+def read(file: InputFile) -> Iterator[Block]:
+    return in_blocks(chunks(file.text, file.name), file.name, file.text_column)
+
 
 def chunks(text: TextIO, name: str) -> Iterator[Chunk]:
     """Lines are left for a worker to parse."""
     block, line, most = text.read(CHUNK), 1, files.RECORD.most
     if block.lstrip().startswith("["):
-        yield from in_chunks(_Array(text, block, name).elements(), "element")
+        yield from in_chunks(_array_elements(text, block, name), "element")
     elif _LONE_BRACE.match(block):  # One object on several lines.
         block += text.read(most)
         files.RECORD.check(len(block), name)
@@ -74,63 +82,45 @@ def _is_too_deep(value: Any) -> bool:
     return True
 
 
-class _Array:
-    """An array that is read an element at a time."""
+def _array_elements(text: TextIO, buffer: str, name: str) -> Iterator[tuple[int, Any, int]]:
+    """Yield each element of the array that opens in `buffer`, with its number and its length.
 
-    def __init__(self, text: TextIO, opening: str, name: str) -> None:
-        self._text, self._name = text, name
-        self._buffer, self._at = opening, opening.index("[") + 1
-        self._line = 1  # That of the buffer's start.
-
-    def elements(self) -> Iterator[tuple[int, Any, int]]:
-        """Each element with its number and its length."""
-        number = 0
-        while self._next_sign() != "]":
-            if number:
-                self._pass(",", "Expecting ',' or ']'")
+    `json` parses one element at a time, so the array need not fit in memory. Streaming parsers
+    such as ijson refuse the NaN that Python and pandas write, and name no line in their errors.
+    """
+    at, first_line, number, is_open = buffer.index("[") + 1, 1, 0, True
+    while is_open:
+        at = _after_space(buffer, at)
+        try:
+            if number == 0 and buffer.startswith("]", at):
+                at += 1
+                break
+            value, end = _DECODER.raw_decode(buffer, at)
+            end = _after_space(buffer, end)
+            if not buffer.startswith((",", "]"), end):
+                raise json.JSONDecodeError("Expecting ',' or ']'", buffer, end)
+        except json.JSONDecodeError as error:
+            line, pending = first_line + buffer.count("\n", 0, at), len(buffer) - at
+            is_cut = len(buffer) - error.pos < _NEAR_THE_END or error.msg.startswith("Unterminated")
+            files.RECORD.check(pending, f"{name}, line {line}")
+            # Doubling the buffer means that a long element is parsed only a few times.
+            size = max(CHUNK, min(pending, files.RECORD.most + 1 - pending))
+            if not is_cut or not (more := text.read(size)):
+                raise _invalid(error, name, first_line) from None
+            buffer, at, first_line = buffer[at:] + more, 0, line
+        except (ValueError, RecursionError) as error:
+            raise _invalid(error, name, first_line + buffer.count("\n", 0, at)) from None
+        else:
+            if _is_too_deep(value):
+                raise _invalid(RecursionError(), name, first_line + buffer.count("\n", 0, at))
             number += 1
-            yield number, *self._element()
-        self._at += 1
-        self._pass("", "Extra data")
+            yield number, value, end - at
+            at, is_open = end + 1, buffer[end] == ","
+    while buffer:
+        if (at := _after_space(buffer, at)) < len(buffer):
+            raise _invalid(json.JSONDecodeError("Extra data", buffer, at), name, first_line)
+        buffer, at, first_line = text.read(CHUNK), 0, first_line + buffer.count("\n")
 
-    def _element(self) -> tuple[Any, int]:
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._buffer, self._at)
-            except json.JSONDecodeError as error:
-                is_near = len(self._buffer) - error.pos < _NEAR_THE_END
-                if (is_near or error.msg.startswith("Unterminated")) and self._read_more():
-                    continue
-                raise _invalid(error, self._name, self._line) from None
-            except (ValueError, RecursionError) as error:
-                raise _invalid(error, self._name, self._line_here()) from None
-            if len(self._buffer) - end >= _NEAR_THE_END or not self._read_more():
-                if _is_too_deep(value):
-                    raise files.NESTING.error(f"{self._name}, line {self._line_here()}")
-                length, self._at = end - self._at, end
-                return value, length
 
-    def _next_sign(self) -> str:
-        """Go to what follows any white space, and return it; nothing at the end of the file."""
-        while True:
-            self._at = _SPACE.match(self._buffer, self._at).end()  # type: ignore[union-attr]
-            if self._at < len(self._buffer) or not self._read_more():
-                return self._buffer[self._at : self._at + 1]
-
-    def _pass(self, sign: str, problem: str) -> None:
-        if self._next_sign() != sign:
-            raise _invalid(ValueError(problem), self._name, self._line_here())
-        self._at += len(sign)
-        self._next_sign()
-
-    def _line_here(self) -> int:
-        return self._line + self._buffer.count("\n", 0, self._at)
-
-    def _read_more(self) -> bool:
-        """Double what is left of the buffer, so that a long element is parsed only a few times."""
-        left = len(self._buffer) - self._at
-        files.RECORD.check(left, f"{self._name}, line {self._line_here()}")
-        if more := self._text.read(max(CHUNK, min(left, files.RECORD.most + 1 - left))):
-            self._line = self._line_here()
-            self._buffer, self._at = self._buffer[self._at :] + more, 0
-        return bool(more)
+def _after_space(text: str, at: int) -> int:
+    return _SPACE.match(text, at).end()  # type: ignore[union-attr]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from wsi.corpus.documents import Block
+from wsi.corpus.files import InputFile
 from wsi.corpus.readers import records
 
 _LINE = re.compile(r" *(\d{1,12})\t[^\t]+\t*$")
@@ -20,9 +21,9 @@ def recognises(opening: str) -> bool:
     )
 
 
-def read(lines: Iterable[str], name: str) -> Iterator[Block]:
+def read(file: InputFile) -> Iterator[Block]:
     """Each sentence is a document, since its neighbours come from other texts."""
-    return records.in_blocks(records.in_chunks(_sentences(lines)), name, "text")
+    return records.in_blocks(records.in_chunks(_sentences(file.text)), file.name, "text")
 
 
 def _sentences(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, str], int]]:

@@ -1,7 +1,5 @@
 """Tables with a row for each file of a corpus, joined on the file's name."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections import defaultdict
@@ -50,20 +48,15 @@ def rows(
     if kind in _ARROW:
         yield from _mappings(arrow.chunks(stream, name, packed, parquet=kind != ".arrow"))
     elif kind in _SHEETS:
-        yield from parse_rows(_as_lines(excel.rows(stream, name)), name, expect=_FILE_COLUMNS)
+        yield from parse_rows(
+            map(excel.as_csv, excel.rows(stream, name)), name, expect=_FILE_COLUMNS
+        )
     else:  # Its encoding may be another than that of the texts.
         with decoded(stream, name, language=reading.language) as text:
             if kind in _JSON:
                 yield from _mappings(json_records.chunks(text, name))
             else:
                 yield from parse_rows(text, name, expect=_FILE_COLUMNS)
-
-
-def _as_lines(sheet: Iterable[list[str]]) -> Iterator[str]:
-    for cells in sheet:
-        line = io.StringIO()
-        csv.writer(line, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow(cells)
-        yield from io.StringIO(line.getvalue())
 
 
 def _mappings(chunks: Iterable[Chunk]) -> Iterator[tuple[int, Row]]:

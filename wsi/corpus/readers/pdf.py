@@ -7,9 +7,9 @@ from contextlib import closing
 from itertools import pairwise
 from typing import IO
 
-from wsi.corpus import files as limits
+from wsi.corpus import files
 from wsi.corpus.documents import Document, in_pieces
-from wsi.corpus.files import NotTextError, opened_as
+from wsi.corpus.files import InputFile, NotTextError, opened_as
 from wsi.corpus.notices import Notice, notify
 
 _BROKEN_WORD = re.compile(r"(?<!\w)(\w++)\ufffe(\w+)")  # PDFium marks a line-end hyphen so.
@@ -17,20 +17,22 @@ _SENTENCE_END = re.compile(r"[.!?:。][\"'”’»)]?$")
 
 Page = list[str]  # Its lines.
 
+OPENING = re.compile(r"%PDF-\d")
 
-def read(stream: IO[bytes], name: str, metadata: dict[str, str]) -> Iterator[Document]:
+
+def read(file: InputFile) -> Iterator[Document]:
     """One document, without running heads and page numbers."""
-    texts, pictures = _page_texts(stream, name)
+    texts, pictures = _page_texts(file.stream, file.name)
     if not any(map(str.strip, texts)):
         raise NotTextError(
-            f"{name} is a scan without text. Run text recognition (OCR) on it first."
+            f"{file.name} is a scan without text. Run text recognition (OCR) on it first."
         )
     if pictures > len(texts) / 10:
-        place = f"{name} ({pictures} of {len(texts)} pages)"
+        place = f"{file.name} ({pictures} of {len(texts)} pages)"
         notify(Notice("Passed over scanned pages without text in", "file", place))
     pages = [[" ".join(x.split()) for x in text.splitlines() if x.strip()] for text in texts]
     lines = [line for page in _without_margins(pages) for line in page]
-    return in_pieces(name, [_paragraphs(lines)], metadata)
+    return in_pieces(file.name, [_paragraphs(lines)], file.metadata)
 
 
 def _page_texts(stream: IO[bytes], name: str) -> tuple[list[str], int]:
@@ -44,7 +46,7 @@ def _page_texts(stream: IO[bytes], name: str) -> tuple[list[str], int]:
                 text = page.get_textpage().get_text_range()
                 if not text.strip():
                     pictures += any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
-            limits.RECORD.check(size := size + len(text), name)
+            files.RECORD.check(size := size + len(text), name)
             texts.append(re.sub("[\x02\ufffe]", "\ufffe\n", text))
     return texts, pictures
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsi.corpus.documents import Block, Document, in_pieces
+from wsi.corpus.files import InputFile
 from wsi.corpus.notices import Notice, notify
 from wsi.corpus.tables import column_name, parse_rows
 from wsi.errors import WsiError
@@ -38,6 +39,8 @@ _HEAD = 50  # The text column is chosen by this many records.
 # The colons of a Windows drive and of a slice divide nothing.
 _ADDRESS = re.compile(r"hf:(?://)?((?:[A-Za-z]:[\\/])?[^:]*)(?::([^:\[]*)(?=:|$))?(?::(.*))?", re.S)
 _SLICE = re.compile(r"([^\[\]+]+)\[(\d*):(\d*)\]")
+
+TABLE_OPENING = re.compile(r'(?i)([\w" -]{0,30}[,;\t])+"?text"?([,;\t][\w" -]{1,30})*\n')
 
 
 def media_columns(features: Features) -> list[str]:
@@ -248,16 +251,16 @@ def _find_text_column(head: Records, source: _Source, named: str | None) -> str:
     return choose(rows, named, source.name or "The corpus")
 
 
-def table_chunks(lines: Iterable[str], name: str, text_column: str | None) -> Iterator[Chunk]:
+def read_table(file: InputFile) -> Iterator[Block]:
+    return table_blocks(file.text, file.name, file.text_column)
+
+
+def table_blocks(lines: Iterable[str], name: str, text_column: str | None) -> Iterator[Block]:
     """The caller parses a table, since only its quotes tell where a row ends."""
     expect = [column_name(text_column)] if text_column else USUAL_NAMES
     rows = parse_rows(lines, name, expect=expect)
-    return in_chunks((number, row, sum(map(len, row.values()))) for number, row in rows)
-
-
-def from_objects(source: Any, text_column: str | None) -> Iterator[Document]:
-    """Documents from memory, named by their `id` or else by their position from 0."""
-    return from_records(object_rows(source), "", text_column)
+    chunks = in_chunks((number, row, sum(map(len, row.values()))) for number, row in rows)
+    return in_blocks(chunks, name, text_column)
 
 
 def object_rows(source: Any) -> Records:

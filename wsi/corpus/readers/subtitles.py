@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import Any
 
-from wsi.corpus import files
 from wsi.corpus.documents import Document, in_pieces
+from wsi.corpus.files import InputFile
 from wsi.corpus.readers.web_pages import unescape
 from wsi.errors import WsiError
 
@@ -18,13 +18,12 @@ _SENTENCE_END = re.compile(r"[.!?…。！？♪\])][\"'”’»]?$")
 _PAUSE, _LONG_PAUSE = 2000, 10_000  # Milliseconds that end a passage: after a sentence; anywhere.
 
 
-def read(file: TextIO, name: str, metadata: dict[str, str]) -> Iterator[Document]:
+def read(file: InputFile) -> Iterator[Document]:
     """The cues run on as one text, since sentences cross them. A pause ends a passage."""
-    source = file.read(files.RECORD.most + 1)
-    files.RECORD.check(len(source), name)
+    source = file.whole_text()
     text: list[str] = []
     last_line, last_end = "", 0
-    for cue, lines in _cues(source, name):
+    for cue, lines in _cues(source, file.name):
         pause = cue.start - last_end
         # Rolling captions and layered effects show a line again.
         is_rolling = pause == 0 and (len(lines) > 1 or not _SENTENCE_END.search(last_line))
@@ -35,7 +34,7 @@ def read(file: TextIO, name: str, metadata: dict[str, str]) -> Iterator[Document
         for last_line in lines:
             text += last_line, " "
         last_end = cue.end
-    return in_pieces(name, [_CUT_SENTENCE.sub(" ", "".join(text[:-1]))], metadata)
+    return in_pieces(file.name, [_CUT_SENTENCE.sub(" ", "".join(text[:-1]))], file.metadata)
 
 
 def _cues(source: str, name: str) -> Iterator[tuple[Any, list[str]]]:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from wsi.corpus.documents import Block, Token
+from wsi.corpus.files import InputFile
 from wsi.corpus.readers.annotated import PIECE_TOKENS, Columns, Draft, are_tags
 from wsi.corpus.readers.web_pages import attributes
 
@@ -144,15 +145,15 @@ class _Structures:
         return next(filter(None, ids), None)
 
 
-def read(lines: Iterable[str], name: str) -> Iterator[Block]:
+def read(file: InputFile) -> Iterator[Block]:
     """A document starts at `<doc>` or `<text>`, and wherever the structures' attributes change.
 
     `<p>` starts a passage, and `<g/>` glues two tokens.
     """
-    lines = map(str.strip, lines)
+    lines = map(str.strip, file.text)
     head = list(islice(lines, 2000))
     layout = _Layout.guess(head)
-    draft, structures = Draft(layout.tokens, name), _Structures()
+    draft, structures = Draft(layout.tokens, file.name), _Structures()
     changed_at, is_new = 0, False
     for number, line in _with_markup(chain(head, lines), layout):
         if line.startswith("<") and (markup := _MARKUP.match(line)):
@@ -173,7 +174,7 @@ def read(lines: Iterable[str], name: str) -> Iterator[Block]:
                 metadata = structures.metadata()
                 if is_new or metadata != draft.metadata:
                     yield from draft.flush()
-                    label = structures.name() or f"{name}:{changed_at}"
+                    label = structures.name() or f"{file.name}:{changed_at}"
                     draft = Draft(layout.tokens, label, metadata)
                 changed_at, is_new = 0, False
             if draft.tokens > PIECE_TOKENS and draft.gaps.get(draft.tokens - 1) != "":

@@ -4,10 +4,10 @@ import html
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import TextIO
 
 from wsi.corpus import files
 from wsi.corpus.documents import SLOW, Block, Document, in_pieces
+from wsi.corpus.files import InputFile
 
 OPENING = re.compile(r"(?is)(\s*(<\?xml.*?>|<!--.*?-->))*+\s*<(!doctype\s+)?html[\s>]")
 _BLOCKS = re.compile(
@@ -24,11 +24,10 @@ _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
-def page(text: TextIO, name: str, metadata: dict[str, str]) -> Block:
+def read(file: InputFile) -> Iterator[Block]:
     """Parsing is left to a worker."""
-    markup = text.read(files.RECORD.most + 1)
-    files.RECORD.check(len(markup), name)
-    return Block(SLOW * len(markup), partial(_documents, markup, name, metadata))
+    markup = file.whole_text()
+    yield Block(SLOW * len(markup), partial(_documents, markup, file.name, file.metadata))
 
 
 def _documents(markup: str, name: str, metadata: dict[str, str]) -> Iterator[Document]:

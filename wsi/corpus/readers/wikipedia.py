@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import IO, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 from xml.parsers import expat
 
 from wsi.corpus import files
 from wsi.corpus.documents import SLOW, Block, Document
-from wsi.corpus.files import damaged, declared_encoding, decoded
+from wsi.corpus.files import InputFile, damaged, declared_encoding, decoded
 from wsi.errors import WsiError
 
 Namespaces = dict[str, str]  # Each namespace's key, by its name in lower case.
@@ -37,6 +37,8 @@ _FIELDS = {
 }
 _LANGUAGE = re.compile(rb"""xml:lang=["']([a-z]+)""")
 _READ = 1 << 20
+
+OPENING = re.compile(r"(?s)(\s+|<\?xml.*?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<mediawiki")
 
 
 def is_redirect(markup: str) -> bool:
@@ -78,17 +80,17 @@ class _Page(NamedTuple):
     text: str
 
 
-def articles(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[Block]:
+def read(file: InputFile) -> Iterator[Block]:
     """The newest text of each page in the main namespace, without redirects.
 
     Removing the markup is left to a worker.
     """
-    opening = stream.read(2048)
-    stream.seek(0)
-    encoding = encoding or declared_encoding(opening)
+    opening = file.stream.read(2048)
+    file.stream.seek(0)
+    encoding = file.encoding or declared_encoding(opening)
     language = found[1].decode() if (found := _LANGUAGE.search(opening)) else "en"
-    dump = _Dump(name)
-    with decoded(stream, name, encoding=encoding, language=language) as text:
+    dump = _Dump(file.name)
+    with decoded(file.stream, file.name, encoding=encoding, language=language) as text:
         for page in dump.articles(text):
             yield Block(SLOW * len(page.text), partial(_article, page, dump.namespaces))
 

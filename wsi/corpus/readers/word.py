@@ -8,27 +8,29 @@ from typing import IO
 from xml.parsers import expat
 
 from wsi.corpus.documents import Document, in_pieces
-from wsi.corpus.files import check_size, opened_as
+from wsi.corpus.files import InputFile, check_size, opened_as
 from wsi.corpus.readers import web_pages
 
 _NOTE_LINK = re.compile(r'<a href="#(foot|end)note-[^<>]*>[^<>]*</a>')
 
+OPENING = re.compile(r"(?s)PK\x03\x04.*\0word/(_rels/)?document")
 
-def read(stream: IO[bytes], name: str, metadata: dict[str, str]) -> Iterator[Document]:
+
+def read(file: InputFile) -> Iterator[Document]:
     """Paragraphs, tables, text boxes and notes, with tracked changes accepted."""
     import mammoth
 
-    with opened_as("a Word document", name):
-        check_size(stream, name)
-        _refuse_entities(stream)
+    with opened_as("a Word document", file.name):
+        check_size(file.stream, file.name)
+        _refuse_entities(file.stream)
         page = mammoth.convert_to_html(
-            stream,
+            file.stream,
             convert_image=lambda _: [],
             include_embedded_style_map=False,
             external_file_access=False,
         )
-    _, text = web_pages.title_and_text(_NOTE_LINK.sub("", page.value), name)
-    return in_pieces(name, [text], metadata)
+    _, text = web_pages.title_and_text(_NOTE_LINK.sub("", page.value), file.name)
+    return in_pieces(file.name, [text], file.metadata)
 
 
 def _refuse_entities(stream: IO[bytes]) -> None:

@@ -1,11 +1,12 @@
 """Running text with a tag on each word: `bank_NN1`, `bank/nn`, or with a lemma, `bank_NN_bank`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
 from wsi.corpus.documents import Block, Token
+from wsi.corpus.files import InputFile
 from wsi.corpus.readers.annotated import PIECE_TOKENS, Columns, Draft, are_tags
 
 # Tags, and the brackets and rules of the Penn Treebank, between the tokens.
@@ -51,9 +52,9 @@ def recognises(opening: str) -> bool:
     return are_tags(tags) and (has_punctuation or is_capitals)
 
 
-def read(lines: Iterable[str], name: str, metadata: dict[str, str]) -> Iterator[Block]:
+def read(file: InputFile) -> Iterator[Block]:
     """A passage is a line, or a paragraph if most sentences end inside the lines."""
-    lines = iter(lines)
+    lines = iter(file.text)
     head = list(islice(lines, 200))
     layout = _Layout.guess(_words("".join(head)[:100_000]))
     stops = [
@@ -61,7 +62,7 @@ def read(lines: Iterable[str], name: str, metadata: dict[str, str]) -> Iterator[
     ]
     at_ends = sum(line[-1] for line in stops if line)
     is_wrapped = at_ends < min(sum(map(sum, stops)), sum(map(bool, stops))) / 2
-    draft = Draft(layout.tokens, name, metadata)
+    draft = Draft(layout.tokens, file.name, file.metadata)
     for line in chain(head, lines):
         if count := len(line.split()):
             if draft.tokens > PIECE_TOKENS:

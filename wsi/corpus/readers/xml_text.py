@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import partial
 from itertools import chain
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from wsi.corpus import files as limits
+from wsi.corpus import files
 from wsi.corpus.documents import PIECE, Document, Token, in_pieces
+from wsi.corpus.files import InputFile
 from wsi.corpus.readers import concordance
 from wsi.corpus.readers.annotated import annotated_token
 from wsi.corpus.readers.web_pages import unescape
@@ -160,17 +161,17 @@ def _prolog_end(opening: str) -> int:
     return prolog.end() if prolog else 0
 
 
-def read(text: TextIO, name: str, metadata: dict[str, str]) -> Iterator[Document]:
+def read(file: InputFile) -> Iterator[Document]:
     """Stream the file. It may have several roots, a bare `&`, and HTML's entities."""
-    opening = text.read(_READ)
+    opening = file.text.read(_READ)
     start = _prolog_end(opening)
     # With the DOCTYPE gone and each & escaped, the parser has no entity to expand or load.
     first = "<_>" + "\n" * opening.count("\n", 0, start) + opening[start:]
     parser = expat.ParserCreate()
     parser.buffer_text, parser.buffer_size = True, _READ
-    reader = _Reader(name, metadata, parser)
+    reader = _Reader(file.name, file.metadata, parser)
     fed, rest = 0, ""
-    for block in chain([first], iter(partial(text.read, _READ), ""), ["</_>"]):
+    for block in chain([first], iter(partial(file.text.read, _READ), ""), ["</_>"]):
         block, rest = rest + block, ""
         if unfinished := re.search(r"&#?\w{0,32}\Z|<\Z", block[-40:]):
             block, rest = block.removesuffix(unfinished[0]), unfinished[0]
@@ -178,7 +179,7 @@ def read(text: TextIO, name: str, metadata: dict[str, str]) -> Iterator[Document
         data = data.translate(_CONTROLS_AS_SPACES)
         reader.feed(data)
         fed += len(data)
-        limits.TOKEN.check(fed - parser.CurrentByteIndex, reader.place)  # An open tag.
+        files.TOKEN.check(fed - parser.CurrentByteIndex, reader.place)  # An open tag.
         yield from reader.finished
         reader.finished.clear()
     reader.feed(b"")
@@ -214,14 +215,14 @@ class _Reader:
                 f"({expat.ErrorString(error.code)}{inside}). "
                 "Mend it, or read it as it stands with --input-format text."
             ) from None
-        limits.RECORD.check(self._size, self.place)
+        files.RECORD.check(self._size, self.place)
 
     def _start(self, tag: str, given: dict[str, str]) -> None:
         if not self._open:  # The root that `read` adds.
             self._open.append(_Element(tag, {}, _Role.RECORD, self._records[0].content))
             return
-        if len(self._open) > limits.NESTING.most:
-            raise limits.NESTING.error(self.place)
+        if len(self._open) > files.NESTING.most:
+            raise files.NESTING.error(self.place)
         name, parent = tag.rpartition(":")[2].lower(), self._open[-1]
         attributes = {
             key.rpartition(":")[2].lower(): unescape(value)
@@ -395,7 +396,7 @@ def _documents(name: str, content: Content, metadata: dict[str, str]) -> Iterabl
         return in_pieces(name, [text + "\n\n"], metadata) if text else ()
     if not (tokens := _tokens(content)):
         return ()
-    limits.TOKEN.check(max(len(token.form) for token in tokens), name)
+    files.TOKEN.check(max(len(token.form) for token in tokens), name)
     text = "".join(token.form + token.after for token in tokens)
     is_annotated = any(word.token.lemma or word.token.tag for word in words)
     return [Document(name, text, metadata, tokens if is_annotated else None)]

@@ -8,8 +8,10 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import TYPE_CHECKING, ClassVar
 
-from wsi.corpus.text import english
 from wsi.errors import WsiError
+
+if TYPE_CHECKING:
+    from simplemma import Lemmatizer
 
 # Soft hyphen, zero-width space, joiners, direction marks, word joiner and byte order mark.
 INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
@@ -32,9 +34,6 @@ _SAME_LETTER: dict[str, Mapping[int, int | str]] = {
 }
 DOTLESS_I = ("az", "tr")
 
-if TYPE_CHECKING:
-    from simplemma import Lemmatizer
-
 
 _ALIASES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
 _LONGEST_WORD = 60
@@ -56,23 +55,6 @@ def plain_spelling(form: str) -> str:
     if form[:1].isalpha():  # Signs stay as they are, or "™" would become a word.
         form = unicodedata.normalize("NFKC", form)
     return _NO_PART_OF_A_WORD.sub("", form).translate(_SAME_SIGN) or form
-
-
-def lower_case(word: str, language: str) -> str:
-    """In Turkish, the small letter of I is ı, and that of İ is i."""
-    if language in DOTLESS_I:
-        word = word.replace("I", "ı")
-    return word.replace("İ", "i").lower()
-
-
-def folded_spelling(form: str, language: str) -> str:
-    """The spelling that all ways to write a word have in common.
-
-    >>> [folded_spelling(*pair) for pair in (("IŞIK", "tr"), ("за́мок", "ru"), ("Cœur", "fr"))]
-    ['ışık', 'замок', 'coeur']
-    """
-    folded = fold(lower_case(plain_spelling(form), language))
-    return folded.translate(_SAME_LETTER[language]) if language in _SAME_LETTER else folded
 
 
 def lemmatised_languages() -> list[str]:
@@ -116,8 +98,16 @@ class Language:
         return self.code == "en"
 
     def fold(self, word: str) -> str:
-        """The spelling under which this language's words are compared."""
-        return folded_spelling(word, self.code)
+        """Return the spelling under which this language's words are compared.
+
+        >>> Language("tr").fold("IŞIK"), Language("ru").fold("за́мок"), Language("fr").fold("Cœur")
+        ('ışık', 'замок', 'coeur')
+        """
+        word = plain_spelling(word)
+        if self.code in DOTLESS_I:  # The small letter of I is ı, and that of İ is i.
+            word = word.replace("I", "ı")
+        word = fold(word.replace("İ", "i").lower())
+        return word.translate(_SAME_LETTER[self.code]) if self.code in _SAME_LETTER else word
 
     def is_word(self, form: str) -> bool:
         """Whether the language's dictionary has the form."""
@@ -171,17 +161,15 @@ class Language:
             return form
         lemma = lemmatizer.lemmatize(form, self.code)
         if self.code == "en" and lemma != form:
-            return english.LEMMAS_OF_FORMS.get(
-                form.lower(), english.MENDED_LEMMAS.get(lemma, lemma)
-            )
+            from wsi.corpus.text.english import LEMMAS_OF_FORMS, MENDED_LEMMAS
+
+            return LEMMAS_OF_FORMS.get(form.lower(), MENDED_LEMMAS.get(lemma, lemma))
         return lemma
 
     def function_words(self) -> frozenset[str]:
         """Folded function words; none for a language that has no list."""
         if self.own_function_words:
             return frozenset(map(self.fold, self.own_function_words.split("\n")))
-        if self.code == "en":
-            return frozenset(english.FUNCTION_WORDS.split())
         return frozenset(map(self.fold, function_words(self.code)))
 
     def require_known(self) -> None:
@@ -252,9 +240,8 @@ class FirstAnalysis(Language):
 @cache
 def _names() -> dict[str, str]:
     """The English name of each code."""
-    from babel import Locale
-
-    return dict(Locale("en").languages)
+    lines = files(__package__).joinpath("language_names.tsv").read_text("utf-8").splitlines()
+    return dict(line.split("\t") for line in lines if not line.startswith("#"))
 
 
 @cache

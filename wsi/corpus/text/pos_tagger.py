@@ -85,23 +85,16 @@ class PosTagger:
         )
         known = self.lexicon.with_row_index("word", 1)
         table = table.join(known, "form", how="left", maintain_order="left")
-        return np.ascontiguousarray(
-            np.vstack(
-                [
-                    table.select(
-                        pl.col("word", "ambiguity_class").fill_null(0),
-                        pl.col("usual").fill_null(_NO_TAG),
-                        "shape",
-                        _as_number(lower, 3).alias("suffix"),
-                        _as_number(lower, 2).alias("short suffix"),
-                        _allowed_tags().alias("allowed"),
-                    )
-                    .cast(pl.Int32)
-                    .to_numpy(),
-                    np.array([-1, -1, _NO_TAG + 1, 0, 0, 0, 0], np.int32),
-                ]
-            )
+        features = table.select(
+            pl.col("word", "ambiguity_class").fill_null(0),
+            pl.col("usual").fill_null(_NO_TAG),
+            "shape",
+            _as_number(lower, 3).alias("suffix"),
+            _as_number(lower, 2).alias("short suffix"),
+            _allowed_tags().alias("allowed"),
         )
+        edge = np.array([-1, -1, _NO_TAG + 1, 0, 0, 0, 0], np.int32)
+        return np.ascontiguousarray(np.vstack([features.cast(pl.Int32).to_numpy(), edge]))
 
     def tag(self, tokens: np.ndarray, passages: np.ndarray, types: np.ndarray) -> np.ndarray:
         """Give each token its place in `TAGS`.

@@ -90,9 +90,4 @@ def short_pieces(document: Document) -> Iterator[Document]:
     for piece in in_pieces(document.name, [document.text], metadata, size=_LONGEST_TEXT):
         continues = piece.continues or document.continues
         hit = None if piece.continues else document.hit
-        yield replace(
-            piece,
-            continues=continues,
-            hit=hit,
-            wrapped=document.wrapped,
-        )
+        yield replace(piece, continues=continues, hit=hit, wrapped=document.wrapped)
