@@ -12,7 +12,7 @@ import polars as pl
 import wsi
 from wsi.report.explorer import write_pages
 from wsi.report.terminal import exit_on_error
-from wsi.runtime.atomic import replacing
+from wsi.runtime.files import replacing
 
 SAMPLE_WORDS = ["apollo", "state", "field", "power", "star", "plant"]
 

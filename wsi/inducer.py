@@ -24,8 +24,7 @@ from wsi.induction.methods import get_method, settings_of
 from wsi.inventory.batches import Fitted, Recipe, fit_words, samples_of
 from wsi.inventory.entry import Skipped
 from wsi.inventory.inventory import Inventory
-from wsi.runtime.cache import cache_entry, code_digest
-from wsi.runtime.eviction import in_use
+from wsi.runtime.cache import cache_entry, code_digest, in_use
 from wsi.text import counted
 from wsi.vectors.space import SpaceSettings
 

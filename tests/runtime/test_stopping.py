@@ -50,7 +50,7 @@ def careless():
     except KeyboardInterrupt:
         pass
     time.sleep(100)
-at("import", "wsi.runtime.eviction", careless)
+at("import", "platformdirs", careless)
 """
     assert start("cache", trap).end() == (130, "Interrupted.\n")
 

@@ -1,11 +1,9 @@
 """The command line: it parses, calls the API, and prints."""
 
 import io
-import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
@@ -15,85 +13,50 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from wsi.cli import corpora, disambiguate, edit, evaluate, explore, runs, wordnet
-from wsi.cli import corpora as cache
-from wsi.cli import corpora as graphs
-from wsi.cli import evaluate as score
 from wsi.errors import WsiError
 from wsi.report.terminal import redirect_to_devnull, showing_progress
-from wsi.runtime.atomic import write_error
-from wsi.runtime.cache import cleared_error
-from wsi.runtime.locks import locked
+from wsi.runtime.cache import cache_folder, tidy
+from wsi.runtime.files import locked, write_error
 from wsi.text import plain
 
-_STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-_MOMENT = 0.5  # Seconds.
+_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_REPEAT_AFTER = 0.5  # Seconds.
 
 
 @contextmanager
-def interruptible(received: list[int]) -> Iterator[None]:
-    """Each of the signals raises KeyboardInterrupt, and its number is added to `received`."""
-    deaf_until = 0.0
+def _interruptible(received: list[int]) -> Iterator[None]:
+    """Make each stop signal raise KeyboardInterrupt, and add its number to `received`.
+
+    Python drops an interrupt that lands in a finaliser, so a timer repeats it until the block ends.
+    """
 
     def stop(number: int, _: Any) -> None:
-        nonlocal deaf_until
-        if time.monotonic() >= deaf_until:  # A launcher may pass on a signal that we also got.
-            deaf_until = time.monotonic() + _MOMENT
-            received.append(number)
+        received.append(number)
+        if len(received) == 1 and sys.platform != "win32":
+            stack.callback(setattr, sys, "unraisablehook", sys.unraisablehook)
+            sys.unraisablehook = lambda _: None
+            stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, stop))
+            stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, _REPEAT_AFTER, _REPEAT_AFTER)
+        # The clean-up is cut short by a user who insists, but not by the timer, nor by a launcher
+        # that passes on a signal which this process also got.
+        if not sys.exception() or (number in _STOP_SIGNALS and len(received) != 2):
             raise KeyboardInterrupt
 
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            for number in _STOPS:
+            for number in _STOP_SIGNALS:
                 if signal.getsignal(number) not in (signal.SIG_IGN, None):  # As under nohup.
                     stack.callback(signal.signal, number, signal.signal(number, stop))
-            if sys.platform != "win32":
-                stack.enter_context(_insisting(received))
         yield
 
 
 @contextmanager
-def _insisting(received: list[int]) -> Iterator[None]:
-    """Follow a signal up with harmless ones until the command ends.
-
-    Once polars is loaded, Ctrl-C itself no longer ends a wait for input or for a thread. And an
-    interrupt is dropped if it lands in a finaliser, in a callback from C, or in some imports.
-    """
-    heard, told = os.pipe()
-    os.set_blocking(told, False)
-    done, main, report = threading.Event(), threading.get_ident(), sys.unraisablehook
-
-    def remind() -> None:
-        while number := os.read(heard, 1):
-            while number[0] in _STOPS and not done.wait(_MOMENT / 5):
-                signal.pthread_kill(main, signal.SIGURG)
-
-    def again(*_: Any) -> None:
-        if received and not done.is_set() and not sys.exception():  # Else it is cleaning up.
-            raise KeyboardInterrupt
-
-    def quietly(lost: Any) -> None:
-        if not isinstance(lost.exc_value, KeyboardInterrupt):
-            report(lost)
-
-    reminder = threading.Thread(target=remind, daemon=True)
-    with ExitStack() as stack:
-        stack.callback(signal.signal, signal.SIGURG, signal.signal(signal.SIGURG, again))
-        stack.callback(setattr, sys, "unraisablehook", report)
-        sys.unraisablehook = quietly
-        reminder.start()
-        stack.callback(os.close, heard)
-        stack.callback(reminder.join)
-        stack.callback(os.close, told)
-        stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(told))
-        stack.callback(done.set)
-        yield
-
-
-@contextmanager
-def ending_clearly() -> Iterator[None]:
+def _exit_with_message() -> Iterator[None]:
+    """End an interrupt or an expected error with one line and a status, not with a traceback."""
     received: list[int] = []
     try:
-        with interruptible(received):
+        with _interruptible(received):
             try:
                 yield
             finally:
@@ -102,33 +65,33 @@ def ending_clearly() -> Iterator[None]:
     except BaseException as error:
         if received:  # A library may have turned the interrupt into an error of its own.
             message = "Interrupted." if received[0] == signal.SIGINT else "Terminated."
-            _end(message, 128 + received[0])
+            _exit(message, 128 + received[0])
         if isinstance(error, BrokenPipeError):  # The reader has seen enough, as `head` does.
-            _end(None, 1)
-        if cause := _explained(error):
-            _end(f"Error: {plain(cause)}", 1)
+            _exit(None, 1)
+        if cause := _explain(error):
+            _exit(f"Error: {plain(cause)}", 1)
         raise
 
 
-def _explained(error: BaseException) -> str | None:
+def _explain(error: BaseException) -> str | None:
+    """Return the message for an error that the user can mend, or None for any other."""
     if isinstance(error, SystemExit):
         return None
-    if isinstance(error, WsiError):
+    if isinstance(error, WsiError | PermissionError):  # The latter may come from reading.
         return str(error)
     if isinstance(error, MemoryError):
         return (
             "There is not enough memory. Try fewer --jobs, fewer words or a smaller --sample, "
             "or allow the process more."
         )
-    if isinstance(error, PermissionError):  # It may as well come from reading.
-        return str(error)
-    name = getattr(error, "filename", None) or "the results"
-    if clear := write_error(error, name) or cleared_error(error):
-        return str(clear)
+    if isinstance(error, FileNotFoundError) and str(cache_folder().absolute()) in str(error):
+        return "The cache was cleared while it was in use. Run the command again."
+    if explained := write_error(error, getattr(error, "filename", None) or "the results"):
+        return str(explained)
     return str(error) if isinstance(error, OSError) else None
 
 
-def _end(message: str | None, status: int) -> NoReturn:
+def _exit(message: str | None, status: int) -> NoReturn:
     for stream, text in ((sys.stdout, ""), (sys.stderr, f"{message}\n" if message else "")):
         try:
             print(text, end="", file=stream, flush=True)
@@ -137,15 +100,29 @@ def _end(message: str | None, status: int) -> NoReturn:
     sys.exit(status)
 
 
-def _in_turn(command: Callable[..., None]) -> Callable[..., None]:
-    """The command loads a run and saves it changed, so no other may save in between."""
+def _with_lock(command: Callable[..., None]) -> Callable[..., None]:
+    """Lock the run for a command that loads it and writes to it, so that none saves in between."""
 
     @wraps(command)
-    def alone(run: Path, **options: Any) -> None:
+    def run_locked(run: Path, **options: Any) -> None:
         with locked(run):
             command(run, **options)
 
-    return alone
+    return run_locked
+
+
+def _with_polars(command: Callable[..., None]) -> Callable[..., None]:
+    """Load polars first, and undo its side effect: that Ctrl-C no longer ends a wait for input."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        import polars  # noqa: F401
+
+        if sys.platform != "win32":
+            signal.siginterrupt(signal.SIGINT, True)
+        command(**options)
+
+    return run
 
 
 app = typer.Typer(
@@ -157,17 +134,16 @@ app = typer.Typer(
 )
 for command in (
     *(runs.induce, runs.show, runs.tag, corpora.index),
-    *(explore.report, explore.compare, _in_turn(edit.edit), explore.export),
-    *(graphs.neighbours, graphs.graph, _in_turn(wordnet.map_), wordnet.rank),
-    *(score.score, evaluate.evaluate, disambiguate.disambiguate, cache.cache),
+    *(explore.report, explore.compare, _with_lock(edit.edit), explore.export),
+    *(corpora.neighbours, corpora.graph, _with_lock(wordnet.map_), wordnet.rank),
+    *(evaluate.score, evaluate.evaluate, disambiguate.disambiguate),
 ):
-    app.command(command.__name__.rstrip("_"))(command)
+    app.command(command.__name__.rstrip("_"))(_with_polars(command))
+app.command()(corpora.cache)
 
 
 def _tidy_cache() -> None:
     if not isinstance(sys.exception(), KeyboardInterrupt):
-        from wsi.runtime.eviction import tidy
-
         tidy()
 
 
@@ -191,8 +167,9 @@ def wsi(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the `wsi` command with these arguments, or else with those of the process."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows would use a code page for pipes.
             stream.reconfigure(encoding="utf-8", errors="replace")
-    with ending_clearly(), showing_progress():
+    with _exit_with_message(), showing_progress():
         app(arguments, prog_name="wsi")

@@ -14,7 +14,7 @@ from wsi.report.terminal import console, print_json
 from wsi.text import counted, in_bytes, plain
 
 if TYPE_CHECKING:
-    from wsi.runtime.eviction import Entry
+    from wsi.runtime.cache import CacheEntry
 
 log = logging.getLogger("wsi")
 
@@ -58,8 +58,7 @@ def cache(
     wsi cache clear
     wsi cache clear words tags
     """
-    from wsi.runtime.cache import KINDS, cache_folder
-    from wsi.runtime.eviction import clear, entries, size_limit, tidy
+    from wsi.runtime.cache import KINDS, cache_folder, clear, entries, size_limit, tidy
 
     action, kinds = action.lower(), [kind.lower() for kind in kinds or ()]
     if action not in ("show", "clear"):
@@ -94,16 +93,16 @@ def cache(
         _print_table(found)
 
 
-def _last_use(entry: "Entry") -> datetime:
+def _last_use(entry: "CacheEntry") -> datetime:
     return datetime.fromtimestamp(int(entry.last_use)).astimezone()
 
 
-def _as_json(entry: "Entry") -> dict[str, Any]:
-    what = {"kind": entry.kind, "about": entry.about, "path": entry.path}
+def _as_json(entry: "CacheEntry") -> dict[str, Any]:
+    what = {"kind": entry.kind, "about": entry.about, "path": str(entry.path)}
     return what | {"bytes": entry.size, "last_use": _last_use(entry).isoformat()}
 
 
-def _print_table(found: "list[Entry]") -> None:
+def _print_table(found: "list[CacheEntry]") -> None:
     """What it is of comes last, since it has any length."""
     if found:
         echo(f"\n{'Kind':<12}{'Size':>9}  {'Last use':<16}  Of")
@@ -184,7 +183,7 @@ def graph(
     """Export the graph, tree or committees behind a word's senses."""
     import wsi
     from wsi.report.exporting import graph_text
-    from wsi.runtime.atomic import replacing, require_new
+    from wsi.runtime.files import replacing, require_new
 
     if output:
         require_new(output)

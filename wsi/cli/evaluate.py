@@ -145,8 +145,8 @@ def evaluate(
     import wsi
     from wsi.report.scorecard import scorecard
     from wsi.report.tables import study_json, study_tables
+    from wsi.runtime.files import locked
     from wsi.runtime.folders import REPORT, check_replaceable
-    from wsi.runtime.locks import locked
 
     if output:
         check_replaceable(output, "evaluation")

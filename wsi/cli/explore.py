@@ -39,8 +39,8 @@ def report(
     """Write the explorer: one HTML file that works offline and can be mailed."""
     import wsi
     from wsi.report.explorer import explore, save_page, write_page
+    from wsi.runtime.files import locked
     from wsi.runtime.folders import COMPARISON, REPORT, is_placeholder, kind_of
-    from wsi.runtime.locks import locked
 
     path = _page_file(output, run, REPORT)
     has_options = bool(words or fields) or usages is not None or top is not None
@@ -100,8 +100,8 @@ def compare(
     from wsi.change import comparison as comparing
     from wsi.report.explorer import explore, save_page
     from wsi.report.tables import change_tables
+    from wsi.runtime.files import locked
     from wsi.runtime.folders import COMPARISON
-    from wsi.runtime.locks import locked
 
     with locked(run):  # An edit in between would leave the page out of date.
         inventory = wsi.load(run)

@@ -12,7 +12,7 @@ from wsi.cli import options
 from wsi.cli.options import Reader, Run, with_reader
 from wsi.errors import WsiError, unknown
 from wsi.report.terminal import MANY_WORDS, clear_progress, ignoring_closed_pipe, print_json
-from wsi.runtime.atomic import require_new
+from wsi.runtime.files import require_new
 from wsi.text import counted
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ def induce(
     from wsi.inventory.storage import check_destination
     from wsi.report.explorer import write_pages
     from wsi.report.terminal import print_entries, print_overview
-    from wsi.runtime.locks import locked
+    from wsi.runtime.files import locked
 
     # Mistakes are caught before the long work.
     changes = options.method_settings(settings, model)

@@ -22,7 +22,7 @@ from wsi.corpus.files import open_text
 from wsi.corpus.notices import Notice, notify
 from wsi.corpus.tables import Row, parse_rows
 from wsi.errors import WsiError
-from wsi.runtime.atomic import replacing
+from wsi.runtime.files import replacing
 
 FORMAT = "A key's line reads: word instance label[/weight] ..., or instance label[/weight] ..."
 SENSE_KEY = re.compile(r"([^%\s]+)%([1-5]):\d\d:\d\d:")

@@ -15,7 +15,7 @@ from wsi.errors import WsiError
 from wsi.inventory import editing, sheets, storage
 from wsi.inventory.data import InventoryData, Names
 from wsi.inventory.tagging import Tagging
-from wsi.runtime.atomic import replacing, require_new
+from wsi.runtime.files import replacing, require_new
 from wsi.runtime.parquet import write_tables
 
 _WORDNET_COLUMNS = pl.Schema({"sense_key": pl.String(), "possibly_new": pl.Boolean()})

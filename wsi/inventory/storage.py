@@ -21,6 +21,7 @@ from wsi.inventory.entry import Skipped
 from wsi.inventory.records import Samples, from_record, with_mapping
 from wsi.inventory.word import Edit, History, Step, Word
 from wsi.runtime.cache import digest
+from wsi.runtime.files import restrict
 from wsi.runtime.folders import (
     MANIFEST,
     check_replaceable,
@@ -30,7 +31,6 @@ from wsi.runtime.folders import (
     unchanged,
     write_manifest,
 )
-from wsi.runtime.locks import restrict
 from wsi.runtime.parquet import StoredTable, write_tables
 from wsi.runtime.tasks import batched, run_tasks
 from wsi.text import counted

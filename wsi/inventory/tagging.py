@@ -26,11 +26,9 @@ from wsi.inventory import storage
 from wsi.inventory.data import InventoryData
 from wsi.inventory.records import UnstorableError
 from wsi.inventory.word import SenseIds, Word
-from wsi.runtime.atomic import replacing
-from wsi.runtime.cache import cache_entry, code_digest, sources_of
-from wsi.runtime.eviction import in_use
+from wsi.runtime.cache import cache_entry, code_digest, in_use, sources_of
+from wsi.runtime.files import remove, replacing
 from wsi.runtime.folders import MANIFEST
-from wsi.runtime.locks import remove
 from wsi.runtime.parquet import write_tables
 from wsi.runtime.tasks import Checkpoints, active_client, require_shared, run_tasks
 

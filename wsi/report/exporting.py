@@ -24,7 +24,7 @@ from wsi.inventory.sheets import no_formula, sheet_text
 from wsi.inventory.word import Word
 from wsi.report.privacy import public_inventory, public_table
 from wsi.report.terminal import FORMS_SHOWN
-from wsi.runtime.atomic import replacing, require_new
+from wsi.runtime.files import replacing, require_new
 from wsi.runtime.folders import replacing_folder, write_manifest
 from wsi.runtime.parquet import write_tables
 from wsi.text import markdown_text, plain

@@ -1,12 +1,14 @@
-"""Loops that numba compiles when they are first called. They release the GIL."""
+"""Decorators for loops that numba compiles when they are first called. They release the GIL."""
 
 from collections.abc import Callable
 from functools import cached_property, partial, update_wrapper
 from typing import Any
 
+from wsi.errors import WsiError
 
-class _Loop:
-    """Stands in until then, so that commands which run no loop do not pay for importing numba."""
+
+class _LazyLoop:
+    """Delays `numba.njit`, so that commands which run no loop do not pay for importing numba."""
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
@@ -18,16 +20,29 @@ class _Loop:
         import numba
 
         scope = self._function.__globals__
-        for name in self._function.__code__.co_names:  # Numba must find its own kind there.
-            if isinstance(scope.get(name), _Loop):
+        for name in self._function.__code__.co_names:  # A compiled loop calls only compiled ones.
+            if isinstance(scope.get(name), _LazyLoop):
                 scope[name] = scope[name]._compiled
-        return numba.njit(**self._options)(self._function)
+        try:
+            return numba.njit(**self._options)(self._function)
+        except RuntimeError as error:  # Numba found no folder that it may write to.
+            raise _cache_error(error) from None
 
     def __call__(self, *arguments: Any) -> Any:
-        return self._compiled(*arguments)
+        try:
+            return self._compiled(*arguments)
+        except OSError as error:  # A loop touches no file, so this is about numba's cache.
+            raise _cache_error(error) from None
 
 
-compiled = partial(_Loop, cache=True)
+def _cache_error(cause: Exception) -> WsiError:
+    return WsiError(
+        f"Cannot keep compiled code ({cause}). Set NUMBA_CACHE_DIR to a folder with room."
+    )
+
+
+compiled = partial(_LazyLoop, cache=True)
 # For sums of floats, which the compiler may then take in the order that suits the processor.
-vectorised = partial(_Loop, cache=True, fastmath={"reassoc", "contract", "nsz"})
-inlined = partial(_Loop, inline="always")
+vectorised = partial(_LazyLoop, cache=True, fastmath={"reassoc", "contract", "nsz"})
+# For small helpers of other loops.
+inlined = partial(_LazyLoop, inline="always")

@@ -15,23 +15,25 @@ import pyarrow.parquet as pq
 from wsi.errors import WsiError
 
 _SMALL = 1 << 26  # Such a file is read at once and closed: Windows cannot replace an open one.
-_SELDOM_REPEATED = {"id", "left", "right", "line", "start", "end", "first", "probability"}
+_NO_DICTIONARY = {"id", "left", "right", "line", "start", "end", "first", "probability"}
 
 
 def write_tables(tables: Iterable[pl.DataFrame], file: Path) -> int:
-    """Write one table or more, which have the same columns. Returns the number of rows."""
+    """Write one table or more with the same columns to a file, and return the number of rows."""
     # Text goes as views, which saves a copy. Without the stored schema, readers get plain strings.
     parts = (table.to_arrow(compat_level=pl.CompatLevel.newest()) for table in tables)
     first, rows = next(parts), 0
-    repeated = [name for name in first.column_names if name not in _SELDOM_REPEATED]
+    categorical = [name for name in first.column_names if name not in _NO_DICTIONARY]
     with (
         file.open("wb") as out,
         pq.ParquetWriter(
             out,
             first.schema,
             compression="zstd",
-            use_dictionary=repeated,
-            write_statistics=[name for name in repeated if name in ("word", "sense", "document")],
+            use_dictionary=categorical,
+            write_statistics=[
+                name for name in categorical if name in ("word", "sense", "document")
+            ],
             write_page_checksum=True,
             store_schema=False,
         ) as writer,
@@ -59,10 +61,12 @@ class StoredTable:
         return int(self._bounds[-1])
 
     def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        """Return all rows, with some columns or all."""
         with self._reading():
             return pl.DataFrame(self._file.read(columns, use_threads=False))
 
     def slice(self, start: int, length: int) -> pl.DataFrame:
+        """Return `length` rows, from row `start` on."""
         low = max(int(np.searchsorted(self._bounds[:-1], start, side="right")) - 1, 0)
         high = max(int(np.searchsorted(self._bounds, start + length)), low + 1)
         rows = pl.concat(map(self._group, range(low, high)))

@@ -22,8 +22,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from wsi.errors import WsiError
-from wsi.runtime.atomic import replacing
 from wsi.runtime.cache import cache_folder, callers_cache
+from wsi.runtime.files import replacing
 
 if TYPE_CHECKING:
     import polars as pl

@@ -22,10 +22,9 @@ from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.index.vocabulary import CONTENT, PUNCTUATION, Vocabulary
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
-from wsi.runtime.atomic import replacing
-from wsi.runtime.cache import cache_entry, digest
+from wsi.runtime.cache import cache_entry, digest, in_use
 from wsi.runtime.compiled import compiled
-from wsi.runtime.eviction import in_use
+from wsi.runtime.files import replacing
 from wsi.runtime.folders import file_version
 from wsi.runtime.tasks import one_thread, run_tasks
 from wsi.vectors.cooccurrence import Cooccurrence, Occurrences, by_blocks, lsa

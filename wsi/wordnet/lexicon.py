@@ -20,10 +20,9 @@ from wsi.corpus.targets import Target
 from wsi.corpus.text.language import Language, fold
 from wsi.errors import WsiError
 from wsi.inventory.entry import Candidate
-from wsi.runtime.cache import cache_folder, digest, make_folder, write_sources
-from wsi.runtime.eviction import use_while_alive
+from wsi.runtime.cache import cache_folder, digest, make_folder, use_while_alive, write_sources
+from wsi.runtime.files import restrict
 from wsi.runtime.folders import file_version, read_manifest, replacing_folder, write_manifest
-from wsi.runtime.locks import restrict
 from wsi.text import counted
 from wsi.wordnet import database
 from wsi.wordnet.database import FILES, PARTS_OF_SPEECH, Folder, locate

@@ -23,6 +23,7 @@ from wsi.runtime.cache import (
     cache_folder,
     code_digest,
     digest,
+    in_use,
     is_entry,
     make_folder,
     read_sources,
@@ -30,7 +31,7 @@ from wsi.runtime.cache import (
     sources_of,
     write_sources,
 )
-from wsi.runtime.eviction import in_use
+from wsi.runtime.files import PRIVATE, locked, real, remove, restrict, umask_of
 from wsi.runtime.folders import (
     MANIFEST,
     file_version,
@@ -39,7 +40,6 @@ from wsi.runtime.folders import (
     replacing_folder,
     write_manifest,
 )
-from wsi.runtime.locks import PRIVATE, locked, real, remove, restrict, umask_of
 from wsi.runtime.tasks import require_shared
 
 FORMAT = 2

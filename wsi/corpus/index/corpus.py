@@ -23,9 +23,9 @@ from wsi.corpus.sources import Reading, sample_path
 from wsi.corpus.text import spacy_parser
 from wsi.corpus.text.language import Language
 from wsi.errors import WsiError
-from wsi.runtime.eviction import tidy_now_and_then, use_while_alive
+from wsi.runtime.cache import tidy_now_and_then, use_while_alive
+from wsi.runtime.files import umask_of
 from wsi.runtime.folders import MANIFEST, kind_of, read_manifest, unchanged
-from wsi.runtime.locks import umask_of
 
 SHARD = 1 << 22
 open_corpora: "weakref.WeakSet[Corpus]" = weakref.WeakSet()  # Without those of streams and texts.

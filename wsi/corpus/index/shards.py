@@ -22,8 +22,8 @@ from wsi.corpus.notices import Notice
 from wsi.corpus.readers import folders
 from wsi.corpus.sources import File, Reading
 from wsi.corpus.text import spacy_parser
-from wsi.runtime.atomic import replacing
 from wsi.runtime.cache import digest
+from wsi.runtime.files import replacing
 from wsi.runtime.tasks import batched, run_tasks, workers
 
 SHARD, PARSED_SHARD = 8_000_000, 200_000  # Weights: a tenth of a second, and spaCy's few seconds.

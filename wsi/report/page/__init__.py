@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from wsi.errors import WsiError
-from wsi.runtime.atomic import replacing
+from wsi.runtime.files import replacing
 from wsi.runtime.folders import header, is_page
 from wsi.text import plain
 

@@ -17,8 +17,14 @@ import numpy as np
 
 from wsi.corpus.index.corpus import open_corpora
 from wsi.errors import WsiError
-from wsi.runtime.cache import Sources, cache_entry, cache_folder, callers_cache, digest
-from wsi.runtime.eviction import use_while_alive
+from wsi.runtime.cache import (
+    Sources,
+    cache_entry,
+    cache_folder,
+    callers_cache,
+    digest,
+    use_while_alive,
+)
 from wsi.runtime.tasks import run_tasks
 from wsi.vectors.neural.checkpoints import file_states, locate
 from wsi.vectors.neural.windows import Pass, Window
