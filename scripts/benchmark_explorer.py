@@ -20,6 +20,7 @@ import polars as pl
 from scipy.stats import spearmanr
 
 import wsi
+from wsi.clustering.partitions import one_hot
 from wsi.corpus.benchmarks import read_benchmark
 from wsi.corpus.search import find
 from wsi.corpus.sources import Reading
@@ -30,7 +31,6 @@ from wsi.evaluation.hard_measures import heaviest
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace, fit_word
 from wsi.induction.methods import get_method
-from wsi.induction.tagger import one_hot
 from wsi.inventory.diagnostics import Insight, ambiguity
 from wsi.inventory.records import Samples
 from wsi.runtime.tasks import run_tasks

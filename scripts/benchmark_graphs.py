@@ -24,15 +24,13 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 import wsi
-from wsi.clustering.graphs import chinese_whispers
-from wsi.clustering.markov import markov_clusters
+from wsi.clustering.graphs import chinese_whispers, markov_clusters
 from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Task
 from wsi.induction.fitting import SAMPLE, LazySpace, fit_word
 from wsi.induction.methods import METHODS
-from wsi.induction.neural import ModelMethod
 from wsi.vectors.thesaurus import Thesaurus
 
 LOCAL_GRAPHS, LOCAL_NODES, LARGE_NODES, EDGES = 20, 200, 10_000, 20
@@ -169,7 +167,7 @@ def methods(source):
     print(f"{count} words, {total:,} usages\n")
     print("| Method | Fit, ms a word | Encode, ms a call | Encode, µs a usage |\n|---|---|---|---|")
     for name, method in METHODS.items():
-        if not isinstance(method, ModelMethod):
+        if not hasattr(method, "model_usages"):
             fit = partial(fit_word, method, task=task)
             with threadpool_limits(1):
                 timed(fit, fresh()[:3])

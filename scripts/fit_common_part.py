@@ -14,7 +14,6 @@ from transformers import AutoModel, AutoTokenizer
 
 from wsi.clustering.distinct import Distinct
 from wsi.induction import contexts
-from wsi.induction.contract import Task
 
 MODEL, USAGES, REACH = "distilbert/distilbert-base-uncased", 150, 12
 VALUES = (1, 0.5, 0.4, 0.3, 0.25, 0.2, 0.1)
@@ -38,8 +37,7 @@ def vectors_and_senses(folder: Path) -> tuple[np.ndarray, np.ndarray]:
 
 
 def labels(vectors: np.ndarray) -> np.ndarray:
-    task = Task(space=None, background=None)
-    return Distinct().cluster(contexts._with_small_common_part(vectors), task)
+    return Distinct().fit_predict(contexts._with_small_common_part(vectors))
 
 
 def main() -> None:
@@ -47,7 +45,7 @@ def main() -> None:
     words = [vectors_and_senses(file.parent) for file in folders]
     scores = np.zeros((len(VALUES), len(words)))
     for row, value in enumerate(VALUES):
-        contexts._COMMON_PART = value
+        contexts._MAX_MEAN_COSINE = value
         found = [labels(vectors) for vectors, _ in words]
         scores[row] = list(map(adjusted_rand_score, [gold for _, gold in words], found))
         alone = [labels(vectors[gold == np.bincount(gold).argmax()]) for vectors, gold in words]

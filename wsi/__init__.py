@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from wsi.clustering.classic import KMeans as KMeans
     from wsi.clustering.distinct import Distinct as Distinct
     from wsi.clustering.graphs import chinese_whispers as chinese_whispers
+    from wsi.clustering.graphs import markov_clusters as markov_clusters
     from wsi.clustering.linked import Linked as Linked
-    from wsi.clustering.markov import markov_clusters as markov_clusters
     from wsi.corpus.index.corpus import Corpus as Corpus
     from wsi.corpus.targets import Target as Target
     from wsi.disambiguation.tagging import disambiguate as disambiguate
@@ -89,7 +89,7 @@ _MODULES = {
     "induce": "inducer",
     "load": "inventory.inventory",
     "map_senses": "wordnet.mapping",
-    "markov_clusters": "clustering.markov",
+    "markov_clusters": "clustering.graphs",
     "rank": "wordnet.ranking",
     "score": "evaluation.scoring",
     "Table": "report.tables",

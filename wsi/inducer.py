@@ -161,7 +161,7 @@ def induce(
     if umask := corpus.umask | larger.umask:  # The run holds text, and is as private as that is.
         recorded["umask"] = umask
     by_name = {each.word.target.name: each.word for each in fitted}
-    used = vectors() if any(each.needs_space for each in fitted) else None
+    used = vectors() if any(each.word.tagger.encoder.uses_space for each in fitted) else None
     return Inventory(by_name, samples_of(fitted, corpus), recorded, used, skipped)
 
 

@@ -11,16 +11,12 @@ from sklearn.metrics import adjusted_rand_score
 import wsi
 from wsi.clustering import classic
 from wsi.clustering.classic import EM, LINKAGES, Agglomerative, KMeans
-from wsi.clustering.distinct import Distinct, likeness
+from wsi.clustering.distinct import Distinct, relative_similarity
 from wsi.clustering.linked import Linked
-from wsi.clustering.partitions import cut_tree, tree
-from wsi.induction.contract import Task
+from wsi.clustering.partitions import cut_tree, gaussians, merge_greedily, one_hot, posteriors, tree
 from wsi.induction.lin import SimilarityTree
 from wsi.induction.methods import METHODS, get_method, settings_of
-from wsi.induction.tagger import gaussians, one_hot, posteriors
 from wsi.vectors.space import unit
-
-TASK = Task(space=None, background=None)
 
 
 def blobs(*sizes, noise=0.12, seed=0):
@@ -44,7 +40,7 @@ def test_cuts_equal_scipys(name, seed, number):
 
 def test_a_stray_usage_is_no_cluster():
     vectors, truth = blobs(20, 20)
-    labels = cut_tree(tree(np.vstack([vectors, -vectors.mean(axis=0)]), "average"), 2, smallest=2)
+    labels = cut_tree(tree(np.vstack([vectors, -vectors.mean(axis=0)]), "average"), 2, min_size=2)
     assert (adjusted_rand_score(truth, labels[:-1]), labels[-1]) == (1, -1)
 
 
@@ -58,24 +54,54 @@ def test_pk2_and_pk3_worked_examples():
 
 
 @pytest.mark.parametrize("kind", [EM, KMeans, Agglomerative])
-@pytest.mark.parametrize("rule", classic.RULES)
+@pytest.mark.parametrize("rule", classic.STOPPING_RULES)
 def test_every_rule_counts_clear_clusters(kind, rule):
     vectors, truth = blobs(60, 60, 60, noise=0.06)
-    assert adjusted_rand_score(truth, kind(stop=rule).cluster(vectors, TASK)) == 1
+    assert adjusted_rand_score(truth, kind(stop=rule).fit_predict(vectors)) == 1
 
 
 @pytest.mark.parametrize("clusterer", [Distinct(), EM(), KMeans(stop="bic")])
 @pytest.mark.parametrize("size", [10, 100, 500])
 def test_one_is_a_possible_answer(clusterer, size):
-    assert len(set(clusterer.cluster(blobs(size)[0], TASK))) == 1
+    assert len(set(clusterer.fit_predict(blobs(size)[0]))) == 1
 
 
-def test_likeness_is_one_for_halves_of_a_sense_and_zero_for_strangers():
+@pytest.mark.parametrize("kind", [Distinct, Linked, EM, KMeans, Agglomerative])
+def test_a_clusterer_takes_an_array_and_a_number(kind):
+    vectors, truth = blobs(40, 30, 20, noise=0.06)
+    labels = kind(3, seed=1).fit_predict(vectors.tolist())
+    assert set(labels) == {0, 1, 2} and adjusted_rand_score(truth, labels) == 1
+    with pytest.raises(wsi.WsiError, match="finite numbers"):
+        kind().fit_predict([[1, np.nan]])
+    with pytest.raises(wsi.WsiError, match="no granularity"):
+        kind(granularity="tiny")
+
+
+def test_an_outlier_gets_minus_one():
+    vectors, _ = blobs(20, 20)
+    labels = Agglomerative(2).fit_predict(np.vstack([vectors, -vectors.mean(axis=0)]))
+    assert labels[-1] == -1 and set(labels[:-1]) == {0, 1}
+
+
+@given(st.integers(0, 999), st.integers(1, 12))
+def test_greedy_merging_by_mean_cosine_is_average_link(seed, number):
+    vectors = unit(np.random.default_rng(seed).normal(size=(12, 5)))
+
+    def closest(products, labels):
+        sizes = np.bincount(labels)
+        means = products[0] / np.outer(sizes, sizes) - 9 * np.eye(len(sizes))
+        return divmod(means.argmax(), len(sizes))
+
+    expected = fcluster(linkage(vectors, "average", "cosine"), number, "maxclust")
+    found = merge_greedily((vectors @ vectors.T)[None], closest, number)
+    assert adjusted_rand_score(expected, found) == 1
+
+
+def test_relative_similarity_is_one_for_halves_of_a_sense_and_zero_for_strangers():
     vectors, _ = blobs(4000, 2000, noise=0.3)
     means = vectors.reshape(3, 2000, -1).mean(axis=1)
-    doubt = 0.08
-    found = [likeness(means @ means.T * 2000**2, np.full(3, 2000), 0, b, 6000) for b in (1, 2)]
-    assert np.array(found) - doubt == pytest.approx([1, 0], abs=0.04)
+    found = [relative_similarity(means @ means.T * 2000**2, np.full(3, 2000), 0, b) for b in (1, 2)]
+    assert found == pytest.approx([1, 0], abs=0.04)
 
 
 def test_probabilities_are_those_of_bayes_rule():
@@ -114,14 +140,12 @@ def test_methods_that_may_differ_have_different_settings():
     assert all(settings_of(method) == settings_of(method) for method in METHODS.values())
 
 
-def test_a_users_encoder_and_clusterer(planted, tmp_path):
+def test_a_users_encoder_and_clusterer(planted):
     def by_topic(table):
         return table["topic"].to_dummies().to_numpy()
 
     inventory = wsi.induce(planted, "bank", method=wsi.ContextMethod(by_topic, DBSCAN()))
     assert [sense.share for sense in inventory["bank"]] == [0.6, 0.4]
-    with pytest.raises(wsi.WsiError, match="cannot store your own encoder"):
-        inventory.save(tmp_path / "run")
 
 
 def test_a_clusterers_labels_stand_where_the_tagger_disagrees(planted):

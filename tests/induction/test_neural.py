@@ -15,7 +15,6 @@ from wsi.corpus.text.language import Language
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.evaluation.pseudowords import mix
-from wsi.induction.contract import Task
 from wsi.induction.methods import get_method, settings_of
 from wsi.runtime.cache import cache_folder
 from wsi.runtime.tasks import run_tasks
@@ -255,5 +254,5 @@ def test_the_other_methods_import_no_torch():
 def test_a_rare_sense_must_lie_further_apart(second, senses):
     truth = np.repeat([0, 1], [200 - second, second])
     parts = np.ones((200, 1)) * 0.25**0.5, np.eye(2)[truth] * 0.35**0.5, np.eye(200) * 0.4**0.5
-    labels = Linked(threshold=0.32).cluster(np.hstack(parts), Task(space=None, background=None))
+    labels = Linked(threshold=0.32).fit_predict(np.hstack(parts))
     assert len(set(labels)) == len(set(zip(labels, truth * (senses > 1), strict=True))) == senses

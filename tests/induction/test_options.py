@@ -9,6 +9,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 
 import wsi
+from wsi.clustering.base import Clusterer
 from wsi.induction.methods import METHODS
 
 OF_CONTEXTS = ["default", "em", "agglomerative", "kmeans"]
@@ -56,8 +57,8 @@ def test_more_than_five_hundred_senses(sentences):
 
 
 def test_clusters_that_were_emptied_are_made_up_for(corpus):
-    class TwoAtMost:
-        def cluster(self, vectors, task):
+    class TwoAtMost(Clusterer):
+        def _cluster(self, vectors, background):
             return np.arange(len(vectors)) % 2
 
     usages = with_clusterer(corpus, TwoAtMost(), senses=4).usages

@@ -34,6 +34,6 @@ def empty_cache(whole, all_tagged, tmp_path, monkeypatch):
 @pytest.fixture
 def large(all_tagged, monkeypatch):
     """Treat the small corpus as one that needs shards and processes."""
-    monkeypatch.setattr("wsi.inventory.batches._LONG", 0)
+    monkeypatch.setattr("wsi.inventory.batches._WORTH_PROCESSES", 0)
     monkeypatch.setattr("wsi.inventory.tagging._MIN_USAGES_FOR_PROCESSES", 0)
     monkeypatch.setattr("wsi.inventory.tagging.SHARD", 2000)

@@ -22,7 +22,7 @@ import importlib, itertools, logging, os, signal, sys, time
 from wsi.cli import main
 from wsi.inventory import batches, tagging
 
-batches._LONG, tagging._MIN_USAGES_FOR_PROCESSES, tagging.SHARD = 0, 0, 2000
+batches._WORTH_PROCESSES, tagging._MIN_USAGES_FOR_PROCESSES, tagging.SHARD = 0, 0, 2000
 module, name, nth, number, *arguments = sys.argv[1:]
 module = batches.log if module == "log" else importlib.import_module(module)
 function, calls = getattr(module, name), itertools.count(1)

@@ -5,167 +5,133 @@ from functools import reduce
 
 import numpy as np
 
-from wsi.clustering.partitions import cut_tree, spherical_kmeans, tree
-from wsi.induction.contract import Task
-from wsi.induction.tagger import gaussians, one_hot, posteriors
+from wsi.clustering.base import Clusterer
+from wsi.clustering.partitions import (
+    cut_tree,
+    gaussians,
+    merge_greedily,
+    one_hot,
+    posteriors,
+    spherical_kmeans,
+    tree,
+    unit,
+)
+from wsi.errors import check_share
 from wsi.runtime.compiled import compiled
-from wsi.vectors.encoders import check_share
-from wsi.vectors.space import unit
 
-# Fitted on the dev sets and on pseudowords.
-_GROUPS, _USAGES_A_GROUP = 30, 3
-_COMPONENTS, _WARD_SAMPLE = 20, 500
-_SELF_SIMILARITY, _LEAST_COHESION = 0.9, 0.005
-_LOOSER_WEIGHT = 0.63
-_DOUBT_OF_FEW, _DOUBT_OF_RARE = 0.38, 0.044
-_COARSE_DOUBT = 0.015
-_FINE_CUT, _NEIGHBOURS = 0.87, 30
+# All were fitted on the dev sets and on pseudowords.
+_MAX_GROUPS, _VECTORS_PER_GROUP = 30, 3
+_N_COMPONENTS, _WARD_SAMPLE = 20, 500
+_SELF_SIMILARITY = 0.9  # How much of a vector's cosine with itself a group's cohesion leaves out.
+_MIN_COHESION = 0.005
+_LOOSER_WEIGHT = 0.63  # In the geometric mean of two groups' cohesions.
+_SMALL_SIZE_PENALTY, _SMALL_SHARE_PENALTY = 0.38, 0.044
+_COARSE_MARGIN = 0.015  # Coarse clusters have a threshold that is lower by this.
+_FINE_CUT = 0.87  # Fine clusters are cut at this share of the mean cosine.
+_N_NEIGHBOURS = 30
 
 
 @dataclass(frozen=True, kw_only=True)
-class Distinct:
-    """Senses are groups of usages whose mean contexts have little in common.
+class Distinct(Clusterer):
+    """Make many small groups, then merge them until their means have little in common.
 
-    Unrelated usages must have a cosine near zero, as they do in our encoders' vectors.
+    Unrelated vectors must have a cosine near zero, as they do with our encoders.
 
     Args:
-        threshold: Two groups are one sense if their `likeness` reaches this. Higher splits more.
-        smallest: The least share of a sense.
+        threshold: Two groups merge if their `relative_similarity` reaches this, once a penalty
+            for a small group is added. A higher one gives more clusters.
+        smallest: The least share of a cluster.
     """
 
     threshold: float = 0.62
     smallest: float = 0.015
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_share("smallest", self.smallest)
 
-    def cluster(self, vectors: np.ndarray, task: Task) -> np.ndarray:
-        vectors = unit(vectors)
-        number = max(min(_GROUPS, len(vectors) // _USAGES_A_GROUP), task.senses or 1)
-        merged = self._merged(vectors, _groups(vectors, number, task.seed), task)
-        labels = _settled(vectors, np.unique(merged, return_inverse=True)[1])
-        if task.granularity == "fine" and not task.senses:
-            return self._subdivided(_with_neighbours(vectors, task.borrowed), labels)
+    def _cluster(self, vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
+        min_size = max(2.0, self.smallest * len(vectors))
+        number = max(min(_MAX_GROUPS, len(vectors) // _VECTORS_PER_GROUP), self.n_clusters or 1)
+        groups = _initial_groups(vectors, number, self.seed)
+        labels = _reassign(vectors, self._merge(vectors, groups, min_size))
+        if self.granularity == "fine" and not self.n_clusters:
+            return _subdivide(_with_neighbours(vectors, background), labels, min_size)
         return labels
 
-    def _merged(self, vectors: np.ndarray, groups: np.ndarray, task: Task) -> np.ndarray:
+    def _merge(self, vectors: np.ndarray, groups: np.ndarray, min_size: float) -> np.ndarray:
         membership = one_hot(groups)
         sums, sizes = (membership.T @ vectors).astype(float), membership.sum(axis=0, dtype=float)
-        threshold = self.threshold - _COARSE_DOUBT * (task.granularity == "coarse")
-        limits = -np.inf if task.senses else threshold, task.senses or 1, self._fewest(vectors)
-        heirs = np.arange(len(sizes))
-        _merge(sums @ sums.T, sizes, len(vectors), *limits, heirs)
-        return heirs[membership.argmax(axis=1)]
+        threshold = self.threshold - _COARSE_MARGIN * (self.granularity == "coarse")
 
-    def _subdivided(self, vectors: np.ndarray, senses: np.ndarray) -> np.ndarray:
-        """Each sense divided by average link, where its parts are less alike than usual."""
-        from scipy.cluster.hierarchy import fcluster
+        def next_pair(products: np.ndarray, labels: np.ndarray) -> tuple[int, int] | None:
+            score, a, b = _most_similar(products[0], np.bincount(labels, sizes), min_size)
+            return (a, b) if self.n_clusters or score >= threshold else None
 
-        count = len(vectors)
-        usual = (np.sum(vectors.sum(axis=0) ** 2) - count) / max(count * (count - 1), 1)
-        labels = senses * (count + 1)
-        for sense in np.unique(senses):
-            own = vectors[senses == sense]
-            if len(own) < 2 * self._fewest(vectors):
-                continue
-            parts = one_hot(fcluster(tree(own, "average"), 1 - _FINE_CUT * usual, "distance"))
-            parts = parts[:, parts.sum(axis=0) >= self._fewest(vectors)]
-            if parts.size:
-                nearest = (own @ (parts.T @ own / parts.sum(axis=0)[:, None]).T).argmax(axis=1)
-                labels[senses == sense] += np.where(
-                    parts.any(axis=1), parts.argmax(axis=1), nearest
-                )
-        return labels
-
-    def _fewest(self, vectors: np.ndarray) -> float:
-        return max(2.0, self.smallest * len(vectors))
+        merged = merge_greedily((sums @ sums.T)[None], next_pair, self.n_clusters)
+        return merged[membership.argmax(axis=1)]
 
 
 @compiled
-def likeness(products: np.ndarray, sizes: np.ndarray, a: int, b: int, total: float) -> float:
-    """The mean cosine across two groups of usages over that within them.
+def relative_similarity(products: np.ndarray, sizes: np.ndarray, a: int, b: int) -> float:
+    """Return the mean cosine across the groups `a` and `b`, divided by that within them.
 
     It is near one for two halves of a sense, however loose, and near zero for unrelated senses.
     The looser group weighs more, since a narrow topic inside a broad sense is no sense of its
-    own. A group of few usages or a small share needs stronger evidence. `products` are the dot
-    products of the groups' sums.
+    own. `products` are the dot products of the groups' sums.
     """
-    within_a = max((products[a, a] / sizes[a] - _SELF_SIMILARITY) / sizes[a], _LEAST_COHESION)
-    within_b = max((products[b, b] / sizes[b] - _SELF_SIMILARITY) / sizes[b], _LEAST_COHESION)
+    within_a = max((products[a, a] / sizes[a] - _SELF_SIMILARITY) / sizes[a], _MIN_COHESION)
+    within_b = max((products[b, b] / sizes[b] - _SELF_SIMILARITY) / sizes[b], _MIN_COHESION)
     tighter, looser = max(within_a, within_b), min(within_a, within_b)
-    ratio = products[a, b] / sizes[a] / sizes[b] / (tighter * (looser / tighter) ** _LOOSER_WEIGHT)
-    smaller = min(sizes[a], sizes[b])
-    return ratio + _DOUBT_OF_FEW / smaller + _DOUBT_OF_RARE * np.sqrt(total / smaller)
+    return products[a, b] / sizes[a] / sizes[b] / (tighter * (looser / tighter) ** _LOOSER_WEIGHT)
 
 
 @compiled
-def _merge(
-    products: np.ndarray,
-    sizes: np.ndarray,
-    total: int,
-    threshold: float,
-    senses: int,
-    fewest: float,
-    heirs: np.ndarray,
-) -> None:
-    """Join the likest two groups while they reach the threshold. `heirs` follows each group."""
-    for _ in range(len(sizes) - senses):
-        best, keep, drop = -np.inf, 0, 0
-        for a in range(len(sizes)):
-            for b in range(a + 1, len(sizes)):
-                if heirs[a] == a and heirs[b] == b:
-                    too_small = min(sizes[a], sizes[b]) < fewest
-                    alike = likeness(products, sizes, a, b, total) + 100 * too_small
-                    if alike > best:
-                        best, keep, drop = alike, a, b
-        if best < threshold:
-            break
-        for other in range(len(sizes)):
-            products[keep, other] += products[drop, other]
-        for other in range(len(sizes)):
-            products[other, keep] += products[other, drop]
-            heirs[other] = keep if heirs[other] == drop else heirs[other]
-        sizes[keep] += sizes[drop]
+def _most_similar(
+    products: np.ndarray, sizes: np.ndarray, min_size: float
+) -> tuple[float, int, int]:
+    """The highest score of any two groups, and those two. A small group merges more readily."""
+    best, total = (-np.inf, 0, 0), sizes.sum()
+    for a in range(len(sizes)):
+        for b in range(a + 1, len(sizes)):
+            smaller = min(sizes[a], sizes[b])
+            score = relative_similarity(products, sizes, a, b) + _SMALL_SIZE_PENALTY / smaller
+            score += _SMALL_SHARE_PENALTY * np.sqrt(total / smaller)
+            score += 100 * (smaller < min_size)  # Such a group must merge, whatever the threshold.
+            if score > best[0]:
+                best = (score, a, b)
+    return best
 
 
-def _groups(vectors: np.ndarray, number: int, seed: int) -> np.ndarray:
+def _initial_groups(vectors: np.ndarray, number: int, seed: int) -> np.ndarray:
     """Ward's clusters of a sample, refined by k-means, on the leading principal components.
 
     A single context is mostly noise. The components hold what many contexts have in common.
     """
     centred = unit(vectors - vectors.mean(axis=0))
     if len(centred) < centred.shape[1]:
-        variances, scores = _leading(centred @ centred.T)
-        main = unit(scores * variances)
+        variances, scores = _leading_eigenvectors(centred @ centred.T)
+        reduced = unit(scores * variances)
     else:
-        variances, axes = _leading(centred.T @ centred)
-        main = unit(centred @ axes * np.sqrt(variances))
-    sample = main[np.random.default_rng(seed).permutation(len(main))[: max(_WARD_SAMPLE, number)]]
+        variances, axes = _leading_eigenvectors(centred.T @ centred)
+        reduced = unit(centred @ axes * np.sqrt(variances))
+    sample = reduced[
+        np.random.default_rng(seed).permutation(len(reduced))[: max(_WARD_SAMPLE, number)]
+    ]
     centres = unit(one_hot(cut_tree(tree(sample, "ward"), number)).T @ sample)
-    return spherical_kmeans(main, (main @ centres.T).argmax(axis=1), iterations=5)
+    return spherical_kmeans(reduced, (reduced @ centres.T).argmax(axis=1), iterations=5)
 
 
-def _with_neighbours(vectors: np.ndarray, borrowed: np.ndarray | None) -> np.ndarray:
-    """Each vector joined with the mean of the usages most like it, ours or the background's."""
-    pool = vectors if borrowed is None else np.vstack([vectors, borrowed])
-    number = min(_NEIGHBOURS, len(pool) // 16)
-    if number < 2:
-        return vectors
-    centred = unit(pool - pool.mean(axis=0))
-    nearest = np.argpartition(-(centred[: len(vectors)] @ centred.T), number, axis=1)[:, :number]
-    return unit(np.hstack([vectors, unit(reduce(np.add, (pool[column] for column in nearest.T)))]))
-
-
-def _leading(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _leading_eigenvectors(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     from scipy.linalg import eigh
 
-    wanted = max(len(products) - _COMPONENTS, 0), len(products) - 1
+    wanted = max(len(products) - _N_COMPONENTS, 0), len(products) - 1
     values, vectors = eigh(products.T, subset_by_index=wanted, overwrite_a=True, check_finite=False)
     return np.maximum(values, 0), vectors
 
 
-def _settled(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Let each usage move to the sense that the tagger would give it, unless that empties one."""
+def _reassign(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Move each vector to its most probable cluster, unless that would empty a cluster."""
     for _ in range(5):
         if (membership := one_hot(labels)).shape[1] == 1:
             return np.zeros(len(labels), int)
@@ -174,3 +140,34 @@ def _settled(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
             break
         labels = moved
     return labels
+
+
+def _subdivide(vectors: np.ndarray, clusters: np.ndarray, min_size: float) -> np.ndarray:
+    """Divide each cluster by average link, where its parts are less alike than the mean pair."""
+    from scipy.cluster.hierarchy import fcluster
+
+    count = len(vectors)
+    mean_cosine = (np.sum(vectors.sum(axis=0) ** 2) - count) / max(count * (count - 1), 1)
+    labels = clusters * (count + 1)  # Leaves room for the numbers of each cluster's parts.
+    for cluster in np.unique(clusters):
+        own = vectors[clusters == cluster]
+        if len(own) < 2 * min_size:
+            continue
+        parts = one_hot(fcluster(tree(own, "average"), 1 - _FINE_CUT * mean_cosine, "distance"))
+        parts = parts[:, parts.sum(axis=0) >= min_size]
+        if parts.size:
+            nearest = (own @ (parts.T @ own / parts.sum(axis=0)[:, None]).T).argmax(axis=1)
+            is_placed = parts.any(axis=1)
+            labels[clusters == cluster] += np.where(is_placed, parts.argmax(axis=1), nearest)
+    return labels
+
+
+def _with_neighbours(vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
+    """Append to each vector the mean of its nearest neighbours, the background's included."""
+    pool = vectors if background is None else np.vstack([vectors, background])
+    number = min(_N_NEIGHBOURS, len(pool) // 16)
+    if number < 2:
+        return vectors
+    centred = unit(pool - pool.mean(axis=0))
+    nearest = np.argpartition(-(centred[: len(vectors)] @ centred.T), number, axis=1)[:, :number]
+    return unit(np.hstack([vectors, unit(reduce(np.add, (pool[column] for column in nearest.T)))]))

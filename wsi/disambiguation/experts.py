@@ -19,13 +19,14 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from wsi.clustering.partitions import one_hot
 from wsi.corpus.usages import Usages
 from wsi.disambiguation.contract import Decide, Decision, Examples, Sources, word_by_word
 from wsi.errors import WsiError, unknown
 from wsi.induction.contract import Task
 from wsi.induction.fitting import SAMPLE, fit_word
 from wsi.induction.methods import ENCODERS, get_method
-from wsi.induction.tagger import Tagger, one_hot
+from wsi.induction.tagger import Tagger
 from wsi.vectors.encoders import Encoder
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
@@ -88,7 +89,7 @@ class Features:
     @classmethod
     def of(cls, names: str, usages: Usages, task: Task) -> "Features":
         """Fit the encoders in `names`, split by commas. `induced` adds the default's senses."""
-        known = [*(name for name in ENCODERS if name != "votes"), "induced"]
+        known = [*ENCODERS, "induced"]
         wanted = [name.strip() for name in names.split(",")]
         if wrong := [name for name in wanted if name not in known]:
             raise unknown("kind of features", wrong[0], known)

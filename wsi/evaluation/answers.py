@@ -47,16 +47,11 @@ def answer(
 
     def probabilities(word: str) -> np.ndarray:
         log.info("Inducing senses: %s", word)
-        fitted_on = samples[word]
-        fit, repeats = fit_word(method, fitted_on, task)
-        senses = fit.probabilities.shape[1]
-        notices.extend(unmet_options(method, task, word, int((~repeats).sum()), senses))
-        if fitted_on is usages[word]:
-            return fit.probabilities
-        found = fit.tagger.tag(usages[word], task.space)
-        if word not in training:
-            found[np.isin(usages[word].first, fitted_on.first)] = fit.probabilities
-        return found
+        fit, repeats = fit_word(method, samples[word], task)
+        notices.extend(unmet_options(method, task, word, fit, repeats))
+        if word in training:
+            return fit.tagger.tag(usages[word], task.space)
+        return fit.extend(samples[word], usages[word], task.space)
 
     answers = list(run_tasks(probabilities, usages, task.jobs))
     show(messages(notices))

@@ -1,1 +1,1 @@
-"""Finding senses: clusterers, the number of senses, and the table of methods."""
+"""The methods that find a word's senses, what happens around each, and the table of them."""

@@ -9,12 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from wsi.corpus.usages import Usages
-from wsi.errors import WsiError
+from wsi.errors import WsiError, check_between
 from wsi.induction.contract import Evidence, Fit, Task
 from wsi.induction.word_clusters import Profile, senses_of_members
 from wsi.runtime.compiled import compiled
 from wsi.runtime.tasks import run_tasks
-from wsi.vectors.encoders import check_between
 from wsi.vectors.space import Arrays, cached_arrays
 from wsi.vectors.thesaurus import (
     MAX_FEATURES,

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from scipy import sparse
 
+from wsi.clustering.base import check_options
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.search import BackgroundUsages
 from wsi.corpus.usages import Usages
-from wsi.errors import WsiError, unknown
 from wsi.induction.tagger import Tagger
 from wsi.vectors.encoders import Space
 
@@ -20,18 +20,19 @@ if TYPE_CHECKING:
 Nodes = dict[str, dict[str, Any]]
 Edge = tuple[str, str, dict[str, Any]]
 
-GRANULARITIES = ("coarse", "medium", "fine")
-
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """A graph in arrays, since a vocabulary's graphs would not fit in memory as dictionaries."""
+    """The graph of words from which a method drew its senses.
 
-    labels: np.ndarray
+    It is held in arrays, since a vocabulary's graphs would not fit in memory as dictionaries.
+    """
+
+    labels: np.ndarray  # The nodes' names.
     columns: dict[str, np.ndarray]  # The nodes' attributes.
     senses: np.ndarray  # Each node's place in the word's list of senses, or -1.
-    ends: np.ndarray  # Shape (2, edges).
-    measure: str
+    ends: np.ndarray  # The two nodes of each edge, shape (2, edges).
+    measure: str  # What the edges' values are, such as `weight` or `distance`.
     values: np.ndarray
 
     @classmethod
@@ -43,7 +44,7 @@ class Evidence:
         measure: str = "weight",
         **columns: Any,
     ) -> "Evidence":
-        """From a symmetric array of `measure`, and a column for each attribute of the nodes."""
+        """Build it from a symmetric array of `measure`, and a column for each node attribute."""
         upper = sparse.triu(graph, 1)
         return cls(
             np.array(labels, np.dtypes.StringDType()),
@@ -56,7 +57,7 @@ class Evidence:
 
     @classmethod
     def listed(cls, nodes: Nodes, edges: Sequence[Edge]) -> "Evidence":
-        """From `nodes` and `edges`. All have the same attributes, apart from `sense`."""
+        """Build it from nodes and edges that all have the same attributes, apart from `sense`."""
         place, rows = {label: number for number, label in enumerate(nodes)}, list(nodes.values())
         names = [name for row in rows[:1] for name in row if name != "sense"]
         [measure] = edges[0][2] if edges else ["weight"]
@@ -82,10 +83,9 @@ class Evidence:
 
     @property
     def edges(self) -> list[Edge]:
-        labels, rows = (
-            self.labels.tolist(),
-            zip(*self.ends.tolist(), self.values.tolist(), strict=True),
-        )
+        """Each edge's two nodes and its attributes, as JSON values."""
+        labels = self.labels.tolist()
+        rows = zip(*self.ends.tolist(), self.values.tolist(), strict=True)
         return [(labels[a], labels[b], {self.measure: float(f"{v:.5g}")}) for a, b, v in rows]
 
     def as_json(self) -> dict[str, Any]:
@@ -105,6 +105,7 @@ class Evidence:
         return replace(self, senses=np.array(renumbered, np.int16))
 
     def to_networkx(self) -> "networkx.Graph":
+        """Return the same graph in networkx."""
         import networkx
 
         graph = networkx.Graph()
@@ -123,32 +124,29 @@ class Task:
     granularity: str = "medium"
     seed: int = 0
     jobs: int | None = None
-    borrowed: np.ndarray | None = None  # For a clusterer: vectors of the word in the background.
-    lender: BackgroundUsages | None = None
+    more_usages: BackgroundUsages | None = None  # Finds a word in the background.
 
     def expecting(self, words: Iterable[str]) -> "Task":
-        """The task for these words, which then share one search of the background."""
-        return replace(self, lender=BackgroundUsages(self.background, self.seed, words))
+        """Return the task for these words, which then share one search of the background."""
+        return replace(self, more_usages=BackgroundUsages(self.background, self.seed, words))
 
     def __post_init__(self) -> None:
-        if self.granularity not in GRANULARITIES:
-            raise unknown("granularity", self.granularity, GRANULARITIES)
-        if self.senses is not None and self.senses < 1:
-            raise WsiError(f"The number of senses must be 1 or more, not {self.senses}.")
-        if not 0 <= self.seed < 2**32:
-            raise WsiError(f"The seed must lie between 0 and {2**32 - 1}, not {self.seed}.")
+        check_options(self.senses, self.granularity, self.seed)
 
 
 @dataclass(frozen=True)
 class Fit:
+    """A method's result for one word."""
+
     probabilities: np.ndarray  # Usages by senses; each row sums to one.
     tagger: Tagger
     keywords: Sequence[Sequence[str]] | None = None  # For each sense, if the method has its own.
     evidence: Evidence | None = None
-    agreement: float | None = None  # Of a cheap tagger with the model that taught it.
+    agreement: float | None = None  # How often the tagger agrees with the model that it imitates.
 
     @property
     def labels(self) -> np.ndarray:
+        """Each usage's most probable sense."""
         return np.asarray(self.probabilities.argmax(axis=1))
 
     @property
@@ -157,8 +155,16 @@ class Fit:
         same = np.isclose(self.probabilities, self.tagger.priors, rtol=1e-6, atol=0).all(axis=1)
         return int(same.sum()) if len(self.tagger.priors) > 1 else 0
 
+    def extend(self, sample: Usages, usages: Usages, space: Space) -> np.ndarray:
+        """Return the probabilities of all `usages`, given the `sample` of them that was fitted."""
+        if len(sample) == len(usages):
+            return self.probabilities
+        probabilities = self.tagger.tag(usages, space)
+        probabilities[np.isin(usages.first, sample.first)] = self.probabilities
+        return probabilities
+
     def keeping(self, senses: np.ndarray) -> "Fit":
-        """The fit with only these senses, in this order."""
+        """Return the fit with only these senses, in this order."""
         probabilities = self.probabilities[:, senses]
         return Fit(
             probabilities / probabilities.sum(axis=1, keepdims=True),
@@ -170,9 +176,13 @@ class Fit:
 
 
 class Method(Protocol):
-    """A frozen dataclass of settings. It is given one usage or more, none of them a repeat.
+    """A way to find senses: a frozen dataclass of settings, with `fit`.
 
-    With spaCy only the passages with the targets are parsed, unless it has `needs_whole_parse`.
+    It may also have:
+        papers: The settings of each publication, for `--set paper=`.
+        needs_whole_parse: True if spaCy must parse all passages, not only those with a target.
+        pinned, prepare: See the functions of these names in `fitting`.
     """
 
-    def fit(self, usages: Usages, task: Task) -> Fit: ...
+    def fit(self, usages: Usages, task: Task) -> Fit:
+        """Find the senses of one word. There is at least one usage, and none is a repeat."""

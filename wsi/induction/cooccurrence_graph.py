@@ -8,14 +8,20 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wsi.clustering.merge import Likeness, merged, wins
+from wsi.clustering.partitions import posteriors
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.index.vocabulary import CONTENT, Vocabulary
 from wsi.corpus.usages import DISTANCES, REACH, Usages
 from wsi.induction.contexts import OneCluster, own_lemmas, with_background
 from wsi.induction.contract import Evidence, Fit, Task
-from wsi.induction.tagger import Tagger, posteriors
-from wsi.induction.word_clusters import Topics, winners
+from wsi.induction.tagger import Tagger
+from wsi.induction.word_clusters import (
+    ClusterSimilarity,
+    Topics,
+    merge_clusters,
+    usages_won,
+    winners,
+)
 from wsi.vectors.encoders import check_reach, once, rows_in
 from wsi.vectors.first_order import Votes, distinct_words
 
@@ -136,9 +142,9 @@ class Voting:
         topics = Topics.of(usages, task) if self.spread else None
         grouping = np.eye(len(found))
         if self.merge or task.senses:
-            views = [topics.likeness(winners(scores))] if topics else []
-            grouping = merged([_lift(contexts, votes), *views], scores, task)
-        grouping = grouping[:, wins(scores @ grouping) > 0]
+            views = [topics.similarity(winners(scores))] if topics else []
+            grouping = merge_clusters([_lift(contexts, votes), *views], scores, task)
+        grouping = grouping[:, usages_won(scores @ grouping) > 0]
         if topics:
             fit = topics.fit(winners(scores @ grouping))
         else:
@@ -165,7 +171,7 @@ def _ranked(words: np.ndarray, merit: np.ndarray, hubs: tuple[int, ...]) -> list
     return list(dict.fromkeys([word for word in ranked if word in hubs][:1] + ranked))
 
 
-def _lift(contexts: Contexts, votes: sparse.csr_array) -> Likeness:
+def _lift(contexts: Contexts, votes: sparse.csr_array) -> ClusterSimilarity:
     """How often two clusters' words meet in a usage, relative to chance, as in modularity."""
     present = contexts.contains @ votes
     scale = 1 / np.maximum(present.sum(axis=1), 1e-9)  # A long list of names is still one usage.
@@ -176,12 +182,12 @@ def _lift(contexts: Contexts, votes: sparse.csr_array) -> Likeness:
         totals = np.maximum(meetings.sum(axis=1), 1e-9)
         return np.asarray(totals * np.sqrt(_SAME_LIFT / totals.sum()))
 
-    return Likeness(meetings, norms)
+    return ClusterSimilarity(meetings, norms)
 
 
 def _by_votes(usages: Usages, contexts: Contexts, votes: np.ndarray) -> Fit:
     scores = contexts.voters[: len(usages)] @ votes
-    sizes = wins(scores) + 1e-6
+    sizes = usages_won(scores) + 1e-6
     priors = sizes / sizes.sum()
     sharpness = np.eye(len(priors)) * _SHARPNESS * sizes.sum() / scores.sum()
     # The offsets cancel the priors, but for a trace that breaks ties.

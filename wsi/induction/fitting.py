@@ -1,4 +1,4 @@
-"""What happens around every method's fit."""
+"""Fitting one word: `fit_word`, which every caller goes through, and what it needs around it."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from wsi.clustering.classic import OwnClusterer
+from wsi.clustering.base import OwnClusterer
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.notices import Notice
 from wsi.corpus.text.language import Language
 from wsi.corpus.usages import Usages, is_repeat
-from wsi.induction.contexts import ContextMethod, OneCluster
+from wsi.induction.contexts import OneCluster
 from wsi.induction.contract import Fit, Method, Task
-from wsi.induction.neural import ModelMethod
 from wsi.runtime.cache import digest
 from wsi.text import counted
 from wsi.vectors.space import SpaceSettings, WordSpace, file_state
@@ -53,20 +52,23 @@ def _shared_space(corpus: Corpus, settings: SpaceSettings, _key: str) -> LazySpa
 
 
 def pinned(method: Method, language: Language) -> Method:
-    """The method with its language model, if it has one, named down to the revision."""
-    return method.pinned(language) if isinstance(method, ModelMethod) else method
+    """Return the method with its language model, if it has one, named down to the revision."""
+    return method.pinned(language) if hasattr(method, "pinned") else method
 
 
 def prepare(method: Method, words: Iterable[Usages], task: Task) -> None:
-    """Let a language model read for all words at once. It changes no result, but saves time."""
-    if isinstance(method, ModelMethod):
+    """Let the method do in one go what many words need. It changes no result, but saves time."""
+    if hasattr(method, "prepare"):
         method.prepare((usages[~is_repeat(usages)] for usages in words), task)
 
 
 def fit_word(method: Method, usages: Usages, task: Task) -> tuple[Fit, np.ndarray]:
-    """The fit, with its senses in falling order of share, and which usages are repeats.
+    """Find the senses of one word with any method.
 
     Repeats are left out of the fit and tagged afterwards. A sense without usages is dropped.
+
+    Returns:
+        The fit, with its senses in falling order of share, and whether each usage is a repeat.
     """
     repeats = is_repeat(usages)
     fit = method.fit(usages[~repeats] if repeats.any() else usages, task)
@@ -79,12 +81,14 @@ def fit_word(method: Method, usages: Usages, task: Task) -> tuple[Fit, np.ndarra
     return replace(fit, probabilities=probabilities), repeats
 
 
-def unmet_options(method: Method, task: Task, word: str, usages: int, senses: int) -> list[Notice]:
-    """The notices for a word that got `senses` from so many `usages`, repeats aside."""
-    notices = []
+def unmet_options(
+    method: Method, task: Task, word: str, fit: Fit, repeats: np.ndarray
+) -> list[Notice]:
+    """Return a notice for each option that could not be met, such as the number of senses."""
+    notices, senses = [], fit.probabilities.shape[1]
     if task.senses and senses != task.senses:
         action = f"Could not find {counted(task.senses, 'sense')} for"
-        cause = _why_another_number(method, task.senses, usages)
+        cause = _why_another_number(method, task.senses, int((~repeats).sum()))
         notices.append(Notice(action, "word", f"{word} (found {senses:,})", remedy=cause))
     if task.granularity != "medium" and (reason := _why_no_granularity(method, task)):
         action = f"The granularity '{task.granularity}' did not set the number of senses of"
@@ -95,16 +99,16 @@ def unmet_options(method: Method, task: Task, word: str, usages: int, senses: in
 def _why_another_number(method: Method, asked: int, usages: int) -> str:
     if isinstance(method, OneCluster):
         return "The method one-cluster always gives one."
-    read = method.model_usages if isinstance(method, ModelMethod) and not method.every_usage else 0
-    if 0 < read < min(asked, usages):
+    read = getattr(method, "model_usages", usages)
+    if read < min(asked, usages) and not getattr(method, "every_usage", False):
         return f"The model reads only {read:,} usages: raise the setting model_usages."
     if usages < asked:
         return "Each sense needs a usage of the sample that is no repeat. Ask for fewer."
-    if _has_own_clusterer(method):
+    if not hasattr(method, "clusterer"):
+        return "This method cannot divide the clusters that it finds; the default method can."
+    if isinstance(method.clusterer, OwnClusterer):
         return "Your clusterer gave that number."
-    if isinstance(method, ContextMethod | ModelMethod):
-        return "Too few of the contexts differ. Ask for fewer."
-    return "This method cannot divide the clusters that it finds; the default method can."
+    return "Too few of the contexts differ. Ask for fewer."
 
 
 def _why_no_granularity(method: Method, task: Task) -> str | None:
@@ -112,15 +116,8 @@ def _why_no_granularity(method: Method, task: Task) -> str | None:
         return "The number that was asked for comes first."
     if isinstance(method, OneCluster):
         return "The method one-cluster always gives one."
-    if _has_own_clusterer(method):
+    if isinstance(getattr(method, "clusterer", None), OwnClusterer):
         return "Your clusterer decides that: change its own parameters."
     if not getattr(method, "merge", True):
         return "It acts on the merging of clusters, which is off: set merge=true."
     return None
-
-
-def _has_own_clusterer(method: Method) -> bool:
-    """A `ModelMethod` holds a user's clusterer as it was given."""
-    if not isinstance(method, ContextMethod | ModelMethod):
-        return False
-    return isinstance(method.clusterer, OwnClusterer) or not hasattr(method.clusterer, "cluster")

@@ -7,10 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from wsi.corpus.usages import Usages
-from wsi.errors import WsiError
+from wsi.errors import WsiError, check_share
 from wsi.induction.contract import Evidence, Fit, Task
 from wsi.induction.cooccurrence_graph import AS_PUBLISHED, Ballot, OnCooccurrences
-from wsi.vectors.encoders import check_share
 
 _ZERO = 1e-6  # Stands for a distance of 0, which a sparse array would take for no edge.
 _UNFILTERED = AS_PUBLISHED | {"vertices": 5000, "min_association": 0, "min_words": 4}

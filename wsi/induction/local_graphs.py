@@ -8,8 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from wsi.clustering.graphs import whispers_labels
-from wsi.clustering.markov import check_settings, markov_labels
+from wsi.clustering.graphs import check_settings, markov_labels, whispers_labels
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.usages import Usages

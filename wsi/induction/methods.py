@@ -18,6 +18,7 @@ from wsi.induction.lin import SimilarityTree
 from wsi.induction.local_graphs import MarkovSenses, WhispersSenses
 from wsi.induction.neural import ModelMethod
 from wsi.induction.triplets import Triplets
+from wsi.vectors.encoders import Encoder, OwnEncoder
 from wsi.vectors.first_order import FirstOrder, Votes
 from wsi.vectors.neural.encoders import Embeddings, Substitutes
 from wsi.vectors.second_order import SecondOrder
@@ -39,35 +40,33 @@ METHODS: dict[str, Method] = {
     "one-cluster": OneCluster(),
 }
 
-# Runs name their encoders by these keys.
-ENCODERS: dict[str, Any] = {
+ENCODERS: dict[str, type[Encoder]] = {
     "first-order": FirstOrder,
     "second-order": SecondOrder,
     "substitutes": Substitutes,
     "embeddings": Embeddings,
-    "votes": Votes,
 }
-_OF_CONTEXTS = [name for name in ENCODERS if name != "votes"]  # Only a graph can give votes.
+# A run names its encoders by these keys. The last two cannot be chosen by name.
+STORED_ENCODERS: dict[str, type[Encoder]] = ENCODERS | {"votes": Votes, "own": OwnEncoder}
 
 
-def get_method(method: str | Method, settings: Mapping[str, Any] | None = None) -> Method:
-    """A method by name, with some settings changed. Values may be text, as on the command line.
+def get_method(method: Any, settings: Mapping[str, Any] | None = None) -> Method:
+    """Return a method with some of its settings changed.
 
-    The setting `paper` stands for all those of a publication.
+    Args:
+        method: A method, its name, or a clusterer to use with the default encoder.
+        settings: New values, which may be text as on the command line. The setting `paper` stands
+            for all those of a publication.
     """
     if isinstance(method, str):
         if method.lower() not in METHODS:
             raise unknown("method", method, METHODS)
         method = METHODS[method.lower()]
+    elif hasattr(method, "fit_predict"):
+        method = ContextMethod(clusterer=method)
     changes = {name.replace("-", "_"): value for name, value in (settings or {}).items()}
-    if "encoder" in changes and isinstance(method, ContextMethod):
-        name = changes.pop("encoder")
-        if name not in _OF_CONTEXTS:
-            raise unknown("encoder", name, _OF_CONTEXTS)
-        if not isinstance(method.encoder, ENCODERS[name]):
-            method = _with_encoder(method, ENCODERS[name]())
-    elif "encoder" in changes and isinstance(method, ModelMethod):
-        raise WsiError("Choose a language model's encoder with -m substitutes or -m embeddings.")
+    if "encoder" in changes and hasattr(method, "encoder"):
+        method = with_parts(method, encoder=str(changes.pop("encoder")))
     if "paper" in changes and (papers := getattr(method, "papers", None)):
         if (paper := str(changes.pop("paper")).lower()) not in papers:
             raise unknown("paper", paper, papers)
@@ -75,17 +74,34 @@ def get_method(method: str | Method, settings: Mapping[str, Any] | None = None) 
     known = _flat_settings(method)
     if wrong := [name for name in changes if name not in known]:
         raise unknown("setting", wrong[0], known or ["(this method has none)"])
-    return _changed(method, changes)
+    return _with_settings(method, changes)
 
 
-def _with_encoder(method: ContextMethod, encoder: Any) -> Method:
+def with_parts(method: Any, *, encoder: Any = None, clusterer: Any = None) -> Method:
+    """Return the method with another encoder, which may be given by name, or another clusterer."""
+    if encoder is None and clusterer is None:
+        return method
+    if not hasattr(method, "clusterer"):
+        raise WsiError("This method has no encoder or clusterer to change. Use the default method.")
+    if clusterer is not None:
+        method = replace(method, clusterer=clusterer)
+    if encoder is None:
+        return method
+    if not isinstance(method, ContextMethod):
+        raise WsiError("Choose a language model's encoder with -m substitutes or -m embeddings.")
+    if isinstance(encoder, str):
+        if encoder not in ENCODERS:
+            raise unknown("encoder", encoder, ENCODERS)
+        if isinstance(method.encoder, ENCODERS[encoder]):
+            return method
+        encoder = ENCODERS[encoder]()
     if isinstance(encoder, Embeddings):  # Its model must be pinned, and read for all words at once.
         return ModelMethod(encoder, method.clusterer, every_usage=True)
     return replace(method, encoder=encoder)
 
 
 def settings_of(method: Any) -> dict[str, Any]:
-    """All that decides what a method finds, flat and fit for JSON.
+    """Return all that decides what a method finds, as a flat dictionary of JSON values.
 
     A user's own code may do anything, so it gets a mark that is never the same twice.
     """
@@ -98,7 +114,7 @@ def settings_of(method: Any) -> dict[str, Any]:
 def _flat_settings(part: Any) -> dict[str, Any]:
     """The settings of a method and of its parts."""
     settings: dict[str, Any] = {}
-    names = {kind: name for name, kind in ENCODERS.items()}
+    names: dict[type, str] = {kind: name for name, kind in STORED_ENCODERS.items()}
     for name, value in _own_settings(part).items():
         if is_dataclass(value):
             if type(value) in names:
@@ -121,24 +137,29 @@ def _has_own_code(part: Any) -> bool:
 
 
 def _own_settings(part: Any) -> dict[str, Any]:
-    if not is_dataclass(part):
-        return {}
-    return {f.name: getattr(part, f.name) for f in fields(part) if "learnt" not in f.metadata}
+    """A part's fields, without what it has learnt and the options that it leaves to the run."""
+    return {
+        field.name: getattr(part, field.name)
+        for field in (fields(part) if is_dataclass(part) else ())
+        if "learnt" not in field.metadata
+        and not ("set_by_run" in field.metadata and getattr(part, field.name) == field.default)
+    }
 
 
-def _changed(part: Any, changes: Mapping[str, Any]) -> Any:
+def _with_settings(part: Any, changes: Mapping[str, Any]) -> Any:
     if not changes:
         return part
     new = {}
     for name, value in _own_settings(part).items():
         if is_dataclass(value):
-            new[name] = _changed(value, changes)
+            new[name] = _with_settings(value, changes)
         elif name in changes:
-            new[name] = _parsed(name, changes[name], get_type_hints(type(part))[name])
+            new[name] = _parse(name, changes[name], get_type_hints(type(part))[name])
     return replace(part, **new)
 
 
-def _parsed(name: str, value: Any, hint: Any) -> Any:
+def _parse(name: str, value: Any, hint: Any) -> Any:
+    """Convert a setting's value, perhaps text, to the type that its field has."""
     kinds = get_args(hint) or (hint,)
     text = str(value).strip()
     if text.lower() == "none" and NoneType in kinds:

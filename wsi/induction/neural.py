@@ -6,22 +6,24 @@ from pathlib import PurePath
 
 import numpy as np
 
-from wsi.clustering.classic import Clusterer
+from wsi.clustering.base import Clusterer, as_clusterer
 from wsi.clustering.linked import Linked
+from wsi.clustering.partitions import one_hot, posteriors
 from wsi.corpus.text.language import Language
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.contexts import ContextMethod
 from wsi.induction.contract import Fit, Task
-from wsi.induction.tagger import Tagger, one_hot, posteriors
+from wsi.induction.tagger import Tagger
 from wsi.vectors.neural.encoders import Embeddings, Substitutes
 from wsi.vectors.neural.windows import Window, windows
 from wsi.vectors.second_order import SecondOrder
 
-_PUPIL = SecondOrder(neighbours=1.0, form=0.35)
-_FOLDS, _FREEDOM = 5, 30.0
+_STUDENT_ENCODER = SecondOrder(neighbours=1.0, form=0.35)
+_N_FOLDS = 5
+_C = 30.0  # The inverse strength of the logistic regression's regularisation.
 
-_KEYWORDS = 10
+_N_KEYWORDS = 10
 # Each model has its own scale of cosines. These thresholds were chosen on the dev sets.
 _THRESHOLDS = {
     "bert-base-uncased": 0.32,
@@ -32,35 +34,7 @@ _THRESHOLDS = {
     "xlm-roberta-base": 0.45,
     "bert-base-multilingual-cased": 0.42,
 }
-_WITHOUT_SUBSTITUTES = 0.03
-
-
-def teach(usages: Usages, labels: np.ndarray, task: Task) -> tuple[Tagger, float]:
-    """A tagger for labels 0, 1, …, and how often it is right on usages that it has not seen."""
-    encoder = _PUPIL.fit(usages, task.space)
-    vectors = encoder.encode(usages, task.space)
-    folds = np.random.default_rng(task.seed).permutation(len(usages)) % _FOLDS
-    guesses = np.empty_like(labels)
-    for fold in np.unique(folds):
-        unseen = folds == fold
-        model = _regression(vectors[~unseen], labels[~unseen])
-        chosen = posteriors(vectors[unseen], *model).argmax(axis=1)
-        guesses[unseen] = np.unique(labels[~unseen])[chosen]
-    return Tagger(encoder, *_regression(vectors, labels)), float(np.mean(guesses == labels))
-
-
-def _regression(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Logistic regression as a tagger's prototypes, offsets and priors."""
-    from sklearn.linear_model import LogisticRegression
-
-    priors = np.unique(labels, return_counts=True)[1] / len(labels)
-    weights = np.zeros((len(priors), vectors.shape[1]), np.float32)
-    intercepts = np.zeros(len(priors))
-    if len(priors) > 1:
-        model = LogisticRegression(C=_FREEDOM, max_iter=1000).fit(vectors, labels)
-        rows = slice(-len(model.coef_), None)  # Of two classes, only the second has weights.
-        weights[rows], intercepts[rows] = model.coef_, model.intercept_
-    return weights, intercepts - np.log(priors), priors
+_EMBEDDINGS_MARGIN = 0.03  # Without substitutes the threshold is lower by this.
 
 
 @dataclass(frozen=True)
@@ -81,18 +55,19 @@ class ModelMethod:
     def __post_init__(self) -> None:
         if self.model_usages < 2:
             raise WsiError(f"The setting model_usages is 2 or more, not {self.model_usages}.")
+        object.__setattr__(self, "clusterer", as_clusterer(self.clusterer))
 
     def pinned(self, language: Language) -> "ModelMethod":
-        """A copy that names its model, revision and precision, and a threshold that suits them."""
+        """Return a copy that names its model, revision and precision, with a suitable threshold."""
         encoder, clusterer = self.encoder.pinned(language), self.clusterer
         threshold = _THRESHOLDS.get(PurePath(str(encoder.model)).name.lower())
         if threshold and isinstance(clusterer, Linked) and clusterer.threshold is None:
-            threshold -= _WITHOUT_SUBSTITUTES * (not isinstance(encoder, Substitutes))
+            threshold -= _EMBEDDINGS_MARGIN * (not isinstance(encoder, Substitutes))
             clusterer = replace(clusterer, threshold=round(threshold, 2))
         return replace(self, encoder=encoder, clusterer=clusterer)
 
     def prepare(self, words: Iterable[Usages], task: Task) -> None:
-        """Read for all words at once: batches fill up, and a sentence is read only once."""
+        """Run the model on all words at once, so that batches fill and no text is read twice."""
         shown, language = list[Window](), None
         for usages in words:
             shown += windows(self._sample(usages, task), self.encoder.reach)
@@ -101,6 +76,7 @@ class ModelMethod:
             self.encoder.pinned(language).open().study(shown, task.jobs)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
+        """Find the senses of one word's usages."""
         self.prepare([usages], task)
         sample = self._sample(usages, task)
         pinned = self.pinned(usages.corpus.language)
@@ -109,10 +85,9 @@ class ModelMethod:
             fit = replace(fit, keywords=_keywords(encoder, sample, fit.labels))
         if len(sample) == len(usages):
             return fit
-        tagger, agreement = teach(sample, fit.labels, task)
-        probabilities = tagger.tag(usages, task.space)
-        probabilities[np.isin(usages.first, sample.first)] = fit.probabilities
-        return Fit(probabilities, tagger, fit.keywords, agreement=agreement)
+        tagger, agreement = distil(sample, fit.labels, task)
+        fit = replace(fit, tagger=tagger, agreement=agreement)
+        return replace(fit, probabilities=fit.extend(sample, usages, task.space))
 
     def _sample(self, usages: Usages, task: Task) -> Usages:
         return usages if self.every_usage else usages.sample(self.model_usages, task.seed)
@@ -127,5 +102,33 @@ def _keywords(encoder: Substitutes, usages: Usages, labels: np.ndarray) -> list[
     function_words = list(usages.corpus.language.function_words())
     is_letter = np.array([len(lemma) < 2 and lemma.isascii() for lemma in lemmas.tolist()])
     merits = (means - others) * ~(np.isin(lemmas, function_words) | is_letter)
-    best = np.argsort(-merits, axis=1, kind="stable")[:, :_KEYWORDS]
+    best = np.argsort(-merits, axis=1, kind="stable")[:, :_N_KEYWORDS]
     return [lemmas[top[merit[top] > 0]].tolist() for top, merit in zip(best, merits, strict=True)]
+
+
+def distil(usages: Usages, labels: np.ndarray, task: Task) -> tuple[Tagger, float]:
+    """Train a count-based tagger on a model's labels; return it and its held-out accuracy."""
+    encoder = _STUDENT_ENCODER.fit(usages, task.space)
+    vectors = encoder.encode(usages, task.space)
+    folds = np.random.default_rng(task.seed).permutation(len(usages)) % _N_FOLDS
+    guesses = np.empty_like(labels)
+    for fold in np.unique(folds):
+        unseen = folds == fold
+        model = _regression(vectors[~unseen], labels[~unseen])
+        chosen = posteriors(vectors[unseen], *model).argmax(axis=1)
+        guesses[unseen] = np.unique(labels[~unseen])[chosen]
+    return Tagger(encoder, *_regression(vectors, labels)), float(np.mean(guesses == labels))
+
+
+def _regression(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Logistic regression as a tagger's prototypes, offsets and priors."""
+    from sklearn.linear_model import LogisticRegression
+
+    priors = np.unique(labels, return_counts=True)[1] / len(labels)
+    weights = np.zeros((len(priors), vectors.shape[1]), np.float32)
+    intercepts = np.zeros(len(priors))
+    if len(priors) > 1:
+        model = LogisticRegression(C=_C, max_iter=1000).fit(vectors, labels)
+        rows = slice(-len(model.coef_), None)  # Of two classes, only the second has weights.
+        weights[rows], intercepts[rows] = model.coef_, model.intercept_
+    return weights, intercepts - np.log(priors), priors

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from wsi.corpus.usages import REACH, Usages
+from wsi.errors import check_between, check_share
 from wsi.induction.contexts import with_background
 from wsi.induction.contract import Evidence, Fit, Task
 from wsi.induction.cooccurrence_graph import AS_PUBLISHED, Ballot, Contexts, Voting, context_words
 from wsi.runtime.compiled import compiled
 from wsi.vectors import collocations
-from wsi.vectors.encoders import check_between, check_share, rows_in
+from wsi.vectors.encoders import rows_in
 
 _LATER_WINDOW = 100
 

@@ -1,16 +1,18 @@
 """Turn clusters of words into senses of usages: the step that graph and word methods share."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wsi.clustering.merge import Likeness, merged, wins
+from wsi.clustering.partitions import gaussians, merge_greedily, one_hot, posteriors
 from wsi.corpus.usages import Usages
 from wsi.induction.contexts import OneCluster, own_lemmas, with_background
 from wsi.induction.contract import Evidence, Fit, Task
-from wsi.induction.tagger import Tagger, gaussians, posteriors
+from wsi.induction.tagger import Tagger
+from wsi.runtime.compiled import compiled
 from wsi.vectors.encoders import rows_in
 from wsi.vectors.second_order import SecondOrder
 from wsi.vectors.space import unit
@@ -18,6 +20,67 @@ from wsi.vectors.thesaurus import Thesaurus
 
 _SAME_TOPIC = 0.3  # The cosine from which two groups of usages count as one sense.
 _NOISE = 0.7  # The share of a usage's vector that is its own and not its topic's.
+_THRESHOLDS = {"coarse": 0.5, "medium": 1.0, "fine": 1.7}  # Clusters this similar are merged.
+_WITHOUT_EVIDENCE = 9.0  # A similarity above every threshold.
+_MIN_SHARE, _MIN_USAGES = 0.03, 3  # Of a sense.
+
+
+@dataclass(frozen=True)
+class ClusterSimilarity:
+    """A measure of how similar two clusters are: their affinity over the product of their norms.
+
+    It is scaled so that clusters at 1 or more are one sense. A cluster whose norm is zero has too
+    little evidence to stand alone.
+    """
+
+    affinity: np.ndarray  # Clusters by clusters. That of merged clusters is the sum of their parts.
+    norms: Callable[[np.ndarray], np.ndarray]  # Computes each cluster's from the affinities.
+
+
+def merge_clusters(
+    measures: Sequence[ClusterSimilarity], scores: np.ndarray, task: Task
+) -> np.ndarray:
+    """Merge clusters of words into senses, and return a one-hot matrix of clusters by senses.
+
+    The most similar pair is merged while it is one sense by every measure. Then a sense with few
+    usages joins the one that it is most like. `scores` has the shape (usages, clusters).
+    """
+    scores, min_size = scores.astype(np.float32), max(_MIN_SHARE * len(scores), _MIN_USAGES)
+
+    def next_pair(affinities: np.ndarray, labels: np.ndarray) -> tuple[int, int] | None:
+        norms = np.array([each.norms(own) for each, own in zip(measures, affinities, strict=True)])
+        similarities = _lowest_similarities(affinities, norms)
+        count, is_similar = len(similarities), similarities.max() >= _THRESHOLDS[task.granularity]
+        if not is_similar or count <= 2 * (task.senses or 0):
+            sizes = usages_won(scores @ one_hot(labels))
+            if sizes.min() < min_size:
+                return int(sizes.argmin()), int(similarities[sizes.argmin()].argmax())
+            if not task.senses:
+                return None
+        return divmod(int(similarities.argmax()), count)
+
+    affinities = np.stack([each.affinity for each in measures])
+    return one_hot(merge_greedily(affinities, next_pair, task.senses))
+
+
+@compiled
+def _lowest_similarities(affinities: np.ndarray, norms: np.ndarray) -> np.ndarray:
+    """For each two clusters, their lowest similarity by any of the measures."""
+    measures, count = norms.shape
+    lowest = np.full((count, count), np.inf)
+    for measure in range(measures):
+        for a in range(count):
+            for b in range(count):
+                scale = norms[measure, a] * norms[measure, b]
+                own = affinities[measure, a, b] / scale if scale > 0 else _WITHOUT_EVIDENCE
+                lowest[a, b] = min(lowest[a, b], own)
+            lowest[a, a] = -np.inf
+    return lowest
+
+
+def usages_won(scores: np.ndarray) -> np.ndarray:
+    """Count, for each column of `scores`, the usages in which it is the highest."""
+    return np.bincount(scores.argmax(axis=1)[scores.any(axis=1)], minlength=scores.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +93,14 @@ class Topics:
         encoder = SecondOrder(focus=1.0, neighbours=0, form=0, common=0).fit(usages, task.space)
         return cls(encoder, encoder.encode(usages, task.space))
 
-    def likeness(self, membership: np.ndarray) -> Likeness:
+    def similarity(self, membership: np.ndarray) -> ClusterSimilarity:
         """The cosine between the usages of two clusters, given usages by clusters."""
         sums = membership.T @ self.vectors
         # A usage's likeness to itself would make every small cluster look like a topic.
         products = sums @ sums.T - _NOISE * np.diag(membership.T @ (self.vectors**2).sum(axis=1))
-        return Likeness(products, lambda own: np.sqrt(np.maximum(own.diagonal(), 0) * _SAME_TOPIC))
+        return ClusterSimilarity(
+            products, lambda own: np.sqrt(np.maximum(own.diagonal(), 0) * _SAME_TOPIC)
+        )
 
     def fit(self, membership: np.ndarray) -> Fit:
         """Each sense is the centroid of its usages, and every usage is tagged by those."""
@@ -88,11 +153,11 @@ def senses_of_members(
     centroids = unit(np.array([vectors[members].sum(axis=0) for members in clusters]))
     if not clusters or not (scores := topics.vectors @ centroids.T).any():
         return replace(OneCluster().fit(usages, task), evidence=evidence)
-    support = wins(scores)
+    support = usages_won(scores)
     used = np.flatnonzero(support)
     membership, grouping = winners(scores)[:, used], np.eye(len(used))
     if merge or task.senses:
-        grouping = merged([topics.likeness(membership)], membership, task)
+        grouping = merge_clusters([topics.similarity(membership)], membership, task)
     labels, keywords = words["label"].to_numpy(), []
     for sense, is_part in zip((membership @ grouping).T, grouping.T, strict=True):
         parts, fitness = used[is_part > 0], vectors @ unit(sense @ topics.vectors)

@@ -1,11 +1,11 @@
-"""Fitting many words: in batches on the workers, each kept in the cache as soon as it is done."""
+"""Fit many words in parallel batches, and cache the results so that a job can resume."""
 
 import json
 import logging
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from wsi.corpus.search import Matches, find
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages, sample_indices, with_labels
 from wsi.errors import WsiError
-from wsi.induction.contract import Method, Task
+from wsi.induction.contract import Fit, Method, Task
 from wsi.induction.fitting import fit_word, prepare, unmet_options
 from wsi.inventory import records
 from wsi.inventory.descriptions import describe
@@ -27,41 +27,40 @@ from wsi.inventory.entry import Entry, Skipped
 from wsi.inventory.records import Samples
 from wsi.inventory.word import SenseIds, Word
 from wsi.runtime.tasks import Checkpoints, batched, one_thread, require_shared, run_tasks, workers
-from wsi.vectors.space import WordSpace
 
-_KEPT_OF_A_SENSE = 3
+_MIN_KEPT_PER_SENSE = 3
 _USAGE = np.dtype([("first", "<i8"), ("last", "<i8"), ("label", "<i4"), ("probability", "<f8")])
-SCHEMA = records.SCHEMA | {"usages": pl.Binary, "needs_space": pl.Boolean, "notices": pl.String}
+SCHEMA = records.SCHEMA | {"usages": pl.Binary, "notices": pl.String}
 
 log = logging.getLogger("wsi")
 
 Job = tuple[Target, Matches]
 
-_WORD = 300  # What a word costs whatever its size, in usages.
-_BATCH, _LONG = 60_000, 400_000  # About a second's work for the default method, and several.
-_PREPARED = 500_000
-_ALIKE_FAILURES = 3
+# Work is measured in usages.
+_FIXED_COST = 300  # Of any word, however rare.
+_BATCH_COST = 60_000  # About a second for the default method.
+_WORTH_PROCESSES = 400_000  # Less work is done before processes would have started.
+_PREPARED_AT_ONCE = 500_000
+_MAX_SAME_ERRORS = 3
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A word, and where the usages are that the run will hold. Their text stays in the corpus."""
+    """A fitted word, with the positions and labels of the usages that the run will hold."""
 
     word: Word
     usages: np.ndarray  # Of _USAGE.
-    needs_space: bool
     notices: Sequence[Notice] = ()  # Kept as data, since a worker or the cache may give the word.
 
     def as_row(self) -> dict[str, Any]:
-        own = {"usages": self.usages.tobytes(), "needs_space": self.needs_space}
-        own["notices"] = json.dumps(self.notices)
+        own = {"usages": self.usages.tobytes(), "notices": json.dumps(self.notices)}
         return records.to_row(self.word, len(self.usages)) | own
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Fitted":
         usages = np.frombuffer(row["usages"], _USAGE)
         notices = list(map(Notice._make, json.loads(row["notices"])))
-        return cls(records.from_row(row), usages, row["needs_space"], notices)
+        return cls(records.from_row(row), usages, notices)
 
 
 @dataclass(frozen=True)
@@ -70,54 +69,56 @@ class Recipe:
 
     corpus: Corpus
     method: Method
-    name: str | None  # If it is one of ours. The user's own code stays in the user's process.
+    name: str | None  # The method's. The user's own has none, and runs only in this process.
     task: Task
-    sample: int
-    keep: int
+    sample: int  # A word is fitted on at most this many usages,
+    keep: int  # of which the run holds this many.
 
     def usages(self, target: Target, found: Matches) -> Usages:
         return Usages(self.corpus, target.name, found.first, found.last)
 
     def fit(self, target: Target, found: Matches) -> Fitted:
-        @cache
-        def space() -> WordSpace:
-            return self.task.space()
-
+        """Find and describe the senses of one target."""
         usages = self.usages(target, found)
-        fit, repeats = fit_word(self.method, usages, replace(self.task, space=space))
-        entry = Entry(
-            word=target.name,
-            usages=found.total,
-            sampled=len(usages),
-            repeats=int(repeats.sum()),
-            without_evidence=fit.without_evidence,
-            forms=found.forms,
-            senses=describe(usages, fit, repeats),
-            agreement=fit.agreement,
-        )
-        labels = fit.labels
-        rows = self._kept(labels, repeats)
-        usages, labels = usages[rows], labels[rows]
-        insight = Insight.of(usages, labels, repeats[rows], fit.tagger.encoder, space)
+        fit, repeats = fit_word(self.method, usages, self.task)
+        entry, encoder = make_entry(usages, fit, repeats, found.forms), fit.tagger.encoder
+        rows = self._rows_to_keep(fit.labels, repeats)
+        usages, labels = usages[rows], fit.labels[rows]
+        insight = Insight.of(usages, labels, repeats[rows], encoder, self.task.space)
         columns = [usages.first, usages.last, labels, fit.probabilities[rows, labels]]
-        word = Word(target, entry, fit.tagger, fit.evidence, insight)
-        kept = np.asarray(np.rec.fromarrays(columns, _USAGE))
-        distinct = entry.sampled - entry.repeats
-        notices = unmet_options(self.method, self.task, target.name, distinct, len(entry))
-        return Fitted(word, kept, space.cache_info().currsize > 0, notices)
+        return Fitted(
+            Word(target, entry, fit.tagger, fit.evidence, insight),
+            np.asarray(np.rec.fromarrays(columns, _USAGE)),
+            unmet_options(self.method, self.task, target.name, fit, repeats),
+        )
 
-    def _kept(self, labels: np.ndarray, repeats: np.ndarray) -> np.ndarray:
-        """A random part of the sample, with a few more of any sense that it all but misses."""
+    def _rows_to_keep(self, labels: np.ndarray, repeats: np.ndarray) -> np.ndarray:
+        """Draw `keep` usages at random, and a few more of any sense that got hardly any."""
         is_kept = np.zeros(len(labels), bool)
         is_kept[sample_indices(len(labels), self.keep, self.task.seed)] = True
         for sense in range(labels.max() + 1):
             members = np.flatnonzero((labels == sense) & ~repeats)
-            lacking = max(_KEPT_OF_A_SENSE - is_kept[members].sum(), 0)
+            lacking = max(_MIN_KEPT_PER_SENSE - is_kept[members].sum(), 0)
             is_kept[members[~is_kept[members]][:lacking]] = True
         return np.flatnonzero(is_kept)
 
 
+def make_entry(sample: Usages, fit: Fit, repeats: np.ndarray, forms: dict[str, int]) -> Entry:
+    """Describe what `fit_word` found. `forms` counts all usages, sampled or not, by spelling."""
+    return Entry(
+        word=sample.word,
+        usages=sum(forms.values()),
+        sampled=len(sample),
+        repeats=int(repeats.sum()),
+        without_evidence=fit.without_evidence,
+        forms=forms,
+        senses=describe(sample, fit, repeats),
+        agreement=fit.agreement,
+    )
+
+
 def samples_of(fitted: Sequence[Fitted], corpus: Corpus) -> Samples:
+    """Return each word's table of labelled usages, read from the corpus when it is asked for."""
     by_name = {each.word.target.name: (each.word.ids, each.usages) for each in fitted}
     fields = corpus.fields_at(each.usages["first"] for each in fitted)
 
@@ -139,10 +140,10 @@ Outcome = Fitted | Skipped
 
 
 def fit_words(
-    recipe: Recipe, targets: Sequence[Target], min_count: int, kept: Path | None
+    recipe: Recipe, targets: Sequence[Target], min_count: int, cache: Path | None
 ) -> list[Outcome]:
-    """Each target's senses, or why it has none. `kept` is the cache's folder for this recipe."""
-    outcomes: dict[str, Outcome] = {**_finished(Checkpoints(kept), targets, min_count)}
+    """Return each target's senses, or why it has none. Words in the folder `cache` are reused."""
+    outcomes: dict[str, Outcome] = {**_load_finished(Checkpoints(cache), targets, min_count)}
     new = [target for target in targets if target.name not in outcomes]
     jobs = []
     matches = find(recipe.corpus, new, most=recipe.sample, seed=recipe.task.seed) if new else ()
@@ -151,7 +152,7 @@ def fit_words(
             outcomes[target.name] = Skipped(target.name, found.total, min_count)
         else:
             jobs.append((target, found))
-    fitted = _fitted(recipe, jobs, kept, is_proven=len(new) < len(targets))
+    fitted = _fit_in_batches(recipe, jobs, cache, is_resumed=len(new) < len(targets))
     for (target, _), outcome in zip(jobs, fitted, strict=True):
         outcomes[target.name] = outcome
         log.info("Inducing senses: word %d of %d", len(outcomes), len(targets))
@@ -159,32 +160,40 @@ def fit_words(
 
 
 def _cost(job: Job) -> int:
-    return _WORD + len(job[1])
+    return _FIXED_COST + len(job[1])
 
 
-def _fitted(
-    recipe: Recipe, jobs: list[Job], kept: Path | None, *, is_proven: bool
+def _fit_in_batches(
+    recipe: Recipe, jobs: list[Job], cache: Path | None, *, is_resumed: bool
 ) -> Iterator[Outcome]:
-    """The first word is fitted here, so that what all share is built once, and with every core."""
-    require_shared(recipe.corpus.folder, recipe.task.background.folder, kept)
-    for batch in batched(jobs, _cost, _PREPARED):
+    """Fit the first word here, so that shared data is built once; then the rest in parallel."""
+    require_shared(recipe.corpus.folder, recipe.task.background.folder, cache)
+    for batch in batched(jobs, _cost, _PREPARED_AT_ONCE):
         prepare(recipe.method, (recipe.usages(*job) for job in batch), recipe.task)
     with one_thread():
-        first = _batch(recipe, kept, jobs[:1]) if is_proven else _prove(recipe, kept, jobs)
+        first = (
+            _fit_batch(recipe, cache, jobs[:1])
+            if is_resumed
+            else _fit_until_success(recipe, cache, jobs)
+        )
     yield from first
     if rest := jobs[len(first) :]:
         total, cores = sum(map(_cost, rest)), recipe.task.jobs
-        size = min(_BATCH, total // (8 * workers(cores)))
-        is_long = total > _LONG and recipe.name is not None
-        task = partial(_batch, replace(recipe, task=replace(recipe.task, jobs=1)), kept)
+        size = min(_BATCH_COST, total // (8 * workers(cores)))
+        is_long = total > _WORTH_PROCESSES and recipe.name is not None
+        task = partial(_fit_batch, replace(recipe, task=replace(recipe.task, jobs=1)), cache)
         for outcomes in run_tasks(
             task, batched(rest, _cost, size), cores, on="processes" if is_long else "cluster"
         ):
             yield from outcomes
 
 
-def _prove(recipe: Recipe, kept: Path | None, jobs: list[Job]) -> list[Outcome]:
-    """Go on until a word succeeds. If all fail, or the first few alike, the fault is not theirs."""
+def _fit_until_success(recipe: Recipe, cache: Path | None, jobs: list[Job]) -> list[Outcome]:
+    """Fit words until one succeeds, and return the outcomes so far.
+
+    If all fail, or the first few with the same message, the settings must be at fault. That error
+    is raised.
+    """
     outcomes: list[Outcome] = []
     errors: list[Exception] = []
     for job in jobs:
@@ -193,14 +202,17 @@ def _prove(recipe: Recipe, kept: Path | None, jobs: list[Job]) -> list[Outcome]:
             break
         except Exception as error:
             errors.append(error)
-            if len(errors) == len(jobs) or list(map(str, errors)) == [str(error)] * _ALIKE_FAILURES:
+            if (
+                len(errors) == len(jobs)
+                or list(map(str, errors)) == [str(error)] * _MAX_SAME_ERRORS
+            ):
                 raise errors[0] from None
             outcomes.append(_failure(job, error))
-    _keep(outcomes, kept)
+    _save(outcomes, cache)
     return outcomes
 
 
-def _batch(recipe: Recipe, kept: Path | None, jobs: list[Job]) -> list[Outcome]:
+def _fit_batch(recipe: Recipe, cache: Path | None, jobs: list[Job]) -> list[Outcome]:
     recipe = replace(recipe, task=recipe.task.expecting(target.name for target, _ in jobs))
     outcomes: list[Outcome] = []
     for job in jobs:
@@ -208,7 +220,7 @@ def _batch(recipe: Recipe, kept: Path | None, jobs: list[Job]) -> list[Outcome]:
             outcomes.append(recipe.fit(*job))
         except Exception as error:  # It may be anything, in the user's own encoder too.
             outcomes.append(_failure(job, error))
-    _keep(outcomes, kept)
+    _save(outcomes, cache)
     return outcomes
 
 
@@ -217,12 +229,14 @@ def _failure(job: Job, error: Exception) -> Skipped:
     return Skipped(job[0].name, job[1].total, needed=0, error=cause)
 
 
-def _keep(outcomes: list[Outcome], kept: Path | None) -> None:
-    if kept and (rows := [each.as_row() for each in outcomes if isinstance(each, Fitted)]):
-        Checkpoints(kept).save(secrets.token_hex(8), pl.DataFrame(rows, SCHEMA))
+def _save(outcomes: list[Outcome], cache: Path | None) -> None:
+    if cache and (rows := [each.as_row() for each in outcomes if isinstance(each, Fitted)]):
+        Checkpoints(cache).save(secrets.token_hex(8), pl.DataFrame(rows, SCHEMA))
 
 
-def _finished(saved: Checkpoints, targets: Sequence[Target], min_count: int) -> dict[str, Fitted]:
+def _load_finished(
+    saved: Checkpoints, targets: Sequence[Target], min_count: int
+) -> dict[str, Fitted]:
     """Return those of the targets that an earlier job has fitted, by their names."""
     is_wanted = pl.col("target").is_in([json.dumps(astuple(target)) for target in targets])
     found = {}

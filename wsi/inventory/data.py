@@ -87,6 +87,11 @@ class InventoryData(Mapping[str, Entry]):
         return {name: (word.target, word.ids) for name, word in self.words.items()}
 
     @property
+    def has_own_encoder(self) -> bool:
+        """Whether the senses came from the user's own encoder, which a run does not store."""
+        return bool(self.settings.get("method_settings", {}).get("encoder") == "own")
+
+    @property
     def is_sampled(self) -> bool:
         """Whether some word has usages in the corpus that the inventory does not hold."""
         sizes = self.samples.sizes

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from wsi.clustering.partitions import tree
+from wsi.clustering.partitions import one_hot, tree
 from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.usages import REACH, Usages
-from wsi.induction.tagger import one_hot
 from wsi.inventory.descriptions import Bags
 from wsi.runtime.compiled import compiled
 from wsi.vectors.encoders import Encoder, Space
-from wsi.vectors.first_order import Votes
 from wsi.vectors.space import unit
 
 DIMENSIONS = 16
@@ -141,7 +139,7 @@ class Insight:
         cls, usages: Usages, labels: np.ndarray, repeats: np.ndarray, encoder: Encoder, space: Space
     ) -> "Insight":
         # Votes have a dimension for each sense, so they could only confirm the senses.
-        vectors = _bags(usages) if isinstance(encoder, Votes) else encoder.encode(usages, space)
+        vectors = _bags(usages) if encoder.encodes_senses else encoder.encode(usages, space)
         codes = np.rint(127 * reduced(vectors)).astype(np.int8)
         vocabulary, near = usages.corpus.vocabulary, np.s_[:, REACH - SPAN : REACH + SPAN]
         tokens = usages.context[near]

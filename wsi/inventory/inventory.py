@@ -14,9 +14,11 @@ from wsi.corpus.text.language import Language
 from wsi.errors import WsiError
 from wsi.inventory import editing, sheets, storage
 from wsi.inventory.data import InventoryData, Names
+from wsi.inventory.records import with_encoder
 from wsi.inventory.tagging import Tagging
 from wsi.runtime.files import replacing, require_new
 from wsi.runtime.parquet import write_tables
+from wsi.vectors.encoders import OwnEncoder
 
 _WORDNET_COLUMNS = pl.Schema({"sense_key": pl.String(), "possibly_new": pl.Boolean()})
 
@@ -112,6 +114,20 @@ class Inventory(InventoryData):
         return storage.save(self, Path(folder), discard_edits=discard_edits)
 
 
-def load(folder: str | Path) -> Inventory:
-    """Open the run that is saved in a folder. Its words and usages are read on demand."""
-    return storage.load(Path(folder), Inventory)
+def load(folder: str | Path, *, encoder: Any = None) -> Inventory:
+    """Open the run that is saved in a folder. Its words and usages are read on demand.
+
+    A run that was made with your own encoder needs that `encoder` again in order to tag new text.
+    """
+    run = storage.load(Path(folder), Inventory)
+    if encoder is None:
+        return run
+    if not run.has_own_encoder:
+        raise WsiError(f"The run {folder} holds its encoder. Leave out `encoder`.")
+    own = OwnEncoder(encoder)
+    words = {name: with_encoder(word, own) for name, word in run.words.items()}
+    originals = {
+        name: (with_encoder(word, own), table)
+        for name, (word, table) in run.history.originals.items()
+    }
+    return replace(run, words=words, history=replace(run.history, originals=originals))

@@ -14,13 +14,14 @@ import polars as pl
 from wsi.corpus.targets import Target
 from wsi.errors import WsiError
 from wsi.induction.contract import Evidence
-from wsi.induction.methods import ENCODERS
+from wsi.induction.methods import STORED_ENCODERS
 from wsi.induction.tagger import Tagger
 from wsi.inventory.diagnostics import Insight
 from wsi.inventory.entry import Entry
 from wsi.inventory.word import Baseline, Revision, Word
 from wsi.runtime.parquet import StoredTable
 from wsi.runtime.tasks import batched
+from wsi.vectors.encoders import OwnEncoder
 
 Arrays = dict[str, np.ndarray]
 Record = dict[str, Any]
@@ -39,7 +40,7 @@ _BATCH = 10_000
 
 
 class UnstorableError(WsiError):
-    """The word holds the user's own code."""
+    """The word's encoder is of a class that a run has no name for."""
 
 
 class StoredWords(Mapping[str, Word]):
@@ -76,6 +77,17 @@ class StoredWords(Mapping[str, Word]):
 
 def with_mapping(word: Word, mapped: Record | None) -> Word:
     return replace(word, entry=word.entry.with_mapping(mapped)) if mapped else word
+
+
+def with_encoder(word: Word, own: OwnEncoder) -> Word:
+    """Return the word with the user's own encoder put back, since a run does not store it."""
+
+    def restored(tagger: Any) -> Any:
+        is_missing = tagger and not tagger.encoder.can_encode_text
+        return replace(tagger, encoder=own) if is_missing else tagger
+
+    revisions = [[replace(r, tagger=restored(r.tagger)) for r in step] for step in word.revisions]
+    return replace(word, tagger=restored(word.tagger), revisions=revisions)
 
 
 def _target(text: str) -> Target:
@@ -146,7 +158,11 @@ def from_record(target: Target, record: Record, prefix: str, arrays: Arrays) -> 
 
 def _apart(data: Any, prefix: str, arrays: Arrays) -> Record:
     """A dataclass's JSON values and the names of its arrays, which are added to `arrays`."""
-    state = {field.name: getattr(data, field.name) for field in fields(data)}
+    state = {
+        field.name: getattr(data, field.name)
+        for field in fields(data)
+        if "code" not in field.metadata
+    }
     names = [key for key, value in state.items() if isinstance(value, np.ndarray)]
     arrays |= {prefix + key: state.pop(key) for key in names}
     return {"state": state, "arrays": names}
@@ -156,11 +172,10 @@ def _from_tagger(tagger: Tagger | None, prefix: str, arrays: Arrays) -> Record |
     if tagger is None:
         return None
     encoder: Any = tagger.encoder
-    name = next((name for name, kind in ENCODERS.items() if type(encoder) is kind), None)
+    name = next((name for name, kind in STORED_ENCODERS.items() if type(encoder) is kind), None)
     if name is None:
         raise UnstorableError(
-            "A run cannot store your own encoder, since it holds no code. Tag with the inventory "
-            "in memory, or keep its table: inventory.usages.write_parquet(...)."
+            f"A run cannot store the encoder {type(encoder).__name__}. Add it to ENCODERS."
         )
     arrays |= {prefix + key: getattr(tagger, key) for key in _TAGGER_ARRAYS}
     return {"name": name, **_apart(encoder, f"{prefix}encoder.", arrays)}
@@ -169,7 +184,7 @@ def _from_tagger(tagger: Tagger | None, prefix: str, arrays: Arrays) -> Record |
 def _to_tagger(stored: Record, prefix: str, arrays: Arrays) -> Tagger:
     state = {k: tuple(v) if isinstance(v, list) else v for k, v in stored["state"].items()}
     state |= {key: arrays[f"{prefix}encoder.{key}"] for key in stored["arrays"]}
-    encoder = ENCODERS[stored["name"]](**state)
+    encoder = STORED_ENCODERS[stored["name"]](**state)
     return Tagger(encoder, *(arrays[prefix + key] for key in _TAGGER_ARRAYS))
 
 

@@ -10,20 +10,21 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
+from wsi.clustering.partitions import gaussians, one_hot
 from wsi.corpus.sources import Reading
 from wsi.corpus.usages import Usages, from_contexts, is_repeat
 from wsi.errors import WsiError
 from wsi.induction.contexts import ContextMethod
 from wsi.induction.contract import Evidence, Fit, Task
 from wsi.induction.fitting import fit_word
-from wsi.induction.tagger import Tagger, gaussians, one_hot
+from wsi.induction.tagger import Tagger
 from wsi.inventory import diagnostics
 from wsi.inventory.data import InventoryData
 from wsi.inventory.descriptions import EXAMPLES, KEYWORDS, describe, example_of
 from wsi.inventory.entry import Sense
 from wsi.inventory.word import Baseline, Reversal, Revision, Step, Word, sense_from_json
 from wsi.vectors.encoders import Encoder
-from wsi.vectors.first_order import FirstOrder, Votes
+from wsi.vectors.first_order import FirstOrder
 
 DROPPED = ""  # In place of the sense of a usage that has left the run.
 _CONTEXT = ("id", "word", "left", "target", "right")
@@ -184,9 +185,11 @@ class _Draft:
 
     @property
     def encoder(self) -> Encoder:
-        """Votes know only the senses as induced, so they cannot divide one."""
+        """The word's own encoder, unless it is missing or knows only the senses as induced."""
         own = self.word.tagger.encoder
-        return FirstOrder(select="frequency") if isinstance(own, Votes) else own
+        return (
+            FirstOrder(select="frequency") if own.encodes_senses or not own.can_encode_text else own
+        )
 
     def edited_table(self) -> pl.DataFrame:
         senses = pl.Series(self.senses.tolist())
@@ -206,7 +209,8 @@ def take(
         induced=word.induced or word.ids,
         revisions=[*word.revisions, draft.revisions],
     )
-    if step.action == "merge":  # Doubt between the merged senses is no doubt any more.
+    if step.action == "merge" and word.tagger.encoder.can_encode_text:
+        # Doubt between the merged senses is no doubt any more.
         joint = word.probabilities(draft.usages, original.inventory.word_space)
         merged = joint[:, word.ids.index(step.into[0])] * (draft.senses == step.into[0])
         draft.confidence = np.clip(merged, draft.confidence, 1)

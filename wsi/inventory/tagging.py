@@ -235,7 +235,7 @@ def _worker_job(tagging: Tagging) -> Iterator[_WorkerJob | None]:
     """Yield the job for the workers, or None if the tagging must or should stay in this process."""
     inventory, corpus = tagging.inventory, tagging.corpus
     is_small = tagging.finder.max_matches < _MIN_USAGES_FOR_PROCESSES or len(tagging.shards) < 2
-    if is_small and not active_client.get():
+    if inventory.has_own_encoder or (is_small and not active_client.get()):
         yield None
         return
     run, stamp = inventory.origin or (None, None)

@@ -9,14 +9,14 @@ from scipy import sparse
 from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.usages import DISTANCES, OFFSETS, REACH, Usages
 from wsi.errors import WsiError, unknown
-from wsi.vectors.encoders import Space, check_reach, columns_of, learnt, with_common_part
+from wsi.vectors.encoders import Encoder, Space, check_reach, columns_of, learnt, with_common_part
 from wsi.vectors.space import unit
 
 KINDS = ("topical", "positional", "syntactic")
 
 
 @dataclass(frozen=True, kw_only=True)
-class FirstOrder:
+class FirstOrder(Encoder):
     """Which of the word's most telling features a usage has, weighted by their idf.
 
     Args:
@@ -105,7 +105,7 @@ def _names(usages: Usages, prefix: str, words: np.ndarray) -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Votes:
+class Votes(Encoder):
     """A dimension for each sense: the sum of the votes of the words within `reach`.
 
     A word votes once, and counts d ** -decay at its nearest distance d from the target.
@@ -116,11 +116,10 @@ class Votes:
     words: tuple[str, ...] = learnt(())
     votes: np.ndarray | None = learnt()  # Words by senses.
 
+    encodes_senses = True
+
     def __post_init__(self) -> None:
         check_reach(self.reach)
-
-    def fit(self, usages: Usages, space: Space) -> "Votes":
-        return self
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
         return np.asarray(self.voters(usages) @ self.votes, np.float32)

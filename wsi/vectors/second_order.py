@@ -8,7 +8,7 @@ import numpy as np
 
 from wsi.corpus.usages import DISTANCES, OFFSETS, REACH, Usages
 from wsi.runtime.compiled import vectorised
-from wsi.vectors.encoders import Space, check_reach, learnt, with_common_part
+from wsi.vectors.encoders import Encoder, Space, check_reach, learnt, with_common_part
 from wsi.vectors.space import WordSpace, unit
 
 _NO_FOCUS = np.zeros(0, np.float32)
@@ -16,7 +16,7 @@ _SIDES = [((np.sign(OFFSETS) == side) & (DISTANCES <= 6)) / DISTANCES for side i
 
 
 @dataclass(frozen=True, kw_only=True)
-class SecondOrder:
+class SecondOrder(Encoder):
     """The sum of the context words' topic vectors, weighted by rarity (Schütze 1998).
 
     Args:
@@ -39,6 +39,8 @@ class SecondOrder:
     collocates: np.ndarray | None = learnt()  # Rows of the space,
     association: np.ndarray | None = learnt()  # and their PMI with the target.
     forms: tuple[str, ...] = learnt(())
+
+    uses_space = True
 
     def __post_init__(self) -> None:
         check_reach(self.reach)

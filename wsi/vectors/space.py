@@ -17,6 +17,7 @@ from zipfile import BadZipFile
 import numpy as np
 import polars as pl
 
+from wsi.clustering.partitions import unit
 from wsi.corpus.files import open_text
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.index.vocabulary import CONTENT, PUNCTUATION, Vocabulary
@@ -175,11 +176,6 @@ def _folder(corpus: Corpus, key: Any) -> Path:
     folder = corpus.folder / digest(key)
     folder.mkdir(exist_ok=True)
     return folder
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """The vectors at length one; a zero vector stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from wsi.clustering.graphs import kth_largest
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.index.vocabulary import CONTENT, PUNCTUATION
 from wsi.corpus.targets import Target, near_spellings
@@ -182,24 +183,6 @@ def _among_best(values: np.ndarray, starts: np.ndarray, number: int) -> np.ndarr
             ties -= own[at] == least
             chosen[starts[row] + at] = own[at] > least or (own[at] == least and ties >= 0)
     return chosen
-
-
-@compiled
-def kth_largest(given: np.ndarray, k: int) -> float:
-    """By quickselect, which numba compiles in a fraction of the time that np.partition takes."""
-    values, low, high = given.copy(), 0, len(given) - 1
-    while low < high:
-        pivot, left, right = values[(low + high) // 2], low, high
-        while left <= right:
-            while values[left] > pivot:
-                left += 1
-            while values[right] < pivot:
-                right -= 1
-            if left <= right:
-                values[left], values[right] = values[right], values[left]
-                left, right = left + 1, right - 1
-        low, high = (left if k - 1 > right else low), (right if k - 1 < left else high)
-    return values[max(k - 1, 0)]
 
 
 @compiled

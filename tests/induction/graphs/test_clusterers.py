@@ -13,8 +13,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from wsi import WsiError
-from wsi.clustering.graphs import chinese_whispers
-from wsi.clustering.markov import markov_clusters
+from wsi.clustering.graphs import chinese_whispers, markov_clusters
 
 both = pytest.mark.parametrize("cluster", [markov_clusters, chinese_whispers])
 

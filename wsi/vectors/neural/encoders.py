@@ -11,11 +11,11 @@ from scipy import sparse
 from wsi.corpus.index.vocabulary import PUNCTUATION
 from wsi.corpus.text.language import Language, fold
 from wsi.corpus.usages import Usages
-from wsi.errors import WsiError, unknown
+from wsi.errors import WsiError, check_share, unknown
 from wsi.vectors.encoders import (
+    Encoder,
     Space,
     check_reach,
-    check_share,
     columns_of,
     learnt,
     once,
@@ -64,7 +64,7 @@ def check_coverage(model: LanguageModel, readings: Readings, word: str) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Embeddings:
+class Embeddings(Encoder):
     """The model's upper layers at the target, less what all tokens have in common.
 
     Half of what sets a form apart (*banks* from *bank*) is taken for grammar, and removed.
@@ -87,6 +87,8 @@ class Embeddings:
     scales: np.ndarray | None = learnt()
     forms: tuple[str, ...] = learnt(())
     form_offsets: np.ndarray | None = learnt()
+
+    uses_background = False
 
     def __post_init__(self) -> None:
         check_reach(self.reach)
