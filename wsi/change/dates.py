@@ -17,7 +17,7 @@ from wsi.corpus.text.language import fold
 
 Day = tuple[int, int, int]  # Year, month and day. Unlike a `date`, it may be before the year 1.
 
-_FAR = 10**6  # The year in which "after 1950" ends.
+_OPEN_END_YEAR = 10**6  # Where a span such as "after 1950" ends.
 _TIME = re.compile(
     r"(?:(?<=\d)t|\s)(\d\d?):(\d\d)(?::(\d\d)[.\d]*)?\s*(?:([ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt)?\s*(?:[+-]\d\d:?(?:\d\d)?)?"
@@ -31,7 +31,7 @@ _RANGE_MARK = re.compile(r"\s*(?:[-–—/_]+|\.\.|\bto\b)\s*")
 
 
 class Span(NamedTuple):
-    """From the first day to the last. A month ends on its 31st, whether it has one or not."""
+    """A span of time from its first day to its last. Every month is taken to end on its 31st."""
 
     first: Day
     last: Day
@@ -39,13 +39,14 @@ class Span(NamedTuple):
 
     @classmethod
     def of(cls, year: int, month: int = 0, day: int = 0) -> Self:
-        """A year, month or day. Raises ValueError if the calendar has no such one."""
+        """Return the span of a year, month or day. Raises ValueError if there is no such date."""
         if month or day:
             date(year, month, day or 1)
         return cls((year, month or 1, day or 1), (year, month or 12, day or 31))
 
     @classmethod
     def of_years(cls, first: int, last: int) -> Self:
+        """Return the span from the start of one year to the end of another."""
         return cls((first, 1, 1), (last, 12, 31))
 
 
@@ -59,18 +60,18 @@ class DateFormat:
     has_centuries: bool = False  # 1800s is a century, as beside 1700s and no 1810s.
 
     def read(self, text: str) -> Span | None:
-        """The span that the whole text names."""
+        """Return the span that the whole text names, or None."""
         text = re.sub(r"^(?:ca?\.|circa|~) ?|\.0$|\?$", "", fold(text).strip("[]() "))
         second = 0
         if time := _TIME.search(text):
             hour = int(time[1]) % 12 + 12 * (time[4] == "p") if time[4] else int(time[1])
             second = 3600 * hour + 60 * int(time[2]) + int(time[3] or 0)
             text = _TIME.sub("", text).strip(", ")
-        span = self._single(text) or self._range(text)
+        span = self._one_date(text) or self._range(text)
         return span and span._replace(second=second)
 
     def find(self, text: str) -> Span | None:
-        """The span that the text names or holds, as "letters/1850-03-01.txt" does."""
+        """Return the span that the text names or holds, as "letters/1850-03-01.txt" does, or None."""
         if span := self.read(text):
             return span
         for pattern in (r"\d{4}[-–]\d{4}|\d{3}0s", _DAY_AND_MONTH, _YEAR_FIRST, _COMPACT, _YEAR):
@@ -78,7 +79,7 @@ class DateFormat:
                 return span
         return None
 
-    def _single(self, text: str) -> Span | None:
+    def _one_date(self, text: str) -> Span | None:
         with suppress(ValueError):
             return self._in_digits(text) or self._in_words(text) or self._with_month_name(text)
         return None
@@ -114,8 +115,8 @@ class DateFormat:
         if found := re.fullmatch(r"(before|pre|after|post|from|since)[ _-]?(\d{4})", text):
             year = int(found[2])
             if found[1] in ("before", "pre"):
-                return Span.of_years(-_FAR, year - 1)
-            return Span.of_years(year + (found[1] in ("after", "post")), _FAR)
+                return Span.of_years(-_OPEN_END_YEAR, year - 1)
+            return Span.of_years(year + (found[1] in ("after", "post")), _OPEN_END_YEAR)
         if found := _YEAR.search(text):
             year, rest = int(found[0]), _YEAR.sub("", text, count=1).strip(" -_/,")
             if re.fullmatch(r"q[1-4]|[1-4]q|h[12]", rest):
@@ -150,14 +151,14 @@ class DateFormat:
         for mark in _RANGE_MARK.finditer(text):
             sides = text[: mark.start()], text[mark.end() :]
             if all(len(side) >= 3 for side in sides):
-                start, end = map(self._single, sides)
+                start, end = map(self._one_date, sides)
                 if start and end and start <= end:
                     return Span(start.first, end.last)
         return None
 
 
 def possible_formats(values: Collection[str], language: str) -> list[DateFormat]:
-    """The format of a column; two if nothing in it tells the day from the month."""
+    """Return the format of a column of dates, or two if nothing tells day from month."""
     ranges = (found for value in values if (found := _SHORT_RANGE.fullmatch(value)))
     decades = [found[0] for value in values if (found := re.search(r"\d{3}0(?=['’]?s)", value))]
     known = DateFormat(
@@ -176,7 +177,7 @@ def possible_formats(values: Collection[str], language: str) -> list[DateFormat]
 
 
 def is_ambiguous(text: str) -> bool:
-    """Whether a date in the text is another if its day and month change places."""
+    """Whether the text holds a date that changes if its day and month are swapped."""
     found = _DAY_AND_MONTH.search(text)
     return found is not None and 12 >= int(found[1]) != int(found[3]) <= 12
 
@@ -188,7 +189,7 @@ def has_short_year(text: str) -> bool:
 
 @cache
 def month_numbers(language: str) -> dict[str, int]:
-    """The number of each folded month name and abbreviation, in English and in a language."""
+    """Return the number of each folded month name and abbreviation, English or the language's."""
     lines = files(__package__).joinpath("month_names.tsv").read_text("utf-8").splitlines()
     months = {code: names for code, *names in (line.split("\t") for line in lines)}
     return {
@@ -200,6 +201,6 @@ def month_numbers(language: str) -> dict[str, int]:
 
 
 def _full_year(digits: str) -> int:
-    """Two digits name the last such year, since no text comes from the future."""
+    """Expand a two-digit year to the last such year, since no text comes from the future."""
     now = date.today().year
     return int(digits) if len(digits) > 2 else now - (now - int(digits)) % 100

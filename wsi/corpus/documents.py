@@ -1,4 +1,8 @@
-"""Documents as readers yield them, with their names and metadata."""
+"""What readers yield: documents, their tokens, and blocks of input that are still to be parsed.
+
+A *weight* estimates the cost of reading and indexing something, in characters of plain text. Work
+is shared out by weight.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,12 +12,14 @@ from typing import Any, NamedTuple
 from wsi.corpus import files
 
 PIECE = 1 << 22  # A longer document is indexed in pieces of about this many characters.
-SLOW = 4  # The weight of a character of markup or annotation.
+SLOW = 4  # The weight of a character of markup or annotation, which is slow to parse.
 
-NamedMetadata = tuple[str, dict[str, Any]]  # Its name and its metadata.
+NamedMetadata = tuple[str, dict[str, Any]]  # A document's name and its metadata.
 
 
 class Token(NamedTuple):
+    """A token of a corpus that comes tokenised, or that spaCy has parsed."""
+
     form: str
     lemma: str = ""  # Empty where the source has none.
     tag: str = ""
@@ -25,24 +31,28 @@ class Token(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """A text with its name and metadata, or a piece of a long one."""
+
     name: str
     text: str
     metadata: dict[str, Any] = field(default_factory=dict)
-    tokens: list[Token] | None = None
-    continues: bool = False  # A further piece of the document before it.
+    tokens: list[Token] | None = None  # None for raw text, which wsi tokenises itself.
+    continues: bool = False  # Whether it is a further piece of the document before it.
     hit: tuple[int, int] | None = None  # In a concordance line, the characters of its one usage.
-    wrapped: int | None = None  # What `is_hard_wrapped` gave, if it is known.
+    wrapped: int | None = None  # The result of `is_hard_wrapped`, if already known.
 
     @property
     def weight(self) -> int:
+        """The estimated cost of indexing it, in characters of plain text."""
         return len(self.text) * (1 if self.tokens is None else 10) + 200
 
     def read(self) -> Iterable["Document"]:
+        """Return the document itself, so that it can be used like a `Block`."""
         return (self,)
 
 
 class Block(NamedTuple):
-    """Input that is still to be parsed. `read` must pickle."""
+    """Input that a worker is to parse: `read()` gives its documents, and must pickle."""
 
     weight: int
     read: Callable[[], Iterable[Document]]
@@ -54,7 +64,11 @@ Part = Document | Block
 def in_pieces(
     name: str, blocks: Iterable[str], metadata: dict[str, Any], *, size: int = PIECE
 ) -> Iterator[Document]:
-    """One document from consecutive blocks of its text, cut where a context loses least."""
+    """Yield one document in pieces of at most `size` characters.
+
+    `blocks` are consecutive stretches of its text. A cut falls between paragraphs if possible, or
+    else between lines, sentences or words.
+    """
     rest, continues, unbroken = "", False, 0
     for block in blocks:
         rest, start = rest + block, 0
@@ -83,10 +97,10 @@ _POSITIONAL = re.compile(r"[A-Z].[\w-]{11}-[\w-]")  # The Prague tags, of 15 pla
 
 
 def word_class(tag: str) -> str:
-    """A tag as n, v, a or r, or x for any other class. Auxiliaries are verbs.
+    """Reduce a part-of-speech tag to n, v, a or r, or to x for any other class.
 
-    It knows the Universal, Penn, Brown, CLAWS, STTS, MULTEXT, EAGLES and Prague tags. `MD` is x:
-    it is a modal to Penn and Brown, but an ordinal to CLAWS.
+    It knows the Universal, Penn, Brown, CLAWS, STTS, MULTEXT, EAGLES and Prague tags. Auxiliaries
+    are verbs. `MD` is x: it is a modal to Penn and Brown, but an ordinal to CLAWS.
     """
     if not tag:
         return ""

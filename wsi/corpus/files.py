@@ -14,11 +14,11 @@ from typing import IO, Any, NamedTuple, TextIO
 from wsi.corpus.notices import Notice, notify
 from wsi.errors import WsiError
 
-HEAD_BYTES = 1 << 20
-_BLOCK = 1 << 16
-_STRAY_BYTES = 10  # So many bad bytes in a block of UTF-8 are damage, not another encoding.
-_OTHER_ENCODING = "Save it as UTF-8, or name its encoding with --encoding."
-_UNPACKERS = re.compile("zlib|zip|lzma|zstd|tarfile")
+HEAD_BYTES = 1 << 20  # The encoding is judged by this much of a file.
+_BLOCK_BYTES = 1 << 16
+_MAX_STRAY_BYTES = 10  # So many bad bytes in a block of UTF-8 are damage, not another encoding.
+_ENCODING_REMEDY = "Save it as UTF-8, or name its encoding with --encoding."
+_DECOMPRESSOR_MODULES = re.compile("zlib|zip|lzma|zstd|tarfile")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _OTHER_SCRIPTS = ("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949")
 # A few accents cannot tell Latin code pages apart, but the language can.
@@ -28,18 +28,22 @@ _LATIN_CODE_PAGES = {
     "tr": ("cp1254",),
 }
 
-_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf)([\w.-]+)""", re.IGNORECASE)
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf)([\w.-]+)""", re.IGNORECASE)
 
 
 class Limit(NamedTuple):
-    most: int
-    problem: str
+    """A limit on the size of some input, with the message for input that exceeds it."""
+
+    most: int  # The largest size that is allowed.
+    problem: str  # Its {} stands for `most`.
     remedy: str
 
     def error(self, place: str | Path) -> WsiError:
+        """Return the error for input at `place` that exceeds the limit."""
         return WsiError(f"{place}: {self.problem.format(f'{self.most:,}')}. {self.remedy}.")
 
     def check(self, size: int, place: str | Path) -> None:
+        """Raise that error if `size` exceeds the limit."""
         if size > self.most:
             raise self.error(place)
 
@@ -60,11 +64,13 @@ NESTING = Limit(
     "Flatten or remove what is nested there",
 )
 OPEN_TAGS = NESTING._replace(most=10_000)  # Ordinary pages leave many a <font> unclosed.
-UNPACKED, RATIO = 200_000_000, 300  # Text packs to between a third and a twentieth of its size.
+# A file may unpack to this many bytes or this many times its size, whichever is more. Text packs to
+# between a third and a twentieth.
+UNPACKED, RATIO = 200_000_000, 300
 
 
 def check_unpacked(unpacked: int, packed: int, name: str | Path) -> None:
-    """Refuse what has grown past both the size and the ratio."""
+    """Raise a `WsiError` if `packed` bytes have unpacked to more than the limit allows."""
     if unpacked > max(UNPACKED, RATIO * packed):
         raise WsiError(
             f"{name}: it unpacks to more than the limit of {UNPACKED:,} bytes and {RATIO} times "
@@ -114,7 +120,7 @@ class _Unpacked(_Filter):
 
 
 class _CheckedUtf8(_Filter):
-    """Bytes that should be UTF-8. The first bad one is named, and too many are an error."""
+    """A stream that should be UTF-8. The first bad byte gives a notice, and many an error."""
 
     def __init__(self, stream: IO[bytes], name: str | Path, tolerated: int) -> None:
         super().__init__(stream, name)
@@ -126,7 +132,7 @@ class _CheckedUtf8(_Filter):
         return self._stream.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(min(len(buffer), _BLOCK))
+        data = self._stream.read(min(len(buffer), _BLOCK_BYTES))
         buffer[: len(data)] = data
         block = self._unfinished + data
         try:
@@ -144,7 +150,7 @@ class _CheckedUtf8(_Filter):
         place = f"line {line}, near {near!r}"
         good, bad = _utf8_counts(block)
         if max(bad, 1) > max(good, self._tolerated):
-            raise WsiError(f"{self._name} is not utf-8 throughout ({place}). {_OTHER_ENCODING}")
+            raise WsiError(f"{self._name} is not utf-8 throughout ({place}). {_ENCODING_REMEDY}")
         if not self._is_reported:
             first = f"{self._name} (first on {place})"
             notify(Notice("Replaced bytes that are not UTF-8 in", "file", first))
@@ -152,14 +158,14 @@ class _CheckedUtf8(_Filter):
 
 
 def _utf8_counts(data: bytes) -> tuple[int, int]:
-    """How many characters beyond ASCII are valid UTF-8, and how many are not."""
+    """Count the characters beyond ASCII that are valid UTF-8, and those that are not."""
     valid, _ = codecs.utf_8_decode(data, "ignore", False)
     replaced, _ = codecs.utf_8_decode(data, "replace", False)
     return len(valid) - len(valid.encode("ascii", "ignore")), len(replaced) - len(valid)
 
 
-class _Text(io.TextIOWrapper):
-    """Text whose lines, when they are iterated over, have a limit."""
+class _LimitedLines(io.TextIOWrapper):
+    """Text that raises on a line longer than `RECORD` when it is iterated over."""
 
     place: str | Path
 
@@ -173,27 +179,34 @@ class _Text(io.TextIOWrapper):
 
 @contextmanager
 def open_bytes(path: str | Path, name: str | Path | None = None) -> Iterator[IO[bytes]]:
-    """Open a file, compressed or not. A failure to read it becomes an error with its `name`."""
+    """Open a file as bytes, decompressing it if need be.
+
+    A failure to read it becomes a `WsiError` that calls it `name`.
+    """
     from xopen import xopen
 
     name = name or path
     try:
         with Path(path).open("rb") as file, xopen(file, "rb", threads=0) as stream:
             is_plain = stream is file
-            yield file if is_plain else io.BufferedReader(_Unpacked(stream, file, name), _BLOCK)
+            yield (
+                file if is_plain else io.BufferedReader(_Unpacked(stream, file, name), _BLOCK_BYTES)
+            )
     except FileNotFoundError:
         raise WsiError(f"There is no file {name}. Check the path.") from None
     except (IsADirectoryError, PermissionError) as error:
         raise WsiError(f"Cannot read {name}: {error.strerror}.") from None
     except Exception as error:
         # Each decompressor has an error class of its own; bzip2's is a bare OSError.
-        if isinstance(error, EOFError | OSError) or _UNPACKERS.search(type(error).__module__):
+        if isinstance(error, EOFError | OSError) or _DECOMPRESSOR_MODULES.search(
+            type(error).__module__
+        ):
             raise damaged(name, error) from None
         raise
 
 
 def damaged(name: str | Path, cause: object) -> WsiError:
-    """The error for an archive or other container that cannot be read to its end."""
+    """Return the error for an archive or other container that cannot be read to its end."""
     return WsiError(f"{name} is cut off or damaged ({cause}). Download or copy it again.")
 
 
@@ -201,14 +214,23 @@ def damaged(name: str | Path, cause: object) -> WsiError:
 def decoded(
     stream: IO[bytes], name: str | Path, *, encoding: str | None = None, language: str = "en"
 ) -> Iterator[TextIO]:
-    """The text of a seekable stream, with every line ending in a line feed."""
+    """Decode a seekable stream as text in which every line ends in a line feed.
+
+    Raises `BinaryError` if it is no text. The stream is left open.
+
+    Args:
+        stream: The bytes, from their start.
+        name: The file's name, for messages.
+        encoding: If None, it is UTF-8 or else guessed, with a notice.
+        language: Decides between the Latin code pages when guessing.
+    """
     head = stream.read(HEAD_BYTES)
     stream.seek(0)
     good, bad = _utf8_counts(head)
     # Other encodings seldom give valid UTF-8 by chance, but one bad byte makes chardet rule it out.
     is_utf8 = good >= max(bad, 1) and head.count(0) <= len(head) / 50
     is_guessed = not encoding and not is_utf8
-    encoding = _guess(head, language) if is_guessed else encoding or "utf-8-sig"
+    encoding = _guess_encoding(head, language) if is_guessed else encoding or "utf-8-sig"
     try:
         opening = head.decode(encoding or "utf-8", "replace")
     except LookupError:
@@ -221,24 +243,24 @@ def decoded(
         remedy = "If that is wrong, name the encoding with --encoding, or save it as UTF-8."
         notify(Notice("Guessed the encoding of", "file", str(name), f" to be {codec}", remedy))
     if codec.startswith("utf-8"):
-        checked = _CheckedUtf8(stream, name, _STRAY_BYTES if is_utf8 else 0)
-        text = _Text(io.BufferedReader(checked, _BLOCK), codec, "replace")
+        checked = _CheckedUtf8(stream, name, _MAX_STRAY_BYTES if is_utf8 else 0)
+        text = _LimitedLines(io.BufferedReader(checked, _BLOCK_BYTES), codec, "replace")
     else:
-        text = _Text(stream, codec)
+        text = _LimitedLines(stream, codec)
     text.place = name
     try:
         yield text
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 30, 0) : error.end + 10].decode("ascii", "replace")
         raise WsiError(
-            f"{name} is not {error.encoding} throughout (near {near!r}). {_OTHER_ENCODING}"
+            f"{name} is not {error.encoding} throughout (near {near!r}). {_ENCODING_REMEDY}"
         ) from None
     finally:
         if not text.closed:
             text.detach()  # The stream is the caller's, who may read it again.
 
 
-def _guess(head: bytes, language: str) -> str | None:
+def _guess_encoding(head: bytes, language: str) -> str | None:
     import chardet
 
     likely = _UNICODE + _OTHER_SCRIPTS + _LATIN_CODE_PAGES.get(language, ("cp1252",))
@@ -250,7 +272,7 @@ def _guess(head: bytes, language: str) -> str | None:
 def open_text(
     path: str | Path, *, encoding: str | None = None, language: str = "en"
 ) -> Iterator[TextIO]:
-    """Open a text file as users save them."""
+    """Open a text file, compressed or not. `decoded` describes the arguments."""
     with (
         open_bytes(path) as stream,
         decoded(stream, path, encoding=encoding, language=language) as text,
@@ -260,7 +282,10 @@ def open_text(
 
 @contextmanager
 def opened_as(kind: str, name: str) -> Iterator[None]:
-    """Turn a library's failure on a damaged or locked file into a message."""
+    """Turn a library's failure on a damaged or locked file into a `NotTextError`.
+
+    `kind` is the format as the message names it, such as "a PDF".
+    """
     try:
         yield
     except (WsiError, ImportError, MemoryError):
@@ -273,7 +298,7 @@ def opened_as(kind: str, name: str) -> Iterator[None]:
 
 
 def check_size(stream: IO[bytes], name: str) -> None:
-    """Refuse a zip-based file that unpacks past the limit."""
+    """Raise a `WsiError` if the stream is a zip-based file that unpacks past the limit."""
     if zipfile.is_zipfile(stream):
         with zipfile.ZipFile(stream) as archive:
             entries = archive.infolist()
@@ -283,8 +308,8 @@ def check_size(stream: IO[bytes], name: str) -> None:
 
 
 def declared_encoding(opening: bytes) -> str | None:
-    """The encoding in an XML declaration, unless it is Unicode, which shows in the bytes."""
-    return declared[1].decode() if (declared := _DECLARED.match(opening)) else None
+    """Return the encoding that an XML declaration names, unless it is a Unicode one."""
+    return declared[1].decode() if (declared := _XML_ENCODING.match(opening)) else None
 
 
 @dataclass

@@ -27,8 +27,8 @@ from wsi.runtime.files import replacing
 FORMAT = "A key's line reads: word instance label[/weight] ..., or instance label[/weight] ..."
 SENSE_KEY = re.compile(r"([^%\s]+)%([1-5]):\d\d:\d\d:")
 
-_HEAD_LINES = 1000  # The layout is decided on these.
-_TITLE_LINES = 30
+_LAYOUT_LINES = 1000  # The layout is decided on these.
+_TITLE_LINES = 30  # A header is looked for in this many lines.
 _DELIMITER = re.compile("[\t,;|]")
 _WEIGHTED = re.compile(r"/[\d.]+(e[+-]?\d+)?$")
 _WORD_COLUMNS = ("word", "lemma", "lexelt", "target")
@@ -44,13 +44,15 @@ Label = Hashable | Mapping[Any, float]
 ONLY_WORD = "word"
 """The word of instances whose word is not known."""
 
-_UNNAMED = ""
+_NO_WORD = ""
 _FRACTION = re.compile(r"0[.,]\d+|1[.,]0+")
 _NUMBERED_ID = re.compile(r"(.+\.[nvajr])\.\d+")
 _PART_OF_SPEECH = re.compile(r"(?<=.)[.-]([nvajr])$")
 
 
 class Line(NamedTuple):
+    """A line of a key file, divided into fields but with its labels still as text."""
+
     number: int
     word: str | None  # None in a key that names no words.
     instance: str
@@ -67,31 +69,37 @@ _Row = tuple[int, list[str]]  # A line's number and its fields.
 
 
 def key_field(text: str) -> str:
-    """A word or id as a key file can hold it: `hot dog` becomes `hot_dog`."""
+    """Return a word or id as a key file can hold it: `hot dog` becomes `hot_dog`."""
     return "_".join(text.split())
 
 
 def key_lines(text: Iterable[str], path: str | Path) -> Iterator[Line]:
-    """The lines of a lexical sample's key, of an all-words key, or of a table of either."""
+    """Divide the lines of a key file into fields. `path` names the file in messages.
+
+    The file may be a lexical sample's key, an all-words key, or a table of either, with or without
+    a header.
+    """
     text = iter(text)
-    start = list(islice(text, _HEAD_LINES))
+    start = list(islice(text, _LAYOUT_LINES))
     text = chain(start, text)
     for place, line in enumerate(start[:_TITLE_LINES]):
         is_delimited = bool(_DELIMITER.search(line))
         header = _DELIMITER.split(line.lower()) if is_delimited else line.lower().split()
-        if columns := _columns([name.strip(' "\r\n') for name in header]):
+        if columns := _find_columns([name.strip(' "\r\n') for name in header]):
             if is_delimited:
-                return _by_name(parse_rows(text, path, expect=[columns.instance]), columns, path)
+                return _lines_by_header(
+                    parse_rows(text, path, expect=[columns.instance]), columns, path
+                )
             body = islice(enumerate(text, 1), place + 1, None)
-            return _by_name(_spaced_rows(body, header), columns, path)
+            return _lines_by_header(_spaced_rows(body, header), columns, path)
     separator = _separator([line for _, line in _without_comments(enumerate(start))])
-    rows = _split(_without_comments(enumerate(text, 1)), separator, path)
-    head = list(islice(rows, _HEAD_LINES))
+    rows = _split_fields(_without_comments(enumerate(text, 1)), separator, path)
+    head = list(islice(rows, _LAYOUT_LINES))
     names_words = not _begins_with_ids([fields for _, fields in head])
     head = _without_title(head, names_words, path)
     if separator == "\t":
         _check_spaces(head, names_words, path)
-    return _by_position(chain(head, rows), names_words, separator, path)
+    return _lines_by_position(chain(head, rows), names_words, separator, path)
 
 
 def _without_comments(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -102,7 +110,7 @@ def _without_comments(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, s
 
 
 def _separator(lines: Sequence[str]) -> str | None:
-    """What divides a table's cells, or None if any white space divides fields."""
+    """Return the character between cells, or None if any white space divides fields."""
 
     def is_usual(pattern: str) -> bool:
         return 2 * sum(bool(re.match(pattern, line)) for line in lines) > len(lines)
@@ -112,7 +120,7 @@ def _separator(lines: Sequence[str]) -> str | None:
     return next((mark for mark in ",;|" if is_usual(rf"[^\s{mark}]* ?[{mark}]")), None)
 
 
-def _split(
+def _split_fields(
     lines: Iterable[tuple[int, str]], separator: str | None, path: str | Path
 ) -> Iterator[_Row]:
     for number, line in lines:
@@ -132,8 +140,8 @@ def _split(
             yield number, fields
 
 
-def _columns(header: Sequence[str]) -> _Columns | None:
-    """The columns that a key needs, if this is a header that has them."""
+def _find_columns(header: Sequence[str]) -> _Columns | None:
+    """Return the columns of word, id and labels, or None if this is no key's header."""
     names = {key_field(name.lstrip("#")): name for name in header}
     word, instance, labels = (
         next((names[name] for name in known if name in names), None)
@@ -143,25 +151,25 @@ def _columns(header: Sequence[str]) -> _Columns | None:
 
 
 def _spaced_rows(lines: Iterable[tuple[int, str]], header: list[str]) -> Iterator[tuple[int, Row]]:
-    """Rows under a header with spaces between. Further labels stay apart, as in any key."""
+    """Yield the rows under a space-separated header. The last column takes any further labels."""
     header = header[header[0] == "#" :]
     for number, line in _without_comments(lines):
         cells = ["\t".join(cell.split()) for cell in line.split(None, len(header) - 1)]
         yield number, dict(zip(header, chain(cells, repeat("")), strict=False))
 
 
-def _by_name(
+def _lines_by_header(
     rows: Iterable[tuple[int, Row]], columns: _Columns, path: str | Path
 ) -> Iterator[Line]:
     for number, row in rows:
         if not (instance := key_field(row.get(columns.instance, ""))):
             raise WsiError(f"{path}, line {number}: the {columns.instance} is missing. Fill it in.")
         word = columns.word and key_field(row.get(columns.word, ""))
-        labels = map(_labels_in, row.get(columns.labels, "").split("\t"))
+        labels = map(_cell_labels, row.get(columns.labels, "").split("\t"))
         yield Line(number, word, instance, " ".join(labels))
 
 
-def _by_position(
+def _lines_by_position(
     rows: Iterable[_Row], names_words: bool, separator: str | None, path: str | Path
 ) -> Iterator[Line]:
     for number, fields in rows:
@@ -169,7 +177,7 @@ def _by_position(
             cells = list(filter(None, fields))
             names, labels = cells[: 1 + names_words], cells[1 + names_words :]
             fields = [*map(key_field, names)]
-            fields += labels if separator == "\t" else map(_labels_in, labels)
+            fields += labels if separator == "\t" else map(_cell_labels, labels)
         if not names_words:
             yield Line(number, None, fields[0], " ".join(fields[1:]))
         elif len(fields) > 1:
@@ -179,12 +187,12 @@ def _by_position(
 
 
 def _is_label(field: str) -> bool:
-    """Whether a field is a label by its very form."""
+    """Whether a field can only be a label: a sense key, or a name with a weight."""
     return bool(SENSE_KEY.match(field) or _WEIGHTED.search(field))
 
 
-def _labels_in(cell: str) -> str:
-    """A cell holds one label, such as `river bank`, unless its parts are labels by their form."""
+def _cell_labels(cell: str) -> str:
+    """Return a cell as space-separated labels. `river bank` is one, but `a/1 b/2` two."""
     return cell if any(map(_is_label, cell.split())) else key_field(cell)
 
 
@@ -197,7 +205,7 @@ def _begins_with_ids(head: Sequence[list[str]]) -> bool:
 
 
 def _without_title(head: list[_Row], names_words: bool, path: str | Path) -> list[_Row]:
-    """A title is known by its lack of an id, in a key whose ids all have a digit."""
+    """Drop the leading rows that have no id, provided that all other rows' ids have a digit."""
 
     def has_id(fields: list[str]) -> bool:
         ids = list(filter(None, fields))[names_words : names_words + 1]
@@ -215,7 +223,10 @@ def _without_title(head: list[_Row], names_words: bool, path: str | Path) -> lis
 
 
 def _check_spaces(head: Sequence[_Row], names_words: bool, path: str | Path) -> None:
-    """Between tabs, `river bank` may be one label or two. It is two if either also stands alone."""
+    """Refuse a cell such as `river bank` in a tab-separated key if it may be one label or two.
+
+    It is two if either part also stands alone.
+    """
     cells = [
         (number, cell)
         for number, fields in head
@@ -232,7 +243,7 @@ def _check_spaces(head: Sequence[_Row], names_words: bool, path: str | Path) -> 
 
 @dataclass(frozen=True)
 class Key:
-    """Answers by word and instance id: a system's, or the gold standard."""
+    """Each instance's labels, by word and instance id: a system's answers, or the gold standard."""
 
     words: Mapping[str, Answers] = field(repr=False)
     repeated: int = 0
@@ -242,14 +253,19 @@ class Key:
 
     @classmethod
     def from_rows(cls, rows: Iterable[tuple[str, str, Label]]) -> "Key":
-        """A key of (word, instance id, label). A label may be `{label: weight}`, or None."""
-        return _collect((word, instance, _answer(label)) for word, instance, label in rows)
+        """Make a key of (word, instance id, label) rows.
+
+        A label may be `{label: weight}` or None.
+        """
+        return _key_from_answers(
+            (word, instance, _as_answer(label)) for word, instance, label in rows
+        )
 
     def __len__(self) -> int:
         return sum(map(len, self.words.values()))
 
     def answered(self) -> "Key":
-        """The key without the instances that have no label."""
+        """Return the key without the instances that have no label."""
         words = {
             word: {instance: answer for instance, answer in answers.items() if answer}
             for word, answers in self.words.items()
@@ -258,13 +274,13 @@ class Key:
 
 
 def split_word(word: str) -> tuple[str, str]:
-    """The lemma and part of speech of `bank.n` or `bank-n`. The latter is empty for `bank`."""
+    """Split `bank.n` or `bank-n` into lemma and part of speech, which is empty for `bank`."""
     match = _PART_OF_SPEECH.search(word)
     return (word[: match.start()], match[1]) if match else (word, "")
 
 
 def word_of_sense(label: str) -> str | None:
-    """The word of a WordNet sense key: `bank.n` for `bank%1:14:00::`. None for another label."""
+    """Return `bank.n` for the WordNet sense key `bank%1:14:00::`, and None for other labels."""
     match = SENSE_KEY.match(label)
     return match and f"{match[1]}.{'nvara'[int(match[2]) - 1]}"
 
@@ -272,8 +288,8 @@ def word_of_sense(label: str) -> str | None:
 def read_key(path: str | Path) -> Key:
     """Read a key file. Of several lines for one instance, the last counts."""
     with open_text(path) as text:
-        key = _collect(_parse(key_lines(text, path), path))
-    if _UNNAMED in key.words:
+        key = _key_from_answers(_parse_lines(key_lines(text, path), path))
+    if _NO_WORD in key.words:
         key = _with_inferred_words(key)
     if not any(any(answers.values()) for answers in key.words.values()):
         raise WsiError(f"{path} holds no labels. {FORMAT}")
@@ -281,14 +297,14 @@ def read_key(path: str | Path) -> Key:
 
 
 def write_key(key: Key, path: str | Path) -> None:
-    """Write a key that the official scorers accept: they stop at a line without a label."""
+    """Write a key file, without unlabelled instances: the official scorers stop at those."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         for word, answers in key.answered().words.items():
             for instance, answer in answers.items():
-                file.write(_line(word, instance, answer))
+                file.write(_format_line(word, instance, answer))
 
 
-def _line(word: str, instance: str, answer: Answer) -> str:
+def _format_line(word: str, instance: str, answer: Answer) -> str:
     labels = [label for label, _ in answer]
     names = [word, instance, *labels]
     if " ".join(names).split() != names or "/" in "".join(labels) or "!!" in " ".join(names):
@@ -301,7 +317,7 @@ def _line(word: str, instance: str, answer: Answer) -> str:
     return f"{word} {instance} {' '.join(labels)}\n"
 
 
-def _collect(rows: Iterable[tuple[str, str, Answer]]) -> Key:
+def _key_from_answers(rows: Iterable[tuple[str, str, Answer]]) -> Key:
     words: dict[str, dict[str, Answer]] = {}
     count = 0
     for word, instance, answer in rows:
@@ -312,14 +328,14 @@ def _collect(rows: Iterable[tuple[str, str, Answer]]) -> Key:
     return Key(words, repeated=count - sum(map(len, words.values())))
 
 
-def _parse(lines: Iterable[Line], path: str | Path) -> Iterable[tuple[str, str, Answer]]:
+def _parse_lines(lines: Iterable[Line], path: str | Path) -> Iterable[tuple[str, str, Answer]]:
     parsed: dict[str, Answer] = {}  # Most lines end like an earlier one.
     for number, word, instance, labels in lines:
         if word == "":
             raise WsiError(f"{path}, line {number}: the word is missing. Fill it in.")
         if labels not in parsed:
             parsed[labels] = _parse_answer(labels, f"{path}, line {number}")
-        yield word or _UNNAMED, instance, parsed[labels]
+        yield word or _NO_WORD, instance, parsed[labels]
 
 
 def _with_inferred_words(key: Key) -> Key:
@@ -328,13 +344,13 @@ def _with_inferred_words(key: Key) -> Key:
             return numbered[1]
         return (word_of_sense(answer[0][0]) if answer else None) or ONLY_WORD
 
-    rows = ((word(id_, answer), id_, answer) for id_, answer in key.words[_UNNAMED].items())
-    return Key(_collect(rows).words, key.repeated, names_words=False)
+    rows = ((word(id_, answer), id_, answer) for id_, answer in key.words[_NO_WORD].items())
+    return Key(_key_from_answers(rows).words, key.repeated, names_words=False)
 
 
 def _parse_answer(text: str, place: str) -> Answer:
     pairs = [item.partition("/") for item in text.split()]
-    weights = [_weight(weight, place) for _, slash, weight in pairs if slash]
+    weights = [_parse_weight(weight, place) for _, slash, weight in pairs if slash]
     labels = dict.fromkeys(label for label, _, _ in pairs)
     first, *others = labels or [""]
     if not _FRACTION.fullmatch(first) and (weight := next(filter(_FRACTION.fullmatch, others), "")):
@@ -348,7 +364,7 @@ def _parse_answer(text: str, place: str) -> Answer:
     return tuple(zip(labels, weights, strict=True))
 
 
-def _weight(value: str | float, place: str) -> float:
+def _parse_weight(value: str | float, place: str) -> float:
     try:
         weight = float(value)
     except (TypeError, ValueError):
@@ -360,9 +376,11 @@ def _weight(value: str | float, place: str) -> float:
     return weight
 
 
-def _answer(label: Label) -> Answer:
+def _as_answer(label: Label) -> Answer:
     if isinstance(label, Mapping):
-        pairs = [(str(name), _weight(weight, f"Label {name!r}")) for name, weight in label.items()]
+        pairs = [
+            (str(name), _parse_weight(weight, f"Label {name!r}")) for name, weight in label.items()
+        ]
         # Heaviest first, since the SemEval-2010 scorers read only the first label.
         return tuple(sorted((pair for pair in pairs if pair[1]), key=lambda pair: -pair[1]))
     is_absent = label is None or label == "" or label != label

@@ -1,7 +1,7 @@
-"""What users must hear about how their files were read: what was passed over, or guessed.
+"""Notices tell users how their files were read: what was passed over, and what was guessed.
 
-Notices are data, so that workers can return them, those of many files make one message, and an
-index can repeat them when it is reused.
+They are data, so that workers can return them, those of many files make one message, and an index
+can repeat them when it is reused.
 """
 
 import logging
@@ -15,11 +15,15 @@ from wsi.text import counted
 log = logging.getLogger("wsi")
 
 Item = TypeVar("Item")
-_NAMED = 3  # Places in one message.
+_PLACES_SHOWN = 3  # Places in one message.
 
 
 class Notice(NamedTuple):
-    """Reads as "{action} 2 {noun}s{detail}: {place}, {place}. {remedy}"."""
+    """One thing to tell the user about one place, such as a file.
+
+    Notices that differ only in `place` make one message: "{action} 2 {noun}s{detail}: {place},
+    {place}. {remedy}".
+    """
 
     action: str
     noun: str
@@ -28,12 +32,12 @@ class Notice(NamedTuple):
     remedy: str = ""
 
 
-_collected: ContextVar[list[Notice] | None] = ContextVar("notices", default=None)
+_current_notices: ContextVar[list[Notice] | None] = ContextVar("notices", default=None)
 
 
 def notify(notice: Notice) -> None:
-    """Add the notice to those being collected, or else log it."""
-    if (notices := _collected.get()) is None:
+    """Add the notice to the list that `collecting` has set, or log it if there is none."""
+    if (notices := _current_notices.get()) is None:
         show(messages([notice]))
     else:
         notices.append(notice)
@@ -41,16 +45,16 @@ def notify(notice: Notice) -> None:
 
 @contextmanager
 def collecting(notices: list[Notice]) -> Iterator[None]:
-    """Collect the notices of a block, which must not yield."""
-    token = _collected.set(notices)
+    """Append the notices of a `with` block to `notices`. The block must not yield."""
+    token = _current_notices.set(notices)
     try:
         yield
     finally:
-        _collected.reset(token)
+        _current_notices.reset(token)
 
 
 def collected(items: Iterator[Item], notices: list[Notice]) -> Iterator[Item]:
-    """The items of a generator, whose notices are collected whichever thread advances it."""
+    """Yield the items of a generator, and append the notices that it raises to `notices`."""
     while True:
         with collecting(notices):
             try:
@@ -61,7 +65,7 @@ def collected(items: Iterator[Item], notices: list[Notice]) -> Iterator[Item]:
 
 
 def messages(notices: Iterable[Notice]) -> list[str]:
-    """One message for each kind of notice, whatever the order in which they came."""
+    """Return one message for each kind of notice, in a fixed order."""
     kinds: dict[Notice, set[str]] = {}
     for notice in notices:
         kinds.setdefault(notice._replace(place=""), set()).add(notice.place)
@@ -69,11 +73,12 @@ def messages(notices: Iterable[Notice]) -> list[str]:
 
 
 def _message(kind: Notice, places: list[str]) -> str:
-    named = ", ".join(places[:_NAMED]) + (" and others" if places[_NAMED:] else "")
+    named = ", ".join(places[:_PLACES_SHOWN]) + (" and others" if places[_PLACES_SHOWN:] else "")
     subject = counted(len(places), kind.noun)
     return f"{kind.action} {subject}{kind.detail}: {named}. {kind.remedy}".rstrip()
 
 
 def show(messages: Iterable[str]) -> None:
+    """Log each message as a warning."""
     for message in messages:
         log.warning("%s", message)

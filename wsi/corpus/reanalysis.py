@@ -1,7 +1,7 @@
-"""An index with another analysis, made from the text that an index holds.
+"""Index the text of an index again, with other tokens, lemmas or parses.
 
 This lets spaCy parse only the passages with some targets, and lets a run tag an index that was made
-with other lists of words or by another release.
+with other word lists or by another release.
 """
 
 import logging
@@ -28,8 +28,8 @@ from wsi.runtime.tasks import batched
 
 log = logging.getLogger("wsi")
 
-_PARSING = 160  # The weight of a character that is parsed.
-_BLOCK = 1 << 23
+_PARSING_WEIGHT = 160  # Parsing a character costs this many times as much as indexing it.
+_BLOCK_WEIGHT = 1 << 23
 _DOCUMENTS_AT_ONCE = 1000
 
 Piece = tuple[Document, bool]  # Some passages of a document, and whether to parse them.
@@ -42,7 +42,7 @@ def open_with_analysis(
     index: str | Path | None = None,
     jobs: int | None = None,
 ) -> Corpus:
-    """Open files, texts or an index, with the analysis of `reading`. See `reanalyse`."""
+    """Open files, texts or an index as `Corpus.read` does, then `reanalyse` it for `targets`."""
     is_parsed_whole = index or reading.analysis < Reading.analysis
     first = reading if is_parsed_whole else replace(reading, spacy=None)
     return reanalyse(
@@ -53,10 +53,10 @@ def open_with_analysis(
 def reanalyse(
     corpus: Corpus, reading: Reading, targets: Sequence[Target] | None, jobs: int | None
 ) -> Corpus:
-    """The corpus with the analysis of `reading`.
+    """Return the corpus with the language settings, word lists and spaCy model of `reading`.
 
-    spaCy parses the passages that may hold the `targets`, or all if there are none. A corpus that
-    came with its own tokens, or that spaCy has parsed, stays as it is.
+    spaCy parses the passages that may hold the `targets`, or all if that is None. A corpus that
+    came with its own tokens, or that spaCy has parsed, is returned as it is.
     """
     corpus.require(reading.language, reading.spacy if corpus.reading.spacy else None)
     reading = replace(corpus.reading, **reading.record)
@@ -93,7 +93,7 @@ def _needed_passages(corpus: Corpus, targets: Sequence[Target] | None) -> np.nda
 
 
 def _pieces(corpus: Corpus, is_parsed: np.ndarray) -> Iterator[Piece]:
-    """Every document again, with the same offsets and line numbers."""
+    """Yield every document of the index again, with the same offsets and line numbers."""
     firsts = np.searchsorted(corpus.passages[:, 2], np.arange(corpus.documents + 1)).tolist()
     hits, ends = _hits(corpus), corpus.ends(corpus.passage_starts[1:] - 1).tolist()
     for start in range(0, corpus.documents, _DOCUMENTS_AT_ONCE):
@@ -102,11 +102,11 @@ def _pieces(corpus: Corpus, is_parsed: np.ndarray) -> Iterator[Piece]:
             low, high = firsts[number], firsts[number + 1]
             texts, flags = _passage_texts(corpus, low, high, ends[low:high]), is_parsed[low:high]
             whole = Document(name, "".join(texts), metadata, hit=hits.get(int(number)))
-            if whole.hit or not (flags.any() or whole.weight > _BLOCK):
+            if whole.hit or not (flags.any() or whole.weight > _BLOCK_WEIGHT):
                 yield whole, bool(flags.any())
                 continue
             whole = replace(whole, wrapped=is_hard_wrapped(whole.text))
-            blocks = np.cumsum(list(map(len, texts))) // np.where(flags, 10_000, _BLOCK)
+            blocks = np.cumsum(list(map(len, texts))) // np.where(flags, 10_000, _BLOCK_WEIGHT)
             runs = groupby(zip(flags, blocks, texts, strict=True), lambda passage: passage[:2])
             for place, ((flag, _), run) in enumerate(runs):
                 text = "".join(passage[2] for passage in run)
@@ -114,7 +114,7 @@ def _pieces(corpus: Corpus, is_parsed: np.ndarray) -> Iterator[Piece]:
 
 
 def _passage_texts(corpus: Corpus, low: int, high: int, ends: list[int]) -> list[str]:
-    """The passages of one document, each with white space up to the start of the next."""
+    """Return one document's passages, each padded with white space up to the start of the next."""
     data, rows = corpus.arrays["text"].data, corpus.passages[low:high].tolist()
     texts, characters, lines = list[str](), 0, 1
     for (_, start, _, character, line), end in zip(rows, ends, strict=True):
@@ -128,7 +128,7 @@ def _passage_texts(corpus: Corpus, low: int, high: int, ends: list[int]) -> list
 
 
 def _hits(corpus: Corpus) -> dict[int, tuple[int, int]]:
-    """The characters of each concordance line's hit, by its document."""
+    """Return the character span of each concordance line's hit, by document number."""
     if not len(corpus.hits):
         return {}
     usages = Usages(corpus, "", corpus.hits[:, 1].copy(), corpus.hits[:, 2] - 1)
@@ -138,12 +138,12 @@ def _hits(corpus: Corpus) -> dict[int, tuple[int, int]]:
 
 
 def _blocks(pieces: Iterator[Piece], model: str) -> Iterator[Block]:
-    for group in batched(pieces, _weight, _BLOCK):
+    for group in batched(pieces, _weight, _BLOCK_WEIGHT):
         yield Block(sum(map(_weight, group)), partial(_with_parses, group, model))
 
 
 def _weight(piece: Piece) -> int:
-    return piece[0].weight * (_PARSING if piece[1] else 1)
+    return piece[0].weight * (_PARSING_WEIGHT if piece[1] else 1)
 
 
 def _with_parses(pieces: list[Piece], model: str) -> Iterator[Document]:

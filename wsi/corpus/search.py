@@ -1,4 +1,4 @@
-"""Where targets occur in a corpus. All are looked for at once, a shard at a time."""
+"""Find where targets occur in a corpus, all of them in one pass, a shard at a time."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,37 +15,42 @@ from wsi.corpus.text import scanner
 from wsi.corpus.usages import Usages, sample_indices
 from wsi.runtime.compiled import compiled
 
-_MOST = 100_000  # Of a word.
+_MAX_BACKGROUND_USAGES = 100_000  # Of one word.
 
 
 @dataclass(frozen=True)
 class Matches:
-    """The occurrences of a target, or a sample of them, in corpus order."""
+    """The occurrences of one target, or a sample of them, in corpus order."""
 
-    first: np.ndarray  # Token positions.
+    first: np.ndarray  # The position in the corpus of each one's first token.
     last: np.ndarray
-    forms: dict[str, int]  # Of all occurrences, the most frequent first.
+    forms: dict[str, int]  # How often each form occurs, sampled or not; the most frequent first.
 
     def __len__(self) -> int:
         return len(self.first)
 
     @property
     def total(self) -> int:
+        """The number of occurrences in the whole corpus."""
         return sum(self.forms.values())
 
 
 class ShardMatches(NamedTuple):
-    """The occurrences of many targets, in corpus order."""
+    """The occurrences of all of a `Finder`'s targets in one shard, in corpus order."""
 
-    targets: np.ndarray  # Places in the finder's list.
-    first: np.ndarray
-    extra_tokens: np.ndarray  # Tokens after the first.
+    targets: np.ndarray  # Each one's index in `Finder.targets`.
+    first: np.ndarray  # The position of its first token.
+    extra_tokens: np.ndarray  # How many more tokens it has: 0 unless it is a phrase.
 
 
 def find(
     corpus: Corpus, targets: Sequence[Target], *, most: int | None = None, seed: int = 0
 ) -> Iterator[Matches]:
-    """The matches of each target. With `most`, only those that `Usages.sample` would keep."""
+    """Yield the matches of each target, in the order of `targets`.
+
+    With `most`, a frequent target keeps a random sample of that size: the same that `Usages.sample`
+    would draw with this `seed`.
+    """
     finder = Finder(corpus, targets)
     forms = finder.forms()
     totals = [sum(own.values()) for own in forms]
@@ -55,13 +60,13 @@ def find(
         first[start:end] = sample_indices(total, end - start, seed)
     seen, filled = np.zeros(len(targets), np.int64), bounds[:-1].copy()
     for shard in corpus.shards() if bounds[-1] else ():
-        _pick(*finder.within(shard), bounds, seen, filled, first, extra_tokens)
+        _keep_sampled(*finder.within(shard), bounds, seen, filled, first, extra_tokens)
     for own, start, end in zip(forms, bounds, bounds[1:], strict=False):
         yield Matches(first[start:end], first[start:end] + extra_tokens[start:end], own)
 
 
 @compiled
-def _pick(
+def _keep_sampled(
     targets: np.ndarray,
     found_first: np.ndarray,
     found_extra: np.ndarray,
@@ -71,7 +76,12 @@ def _pick(
     first: np.ndarray,
     extra_tokens: np.ndarray,
 ) -> None:
-    """`first` holds which of each target's occurrences are wanted, until it gets their places."""
+    """Copy those of a shard's matches that are in the sample to `first` and `extra_tokens`.
+
+    Target t owns `first[bounds[t]:bounds[t + 1]]`. That starts out with the ranks of its sampled
+    occurrences, and each rank is overwritten by that occurrence's position. `seen` and `filled`
+    carry each target's progress from shard to shard.
+    """
     for at, target in enumerate(targets):
         place = filled[target]
         if place < bounds[target + 1] and first[place] == seen[target]:
@@ -81,16 +91,16 @@ def _pick(
 
 
 class Finder:
-    """Some targets' patterns, in tables that are entered by the type of a pattern's first token."""
+    """Finds targets in a corpus, by a table that leads from a type to the patterns it starts."""
 
     def __init__(self, corpus: Corpus, targets: Sequence[Target]) -> None:
         self.corpus, self.targets = corpus, targets
         rows: dict[tuple[int, int, int, int], None] = {}
         slots: list[list[int]] = []  # The types that may follow a first token, pattern by pattern.
-        for number, ways in enumerate(patterns(corpus, targets)):
-            for opening, *rest in ways:
+        for number, target_patterns in enumerate(patterns(corpus, targets)):
+            for first_types, *rest in target_patterns:
                 slot = len(slots) if rest else 0
-                rows |= dict.fromkeys((type_, number, slot, len(rest)) for type_ in opening)
+                rows |= dict.fromkeys((type_, number, slot, len(rest)) for type_ in first_types)
                 slots += rest
         ordered = sorted(rows, key=lambda row: row[0])
         self._rows = np.array([*ordered, (-1, -1, 0, 0)], np.int32)
@@ -100,16 +110,16 @@ class Finder:
         self._slot_bounds = np.cumsum([0, *map(len, slots)])
         self._slot_types = np.array([type_ for slot in slots for type_ in slot], np.int32)
         self._counts = corpus.vocabulary.types["count"].to_numpy()[self._rows[:-1, 0]]
-        self._most_a_token = int(np.diff([*starts, len(ordered)]).max(initial=0))
+        self._max_matches_per_token = int(np.diff([*starts, len(ordered)]).max(initial=0))
 
     @property
     def max_matches(self) -> int:
-        """A bound on the number of occurrences, which is exact if no target is a phrase."""
+        """An upper bound on the number of occurrences, which is exact if no target is a phrase."""
         return int(self._counts.sum())
 
     def within(self, shard: range) -> ShardMatches:
-        """The occurrences that start at these tokens."""
-        room = min(self.max_matches, len(shard) * self._most_a_token)
+        """Return the occurrences that start at the token positions in `shard`."""
+        room = min(self.max_matches, len(shard) * self._max_matches_per_token)
         found = ShardMatches(
             np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room, np.int16)
         )
@@ -119,7 +129,7 @@ class Finder:
         found = ShardMatches(*(column[:count] for column in found))
         if self._slot_types.size and any(target.exclude for target in self.targets):
             phrases, fold = np.flatnonzero(found.extra_tokens), self.corpus.language.fold
-            written = self._written(ShardMatches(*(column[phrases] for column in found)))
+            written = self._written_forms(ShardMatches(*(column[phrases] for column in found)))
             excluded = [
                 fold(form) in map(fold, self.targets[target].exclude)
                 for target, form in written.iter_rows()
@@ -128,7 +138,7 @@ class Finder:
         return self._without_neighbours_of_hits(found) if len(self.corpus.hits) else found
 
     def _without_neighbours_of_hits(self, found: ShardMatches) -> ShardMatches:
-        """A concordance line is one usage of its hit. The same word beside it has its own line."""
+        """Drop repeats of a concordance line's hit in its context. Each has a line of its own."""
         hits, last = self.corpus.hits, found.first + found.extra_tokens
         line = np.maximum(np.searchsorted(hits[:, 0], found.first, "right") - 1, 0)
         line_start, hit_start, hit_end, line_end = hits[line].T
@@ -140,7 +150,7 @@ class Finder:
         return ShardMatches(*(column[~(is_beside & is_same)] for column in found))
 
     def forms(self) -> list[dict[str, int]]:
-        """How often each target is written in each way. Phrases take a pass over the text."""
+        """Count the written forms of each target, the most frequent first."""
         forms = [Counter[str]() for _ in self.targets]
         types, targets, _, extra_tokens = self._rows[:-1].T
         needs_pass = np.full(len(self.targets), len(self.corpus.hits) > 0)
@@ -151,14 +161,14 @@ class Finder:
                 forms[target][form] += count
         for shard in self.corpus.shards() if needs_pass.any() else ():
             found = self.within(shard)
-            table = self._written(
+            table = self._written_forms(
                 ShardMatches(*(column[needs_pass[found.targets]] for column in found))
             )
             for target, form, count in table.group_by("target", "form").len().iter_rows():
                 forms[target][form] += count
         return [dict(sorted(own.items(), key=lambda form: (-form[1], form[0]))) for own in forms]
 
-    def _written(self, found: ShardMatches) -> pl.DataFrame:
+    def _written_forms(self, found: ShardMatches) -> pl.DataFrame:
         corpus = self.corpus
         spans = corpus.starts(found.first), corpus.ends(found.first + found.extra_tokens)
         text = pl.Series(scanner.strings(corpus.arrays["text"], *spans))
@@ -179,30 +189,38 @@ def _scan(
     first: np.ndarray,
     extra_tokens: np.ndarray,
 ) -> int:
+    """Write the matches between `start` and `stop` to the last three arrays, and count them.
+
+    Each of `rows` is a pattern's first type, its target, its first slot, and its number of further
+    tokens. A slot lists the types that one further token may be.
+    """
     count = passage = 0
     for position in range(start, stop):
         row, matched = row_of_type[tokens[position]], -1
         while row >= 0 and rows[row, 0] == tokens[position]:
-            target, slot, more = rows[row, 1], rows[row, 2], rows[row, 3]
+            target, slot, length = rows[row, 1], rows[row, 2], rows[row, 3]
             fits = target != matched and count < len(first)
-            if more:
+            if length:
                 while passages[passage + 1] <= position:
                     passage += 1
-                fits &= position + more < passages[passage + 1]
-            for step in range(more if fits else 0):
+                fits &= position + length < passages[passage + 1]
+            for step in range(length if fits else 0):
                 is_allowed = False
                 for at in range(slot_bounds[slot + step], slot_bounds[slot + step + 1]):
                     is_allowed |= slot_types[at] == tokens[position + step + 1]
                 fits &= is_allowed
             if fits:
-                targets[count], first[count], extra_tokens[count] = target, position, more
+                targets[count], first[count], extra_tokens[count] = target, position, length
                 count, matched = count + 1, target
             row += 1
     return count
 
 
 class BackgroundUsages:
-    """The first request finds all the `expected` words, so that they share one pass."""
+    """Supplies further usages of words from a background corpus.
+
+    The first request finds all the `expected` words too, so that they share one pass.
+    """
 
     def __init__(self, corpus: Corpus, seed: int, expected: Iterable[str] = ()) -> None:
         self._corpus, self._seed, self._expected = corpus, seed, list(expected)
@@ -210,11 +228,15 @@ class BackgroundUsages:
         self._lock = Lock()
 
     def usages(self, word: str, size: int) -> Usages:
+        """Return at most `size` usages of the word, sampled at random."""
         with self._lock:
             if word not in self._found:
                 words, self._expected = list({word, *self._expected}), []
                 found = find(
-                    self._corpus, list(map(self._target, words)), most=_MOST, seed=self._seed
+                    self._corpus,
+                    list(map(self._target, words)),
+                    most=_MAX_BACKGROUND_USAGES,
+                    seed=self._seed,
                 )
                 self._found.update(zip(words, found, strict=True))
         own = self._found[word]

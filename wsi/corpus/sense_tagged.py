@@ -17,7 +17,7 @@ from wsi.errors import WsiError
 _TAG = re.compile(r"<(wf|punc|instance|s|sentence|text|context)(\s[^<>]*)?>([^<]*)")
 _PARTS_OF_SPEECH = {"NN": "n", "NO": "n", "VB": "v", "VE": "v", "JJ": "a", "RB": "r"}
 _PARTS_OF_SPEECH |= {"ADJ": "a", "ADV": "r", "1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
-_REACH = 60
+_CONTEXT_TOKENS = 60  # On each side of an instance.
 _SCHEMA = pl.Schema(
     {"document": pl.String(), "sentence": pl.Int32()}
     | dict.fromkeys(["form", "lemma", "pos", "id"], pl.String())
@@ -27,7 +27,7 @@ _SCHEMA = pl.Schema(
 
 @dataclass(frozen=True, eq=False)
 class SenseTagged:
-    """Tokens and, apart from them, the gold senses of those that have an `id`."""
+    """A sense-tagged corpus: its tokens, and the gold senses of those that have an `id`."""
 
     name: str
     tokens: pl.DataFrame  # document, sentence (numbered through the whole), form, lemma, pos, id
@@ -36,7 +36,12 @@ class SenseTagged:
     def contexts(
         self, lemmas: Collection[str] | None = None, *, within: str = "sentence"
     ) -> pl.DataFrame:
-        """The instances, or those of some lemmas, with the text of their sentence or document."""
+        """Return the instances as a table of `id`, `word`, `left`, `target` and `right`.
+
+        Args:
+            lemmas: Only the instances of these; by default all.
+            within: A context stays inside its `sentence` or its `document`.
+        """
         tokens = self.tokens.with_row_index("at").with_columns(
             low=pl.min("at").over(within), high=pl.max("at").over(within)
         )
@@ -44,18 +49,18 @@ class SenseTagged:
         if lemmas is not None:
             instances = instances.filter(pl.col("lemma").is_in(list(lemmas)))
         spans = instances.select("low", "at", "high").rows()
-        left = (forms[max(low, at - _REACH) : at] for low, at, _ in spans)
-        right = (forms[at + 1 : min(high, at + _REACH) + 1] for _, at, high in spans)
+        left = (forms[max(low, at - _CONTEXT_TOKENS) : at] for low, at, _ in spans)
+        right = (forms[at + 1 : min(high, at + _CONTEXT_TOKENS) + 1] for _, at, high in spans)
         return instances.select(
             "id",
-            word=_WORD,
+            word=_WORD_WITH_POS,
             left=pl.Series([" ".join([*words, ""]) for words in left], dtype=pl.String),
             target="form",
             right=pl.Series([" ".join(["", *words]) for words in right], dtype=pl.String),
         )
 
 
-_WORD = pl.format("{}.{}", pl.col("lemma").str.replace_all(" ", "_"), "pos")
+_WORD_WITH_POS = pl.format("{}.{}", pl.col("lemma").str.replace_all(" ", "_"), "pos")
 
 
 def read_sense_tagged(path: str | Path) -> SenseTagged:
@@ -69,19 +74,20 @@ def read_sense_tagged(path: str | Path) -> SenseTagged:
 
 
 def recognise(path: Path) -> SenseTagged | None:
+    """Read the sense-tagged corpus at `path`, or return None if it is something else."""
     require(path)
     texts = files(path, "*.data.xml") or files(path, "ALL/*.data.xml")
     texts = texts or files(path, "*/*.data.xml")
     if texts and texts[0].name.endswith(".data.xml"):
-        return _all_words(the_one(texts, path))
+        return _read_all_words(the_one(texts, path))
     texts = files(path, "**/br-*")
     if not texts or "<contextfile" not in opening(texts[0]):
         return None
-    return _collected("SemCor", _table(texts), path)
+    return _with_gold("SemCor", _token_table(texts), path)
 
 
-def _all_words(file: Path) -> SenseTagged:
-    name, tokens = file.name.removesuffix(".data.xml"), _table([file])
+def _read_all_words(file: Path) -> SenseTagged:
+    name, tokens = file.name.removesuffix(".data.xml"), _token_table([file])
     key_file = file.with_name(f"{name}.gold.key.txt")
     if not key_file.is_file():
         raise absent(file.parent, key_file.name)
@@ -98,27 +104,28 @@ def _all_words(file: Path) -> SenseTagged:
                 )
             keys[id_] = " ".join(senses)
     labelled = tokens.with_columns(keys=pl.col("id").replace_strict(keys, default=None))
-    return _collected(name, labelled, key_file)
+    return _with_gold(name, labelled, key_file)
 
 
-def _collected(name: str, tokens: pl.DataFrame, path: Path) -> SenseTagged:
-    labelled = tokens.drop_nulls("keys").select(_WORD, "id", "keys")
+def _with_gold(name: str, tokens: pl.DataFrame, path: Path) -> SenseTagged:
+    labelled = tokens.drop_nulls("keys").select(_WORD_WITH_POS, "id", "keys")
     if labelled.is_empty():
         raise WsiError(f"{path} holds no sense labels. Check that it is whole.")
     rows = ((word, id_, dict.fromkeys(keys.split(), 1)) for word, id_, keys in labelled.iter_rows())
     return SenseTagged(name, tokens.drop("keys"), Key.from_rows(rows))
 
 
-def _table(texts: list[Path]) -> pl.DataFrame:
+def _token_table(texts: list[Path]) -> pl.DataFrame:
     tables, sentences = [], 0
     for file in texts:
-        rows = list(_tokens(file, sentences))
+        rows = list(_read_tokens(file, sentences))
         tables.append(pl.DataFrame(rows, _SCHEMA, orient="row"))
         sentences = rows[-1][1] if rows else sentences
     return pl.concat(tables).with_columns(pl.col("form", "lemma").str.replace_all("_", " "))
 
 
-def _tokens(file: Path, sentence: int) -> Iterator[tuple]:
+def _read_tokens(file: Path, sentence: int) -> Iterator[tuple]:
+    """Yield a row of `_SCHEMA` for each token. Sentences are numbered on from `sentence`."""
     with open_text(file) as stream:
         text = stream.read()
     if not re.search(r"</(corpus|contextfile)>", text[-200:]):

@@ -1,4 +1,4 @@
-"""Delimited tables as people and spreadsheets save them."""
+"""Read CSV and other delimited tables as people and spreadsheets save them."""
 
 import csv
 import re
@@ -14,20 +14,20 @@ from wsi.errors import WsiError
 Row = dict[str, str]
 _Rows = Iterator[tuple[int, list[str]]]  # Each row's number of lines, and its cells.
 _SEPARATORS = "\t,;|"
-_HEAD_LINES = 200
+_LAYOUT_LINES = 200
 # A quoted header, or a doubled quote in a quoted cell: a program wrote these quotes.
-_WRITTEN_QUOTES = re.compile(r'\A"[^"\t]*"[\t\r\n]|(^|\t)"[^"\t]*(""[^"\t]*){2,}+"(\t|\r?$)', re.M)
+_PROGRAM_QUOTES = re.compile(r'\A"[^"\t]*"[\t\r\n]|(^|\t)"[^"\t]*(""[^"\t]*){2,}+"(\t|\r?$)', re.M)
 
 
 def column_name(header: str) -> str:
-    """Column names are compared without regard to case or padding."""
+    """Normalise a header's cell, so that letter case and padding do not matter."""
     return header.strip().lower()
 
 
 def read_rows(
     path: str | Path, *, expect: Collection[str] = (), quoting: bool | None = None
 ) -> Iterator[tuple[int, Row]]:
-    """The rows of a table file with their line numbers: see `parse_rows`."""
+    """Yield the line number and cells of each row of a file. See `parse_rows`."""
     with open_text(path) as text:
         yield from parse_rows(text, path, expect=expect, quoting=quoting)
 
@@ -39,22 +39,28 @@ def parse_rows(
     expect: Collection[str] = (),
     quoting: bool | None = None,
 ) -> Iterator[tuple[int, Row]]:
-    """Each row's line number and its cells by lower-case column name.
+    """Yield each row's line number and its cells by lower-case column name.
 
-    The header is the first row that has one of the `expect`ed names, or failing that the first
-    as wide as the table. Titles above it, empty rows and repeated headers are passed over.
-    Quotes are syntax unless the table has tabs and uses them as plain text; `quoting` overrides.
+    The separator is detected. Titles above the header, empty rows and repeated headers are skipped.
+
+    Args:
+        lines: The table's lines.
+        name: The file's name, for messages.
+        expect: The header is the first row with one of these names, or failing that the first that
+            is as wide as the table.
+        quoting: Whether quotes are CSV syntax. By default they are, unless a tab-separated table
+            plainly uses them as text.
     """
     csv.field_size_limit(files.RECORD.most)
     lines = iter(lines)
-    head = list(islice(lines, _HEAD_LINES))
+    head = list(islice(lines, _LAYOUT_LINES))
     if not any(line.strip() for line in head):
         return
     line = 1
     try:
         separator, header_line = _find_header(head, expect)
         line = header_line + 1
-        rows = _split(head[header_line:], lines, separator, quoting)
+        rows = _split_rows(head[header_line:], lines, separator, quoting)
         length, cells = next(rows)
         header = [column_name(cell) for cell in cells]
         if repeated := [column for column, n in Counter(header).items() if column and n > 1]:
@@ -81,7 +87,7 @@ def parse_rows(
 
 
 def _find_header(head: list[str], expect: Collection[str]) -> tuple[str, int]:
-    """The separator, and the number of lines above the header."""
+    """Return the separator, and the number of lines above the header."""
     candidates = []
     for separator in _SEPARATORS:
         rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
@@ -101,26 +107,28 @@ def _find_header(head: list[str], expect: Collection[str]) -> tuple[str, int]:
     return separator if several or separator in head[-above] else "\t", -above
 
 
-def _split(head: list[str], rest: Iterator[str], separator: str, quoting: bool | None) -> _Rows:
-    """The cells of the header, which is the first line, and of the rows after it."""
+def _split_rows(
+    head: list[str], rest: Iterator[str], separator: str, quoting: bool | None
+) -> _Rows:
+    """Split the header, which is the first line of `head`, and all rows after it into cells."""
     lines = chain(head, rest)
     if quoting is None and separator == "\t":
         try:
-            for _ in _quoted_tabs(iter(head), [], trusted=_is_written(head)):
+            for _ in _quoted_tabs(iter(head), [], trusted=_has_program_quotes(head)):
                 pass
         except csv.Error as error:
-            is_cut_short = len(head) > _HEAD_LINES // 2 and "end of data" in str(error)
+            is_cut_short = len(head) > _LAYOUT_LINES // 2 and "end of data" in str(error)
             quoting = None if is_cut_short else False
-        if quoting is None and not _is_written(head):
+        if quoting is None and not _has_program_quotes(head):
             return _quoted_until_literal(lines)
-    return _cells(lines, separator, quoting=quoting is not False)
+    return _csv_rows(lines, separator, quoting=quoting is not False)
 
 
-def _is_written(head: list[str]) -> bool:
-    return bool(_WRITTEN_QUOTES.search("".join(head)))
+def _has_program_quotes(head: list[str]) -> bool:
+    return bool(_PROGRAM_QUOTES.search("".join(head)))
 
 
-def _cells(lines: Iterable[str], separator: str, *, quoting: bool) -> _Rows:
+def _csv_rows(lines: Iterable[str], separator: str, *, quoting: bool) -> _Rows:
     reader = csv.reader(
         lines,
         delimiter=separator,
@@ -135,23 +143,23 @@ def _cells(lines: Iterable[str], separator: str, *, quoting: bool) -> _Rows:
 
 
 def _quoted_until_literal(lines: Iterator[str]) -> _Rows:
-    """The first quote that can only be text may come anywhere in a table with tabs."""
+    """Read quotes as syntax until one can only be text, and as text from that row on."""
     unfinished: list[str] = []
     try:
         yield from _quoted_tabs(lines, unfinished)
     except csv.Error:
-        yield from _cells(chain(unfinished, lines), "\t", quoting=False)
+        yield from _csv_rows(chain(unfinished, lines), "\t", quoting=False)
 
 
 def _quoted_tabs(lines: Iterator[str], row: list[str], *, trusted: bool = False) -> _Rows:
-    """Rows with quotes as syntax. `row` holds the lines of the one that is being read.
+    """Split tab-separated rows with quotes as syntax, keeping the current row's lines in `row`.
 
-    Unless the quotes are `trusted`, it is a `csv.Error` if they enclose what looks like the
+    Unless the quotes are `trusted`, it raises `csv.Error` when they enclose what look like the
     table's own tabs: those of a further row, or of the next cell.
     """
     width = 0
 
-    def watched() -> Iterator[str]:
+    def checked_lines() -> Iterator[str]:
         for line in lines:
             row.append(line)
             if row[1:] and not trusted and not line.startswith("\t"):
@@ -160,7 +168,7 @@ def _quoted_tabs(lines: Iterator[str], row: list[str], *, trusted: bool = False)
                     raise csv.Error("a quote swallows a row")
             yield line
 
-    for length, cells in _cells(watched(), "\t", quoting=True):
+    for length, cells in _csv_rows(checked_lines(), "\t", quoting=True):
         width = width or len(cells)
         if not trusted and len(cells) < width == row[0].count("\t") + 1 and length == 1:
             raise csv.Error("a quote swallows a cell")

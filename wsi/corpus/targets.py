@@ -22,10 +22,11 @@ _WORD_CLASSES |= {"a": "a", "j": "a", "adj": "a", "r": "r", "adv": "r"}
 Pattern = list[list[int]]  # For each token of a spelling, the types that it may be, sorted.
 Type = dict[str, Any]  # A row of `Vocabulary.types`, with its number as `type`.
 
-_LEAST_SHARE = 0.1  # Of the usages that were found.
-_LONGEST_ENDING, _SHOWN = 4, 4
+# An uncounted form is worth a message if it has this share of the usages that were found.
+_MIN_FORM_SHARE = 0.1
+_LONGEST_ENDING, _FORMS_SHOWN = 4, 4
 _SMALL_VOCABULARY = 3000  # In forms. It is too small to show which endings alternate.
-_OTHER_STEMS = 10
+_MIN_STEMS_ALIKE = 10  # So many other words must change their ending in the same way.
 
 
 @dataclass(frozen=True)
@@ -50,23 +51,25 @@ class Target:
 
     @property
     def pos(self) -> str:
+        """The part of speech that the name ends in, as n, v, a or r; empty if there is none."""
         text, _, ending = self.name.rpartition(".")
         return _WORD_CLASSES.get(ending.lower(), "") if text else ""
 
     @property
     def text(self) -> str:
+        """The name without its part of speech."""
         return self.name.rpartition(".")[0] if self.pos else self.name
 
 
 def as_targets(words: str | Target | Iterable[str | Target]) -> list[Target]:
-    """One word or several as targets, each name once."""
+    """Turn one word or several into a list of targets, each name once."""
     listed = [words] if isinstance(words, str | Target) else words
     targets = [word if isinstance(word, Target) else Target(str(word)) for word in listed]
     return list({target.name: target for target in targets}.values())
 
 
 def near_spellings(corpus: Corpus, target: Target, *, min_count: int) -> dict[str, int]:
-    """Words of the corpus that the user may have meant, with their counts."""
+    """Return up to three words of the corpus that the user may have meant, with their counts."""
     word = corpus.language.fold(target.text)
     candidates = corpus.vocabulary.words.filter(
         pl.col("count") >= min_count,
@@ -80,7 +83,7 @@ def near_spellings(corpus: Corpus, target: Target, *, min_count: int) -> dict[st
 def frequent_words(
     corpus: Corpus, number: int | None = None, *, min_count: int = 1
 ) -> list[Target]:
-    """The corpus's content words, the most frequent first."""
+    """Return the `number` most frequent content words that have `min_count` usages or more."""
     count, words = pl.col("count"), corpus.vocabulary.words.with_row_index("row")
     content = words.filter(pl.col("kind") == CONTENT, count >= min_count)
     if corpus.language.capitalises_nouns:  # "Essen" and "essen" are one word, but two targets.
@@ -102,7 +105,11 @@ def frequent_words(
 
 
 def patterns(corpus: Corpus, targets: Sequence[Target]) -> list[list[Pattern]]:
-    """For each target, the patterns that can occur. Of two at one token, the first wins."""
+    """Return, for each target, the sequences of types that spell it in this corpus.
+
+    Where two of a target's patterns match at one token, the first wins. Raises a `WsiError` if a
+    target has a part of speech and the corpus has no tags.
+    """
     for target in targets:
         if target.pos and not corpus.vocabulary.is_tagged:
             remedy = (
@@ -115,7 +122,7 @@ def patterns(corpus: Corpus, targets: Sequence[Target]) -> list[list[Pattern]]:
                 f"{remedy}, or ask for '{target.text}'."
             )
     spellings = [_spellings(target, corpus.language) for target in targets]
-    types = _Types(corpus, {part for ways in spellings for parts, _ in ways for part in parts})
+    types = _TypeLookup(corpus, {part for ways in spellings for parts, _ in ways for part in parts})
     return [
         list(filter(all, (types.pattern(way, target, inflected=all_) for way, all_ in ways)))
         for target, ways in zip(targets, spellings, strict=True)
@@ -123,24 +130,24 @@ def patterns(corpus: Corpus, targets: Sequence[Target]) -> list[list[Pattern]]:
 
 
 def _spellings(target: Target, language: Language) -> list[tuple[tuple[str, ...], bool]]:
-    """The token sequences to look for, and whether their inflections count."""
+    """Return the token sequences to look for, each with whether its inflections count."""
     # A corpus that came tokenised may keep "e-mail" or "hot dog" as one token.
     return [
         (parts, number == 0)
         for number, text in enumerate([target.text, *target.add])
         for parts in dict.fromkeys(
-            [_split(text, language), tuple(text.split()), (text,), _characters(text)]
+            [_tokenise(text, language), tuple(text.split()), (text,), _characters(text)]
         )
         if parts
     ]
 
 
 def _characters(text: str) -> tuple[str, ...]:
-    """A script without letter case may have been tokenised character by character."""
+    """Split a word of a script without letter case, which a corpus may tokenise by character."""
     return tuple(text) if text.isalpha() and text.lower() == text.upper() else ()
 
 
-def _split(text: str, language: Language) -> tuple[str, ...]:
+def _tokenise(text: str, language: Language) -> tuple[str, ...]:
     if text.isalpha():
         return (text,)
     data = np.frombuffer(f"{text}\n".encode("utf-8", "replace"), np.uint8)
@@ -148,8 +155,8 @@ def _split(text: str, language: Language) -> tuple[str, ...]:
     return tuple(scanner.strings(data, *spans).to_pylist())
 
 
-class _Types:
-    """The types of a corpus that are spelled like the given tokens or have them as lemma."""
+class _TypeLookup:
+    """The types of a corpus that have one of the given tokens as their form or lemma."""
 
     def __init__(self, corpus: Corpus, parts: set[str]) -> None:
         self.language, self.fold = corpus.language, corpus.language.fold
@@ -165,6 +172,7 @@ class _Types:
             self.by_form.setdefault(self.fold(row["form"]), []).append(row)
 
     def pattern(self, parts: tuple[str, ...], target: Target, *, inflected: bool) -> Pattern:
+        """Return the types that each token of a spelling of the target may be."""
         slots = [
             self._inflections(part) if inflected else self.by_form.get(self.fold(part), [])
             for part in parts
@@ -180,7 +188,7 @@ class _Types:
         return [sorted({row["type"] for row in rows}) for rows in slots]
 
     def _is_other_verb(self, row: Type, word: str) -> bool:
-        """Whoever asks for the word *rose* does not mean the past of *rise*."""
+        """Whether the type only looks like the word, as the past of *rise* looks like *rose*."""
         word = self.fold(word)
         is_other = row["pos"] == "v" and self.fold(row["lemma"]) != word
         return is_other and self.language.is_headword(word)
@@ -198,12 +206,12 @@ class _Types:
 
 
 def stem_of(word: str) -> str:
-    """What most regular forms of a word begin with."""
+    """Return the prefix that most regular forms of a word share."""
     return word[: max(len(word) - 2, 3)]
 
 
 def uncounted_forms(corpus: Corpus, targets: Sequence[Target]) -> Iterator[str]:
-    """A message for each single word that has frequent likely forms which were not counted."""
+    """Yield a message for each one-word target that has frequent likely forms which it misses."""
     targets = [target for target in targets if " " not in target.text and not target.pos]
     if not targets or (corpus.vocabulary.is_tagged and not corpus.language.has_tagger):
         return
@@ -227,12 +235,12 @@ def uncounted_forms(corpus: Corpus, targets: Sequence[Target]) -> Iterator[str]:
             continue
         others = others.filter(~pl.col("folded_form").is_in(list(corpus.language.function_words())))
         counts = others.group_by("folded_form").agg(pl.sum("count"))
-        frequent = counts.filter(pl.col("count") >= max(2, _LEAST_SHARE * found))
+        frequent = counts.filter(pl.col("count") >= max(2, _MIN_FORM_SHARE * found))
         likely = [
             (form, count)
             for form, count in frequent.sort("count", "folded_form", descending=True).rows()[:20]
             if _is_likely_form(form, word, types, corpus.language.has_lemmas)
-        ][:_SHOWN]
+        ][:_FORMS_SHOWN]
         if likely:
             listed = ", ".join(f"{form} ({count:,})" for form, count in likely)
             yield plain(
@@ -242,7 +250,7 @@ def uncounted_forms(corpus: Corpus, targets: Sequence[Target]) -> Iterator[str]:
 
 
 def _is_likely_form(form: str, word: str, types: pl.DataFrame, has_lemmas: bool) -> bool:
-    """Whether other words of the corpus change their endings as `word` would have to."""
+    """Whether other words of the corpus inflect as `word` would have to in order to give `form`."""
     shared = max(size for size in range(len(word) + 1) if form.startswith(word[:size]))
     own_ending, ending = word[shared:], form[shared:]
     if len(ending) > _LONGEST_ENDING:
@@ -256,4 +264,4 @@ def _is_likely_form(form: str, word: str, types: pl.DataFrame, has_lemmas: bool)
     else:
         agrees = expected.is_in(types["folded_form"].implode())
     alike = expected.filter(agrees & (expected.str.len_chars() > 3)).n_unique()
-    return alike >= max(_OTHER_STEMS, (len(inflected) if ending else 0) / 20)
+    return alike >= max(_MIN_STEMS_ALIKE, (len(inflected) if ending else 0) / 20)

@@ -19,17 +19,21 @@ from wsi.runtime.compiled import compiled
 
 REACH = 50  # Tokens of context on each side.
 
-OFFSETS = np.concatenate([np.arange(-REACH, 0), np.arange(1, REACH + 1)])  # Of a window's columns.
+# The position of each column of a window, relative to the target.
+OFFSETS = np.concatenate([np.arange(-REACH, 0), np.arange(1, REACH + 1)])
 DISTANCES = np.abs(OFFSETS).astype(np.float32)
 
-_RUN = 7  # This many content words in a row, around the target, do not recur by chance.
-_SHORTEST_SENTENCE = 5
-# A hash is the sum of words times these: for the context, the sentence, and each place of a run.
-_MIXERS = np.random.default_rng(0).integers(2**63, size=(_RUN + 3, 2 * REACH), dtype=np.uint64)
+_RUN_LENGTH = 7  # So many content words in a row around the target do not recur by chance.
+_MIN_SENTENCE_TOKENS = 5  # A shorter sentence may well recur by chance.
+# A hash is the sum of word numbers times a row of these. There is a row for the whole context, one
+# for the sentence, and one for each place where a run of content words can start.
+_HASH_FACTORS = np.random.default_rng(0).integers(
+    2**63, size=(_RUN_LENGTH + 3, 2 * REACH), dtype=np.uint64
+)
 
 
 @compiled
-def fill(
+def _fill_window(
     tokens: np.ndarray,
     word_of_type: np.ndarray,
     first: np.ndarray,
@@ -38,7 +42,11 @@ def fill(
     high: np.ndarray,
     window: np.ndarray,
 ) -> None:
-    """Types first, and words after, so that the processor fetches many of each at once."""
+    """Write the words from `low` to `first` and from `last` to `high` into each row of `window`.
+
+    Types are copied in one loop and turned into words in another, so that the processor can fetch
+    many of each at once.
+    """
     for row in range(len(first)):
         before, after = tokens[low[row] : first[row]], tokens[last[row] + 1 : high[row] + 1]
         left, right = window[row, REACH - len(before) :], window[row, REACH:]
@@ -53,7 +61,7 @@ def fill(
 
 
 @compiled
-def in_sentence(window: np.ndarray, ends_sentence: np.ndarray) -> np.ndarray:
+def _sentence_mask(window: np.ndarray, ends_sentence: np.ndarray) -> np.ndarray:
     inside = np.zeros(window.shape, np.bool_)
     for row in range(len(window)):
         for start, stop, step in ((REACH - 1, -1, -1), (REACH, 2 * REACH, 1)):
@@ -65,7 +73,7 @@ def in_sentence(window: np.ndarray, ends_sentence: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def edges(
+def _edge_bytes(
     tokens: np.ndarray,
     places: np.ndarray,
     form_bytes: np.ndarray,
@@ -76,7 +84,9 @@ def edges(
     low: np.ndarray,
     high: np.ndarray,
 ) -> np.ndarray:
-    """The bytes at which the left side and the target start, and the target and the right end."""
+    """Return four rows of bytes: the context's start, the target's start and end, the context's
+    end.
+    """
     bytes_ = np.empty((4, len(first)), np.int64)
     for row in range(len(first)):
         opening = closing = passage[row]
@@ -91,13 +101,16 @@ def edges(
 
 @dataclass(frozen=True, eq=False)
 class Usages:
-    """Some usages of one word. `table` has them as text, and `window` as numbers."""
+    """Some usages of one word in a corpus. `table` has them as text, and `window` as numbers.
+
+    Indexing with a slice, a mask or an array of rows gives those usages.
+    """
 
     corpus: Corpus
     word: str
     first: np.ndarray  # The positions in the corpus of each usage's first and last token.
     last: np.ndarray
-    is_pseudoword: bool = False  # A pseudoword's forms would give its senses away.
+    is_pseudoword: bool = False  # If so its forms are hidden, since they give its senses away.
 
     def __len__(self) -> int:
         return len(self.first)
@@ -109,19 +122,21 @@ class Usages:
         return part
 
     def sample(self, size: int, seed: int) -> "Usages":
-        """At most `size` usages, drawn at random and kept in corpus order."""
+        """Return at most `size` usages, drawn at random and kept in corpus order."""
         return self if len(self) <= size else self[sample_indices(len(self), size, seed)]
 
     @cached_property
     def passages(self) -> np.ndarray:
+        """The number of each usage's passage."""
         return self.corpus.passage_of(self.first)
 
     @property
     def documents(self) -> np.ndarray:
+        """The number of each usage's document."""
         return self.corpus.passages[self.passages, 2]
 
     @cached_property
-    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+    def _context_bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The first and last token of each context."""
         starts = self.corpus.passage_starts
         end = starts[self.passages + 1]
@@ -138,7 +153,7 @@ class Usages:
         """
         tokens, words = self.corpus.arrays["tokens"], self.corpus.vocabulary.word_of_type
         window = np.full((len(self), 2 * REACH), -1, np.int32)
-        fill(tokens, words, self.first, self.last, *self._limits, window)
+        _fill_window(tokens, words, self.first, self.last, *self._context_bounds, window)
         return window
 
     @cached_property
@@ -148,7 +163,9 @@ class Usages:
 
     @cached_property
     def heads(self) -> np.ndarray:
-        """The token with a usage's part of speech: *break* of *break out*, *dog* of *hot dog*."""
+        """The token that has each usage's part of speech: *break* in *break out*, *dog* in *hot
+        dog*.
+        """
         tokens, pos = self.corpus.arrays["tokens"], self.corpus.vocabulary.pos_of_type
         opening, closing = pos[tokens[self.first]], pos[tokens[self.last]]
         return np.where((opening == "v") | (closing == "x"), self.first, self.last)
@@ -160,12 +177,12 @@ class Usages:
 
     @cached_property
     def in_sentence(self) -> np.ndarray:
-        """Which places of the window lie in the target's own sentence."""
-        return in_sentence(self.window, self.corpus.vocabulary.ends_sentence)
+        """A mask over `window` of the tokens in the target's own sentence."""
+        return _sentence_mask(self.window, self.corpus.vocabulary.ends_sentence)
 
     @cached_property
     def spellings(self) -> tuple[list[str], np.ndarray]:
-        """A short list of the `forms`, and each usage's place in it."""
+        """The `forms` in compact shape: a short list, and each usage's index in it."""
         if self.is_pseudoword:
             return [self.word], np.zeros(len(self), np.int64)
         vocabulary, before = self.corpus.vocabulary, self.window[:, REACH - 1]
@@ -180,15 +197,23 @@ class Usages:
 
     @cached_property
     def forms(self) -> np.ndarray:
-        """How each usage spells the target, in lower case unless inside a sentence."""
+        """How each usage spells the target; in lower case after punctuation or at a passage's
+        start.
+        """
         spellings, places = self.spellings
         return np.array(spellings, str)[places]
 
     def dependencies(self) -> list[list[tuple[str, int]]]:
-        """For each usage, its head (`obj-of`, word) and its dependents (`amod`, word)."""
+        """Return each usage's links as (relation, row in `vocabulary.words`).
+
+        The link to its head has a relation such as `obj-of`, and that to a dependent one like
+        `amod`.
+        """
         heads, relations = self.corpus.arrays["heads"], self.corpus.arrays["relations"]
         names, found = self.corpus.relation_names, []
-        for first, last, low, high in zip(self.first, self.last, *self._limits, strict=True):
+        for first, last, low, high in zip(
+            self.first, self.last, *self._context_bounds, strict=True
+        ):
             tokens = np.arange(low, high + 1)
             governors = tokens + heads[low : high + 1]
             is_own = (tokens >= first) & (tokens <= last)
@@ -202,45 +227,56 @@ class Usages:
         return found
 
     def spans(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """The bytes of the corpus's text at which `left`, `target` and `right` start and end."""
-        corpus, (low, high) = self.corpus, self._limits
+        """Return the start and end bytes, in the corpus's text, of `left`, `target` and `right`."""
+        corpus, (low, high) = self.corpus, self._context_bounds
         text = corpus.arrays["tokens"], corpus.arrays["places"], corpus.vocabulary.form_bytes
-        bounds = edges(*text, corpus.passages, self.first, self.last, self.passages, low, high)
+        bounds = _edge_bytes(
+            *text, corpus.passages, self.first, self.last, self.passages, low, high
+        )
         return dict(zip(("left", "target", "right"), pairwise(bounds), strict=True))
 
     def citations(self) -> list[dict[str, Any]]:
-        """A few usages' text, `line`, `document` and `title`, without the cost of a table."""
+        """Return each usage's `left`, `target`, `right`, `line`, `document` and `title`.
+
+        For a few usages, this is quicker than `table`.
+        """
         text, spans = self.corpus.arrays["text"], self.spans()
         sides = {side: scanner.strings(text, *span).to_pylist() for side, span in spans.items()}
         documents = self.corpus.documents_at(self.documents)
-        lines = self._places(spans["target"][0])[1].tolist()
+        lines = self._character_and_line(spans["target"][0])[1].tolist()
         return [
             {side: texts[row] for side, texts in sides.items()}
             | {"line": lines[row], "document": name, "title": metadata.get("title")}
             for row, (name, metadata) in enumerate(documents)
         ]
 
-    def _places(self, bytes_: np.ndarray) -> np.ndarray:
-        """The character and the line, in its document, of a byte in each usage's passage."""
+    def _character_and_line(self, bytes_: np.ndarray) -> np.ndarray:
+        """Return the character offset and line in the document of one byte for each usage."""
         rows = self.corpus.passages[self.passages]
         origins = np.ascontiguousarray(rows[:, 1])
         return rows[:, 3:].T + scanner.count_between(self.corpus.arrays["text"], origins, bytes_)
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        """COLUMNS, `pos` and the metadata. `start` and `end` count characters in the document."""
+        """A row for each usage, with `COLUMNS`, `pos` and the document's metadata.
+
+        `start` and `end` count characters in the document.
+        """
         table = self.table_of([self.word], np.zeros(len(self), np.int32))
         return table.with_columns(target="word") if self.is_pseudoword else table
 
     def table_of(
         self, words: Sequence[str] | pl.Series, which: np.ndarray, fields: Fields | None = None
     ) -> pl.DataFrame:
-        """The table for usages of several words: `which` has each one's place in `words`.
+        """Return `table` for usages that belong to several words.
 
-        Tables that are to be put together need the `fields` of all their documents.
+        Args:
+            words: The words.
+            which: Each usage's index in `words`.
+            fields: The metadata columns. Tables that are to be concatenated need the same ones.
         """
         text, spans = self.corpus.arrays["text"], self.spans()
-        start, line = self._places(spans["target"][0])
+        start, line = self._character_and_line(spans["target"][0])
         numbers, rows = np.unique(self.documents, return_inverse=True)
         documents = documents_table(self.corpus.documents_at(numbers), fields)[rows]
         word = pl.Series(words, dtype=pl.String).gather(which)
@@ -262,20 +298,23 @@ class Usages:
 
 
 def with_labels(table: pl.DataFrame, **labels: Any) -> pl.DataFrame:
-    """More columns, between COLUMNS and the rest."""
+    """Return a table of usages with further columns, which go right after `COLUMNS`."""
     columns, new = table.get_columns(), [pl.Series(name, own) for name, own in labels.items()]
     return pl.DataFrame([*columns[: len(COLUMNS)], *new, *columns[len(COLUMNS) :]])
 
 
 def sample_indices(count: int, size: int, seed: int) -> np.ndarray:
-    """`size` of the numbers below `count`, at random and in order; all, if they are no more."""
+    """Return `size` random indices below `count`, in order; all of them if there are no more."""
     if count <= size:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, size, replace=False))
 
 
 def from_contexts(contexts: pl.DataFrame, reading: Reading) -> dict[str, Usages]:
-    """Each word's usages, in row order, from the columns id, word, left, target and right."""
+    """Index a table of contexts, and return each word's usages in the order of its rows.
+
+    `contexts` has the columns `id`, `word`, `left`, `target` and `right`.
+    """
     flat = {side: pl.col(side).str.replace_all(r"\s+", " ") for side in ("left", "right")}
     has_target = pl.col("target").str.contains(r"[\p{L}\p{N}]")
     target = (
@@ -301,23 +340,29 @@ def from_contexts(contexts: pl.DataFrame, reading: Reading) -> dict[str, Usages]
 
 
 def is_repeat(usages: Usages) -> np.ndarray:
-    """Whether an earlier usage has the same context, sentence, or run of content words.
+    """Mark the usages whose context, sentence or run of content words an earlier usage has too.
 
     Numbers are ignored, so that sentences filled in from one template count as one.
     """
-    hashes = _hashes(usages.window, usages.in_sentence, usages.corpus.vocabulary.kinds, _MIXERS)
-    return _seen_before(hashes)
+    hashes = _hashes(
+        usages.window, usages.in_sentence, usages.corpus.vocabulary.kinds, _HASH_FACTORS
+    )
+    is_first = pl.Series(hashes.ravel()).is_first_distinct().to_numpy().reshape(hashes.shape)
+    return np.asarray((~is_first & (hashes != 0)).any(axis=1))
 
 
 @compiled
 def _hashes(
-    window: np.ndarray, in_sentence: np.ndarray, kinds: np.ndarray, mixers: np.ndarray
+    window: np.ndarray, in_sentence: np.ndarray, kinds: np.ndarray, factors: np.ndarray
 ) -> np.ndarray:
-    """Usages by mixers. A sentence that is too short, or a run that does not fit, gets 0."""
-    hashes, content = np.zeros((len(window), len(mixers)), np.uint64), np.empty(2 * _RUN, np.uint64)
+    """Hash each usage once for each row of `factors`. Too short a sentence or run gets 0."""
+    hashes, content = (
+        np.zeros((len(window), len(factors)), np.uint64),
+        np.empty(2 * _RUN_LENGTH, np.uint64),
+    )
     for row in range(len(window)):
         context, sentence, length = np.uint64(1), np.uint64(0), 0
-        low = high = _RUN  # The nearest content words are content[low:high].
+        low = high = _RUN_LENGTH  # The nearest content words are content[low:high].
         for distance in range(REACH):
             for column in (REACH - 1 - distance, REACH + distance):
                 word = window[row, column]
@@ -326,34 +371,20 @@ def _hashes(
                 kind, code = kinds[word], np.uint64(word + 2)
                 if kind == NUMBER:
                     code = np.uint64(1)
-                context += code * mixers[0, column]
+                context += code * factors[0, column]
                 if in_sentence[row, column]:
-                    sentence += code * mixers[1, column]
+                    sentence += code * factors[1, column]
                     length += 1
                 if column < REACH and low > 0 and kind == CONTENT:
                     low -= 1
                     content[low] = code
-                elif column >= REACH and high < 2 * _RUN and kind == CONTENT:
+                elif column >= REACH and high < 2 * _RUN_LENGTH and kind == CONTENT:
                     content[high] = code
                     high += 1
         hashes[row, 0] = context
-        if length >= _SHORTEST_SENTENCE:
+        if length >= _MIN_SENTENCE_TOKENS:
             hashes[row, 1] = sentence
-        for start in range(low, high - _RUN + 1):
-            for place in range(_RUN):
-                hashes[row, 2 + start] += content[start + place] * mixers[2 + start, place]
+        for start in range(low, high - _RUN_LENGTH + 1):
+            for place in range(_RUN_LENGTH):
+                hashes[row, 2 + start] += content[start + place] * factors[2 + start, place]
     return hashes
-
-
-@compiled
-def _seen_before(hashes: np.ndarray) -> np.ndarray:
-    repeated, seen = np.zeros(len(hashes), np.bool_), np.zeros(2 * hashes.size + 1, np.uint64)
-    for row in range(len(hashes)):
-        for value in hashes[row]:
-            place = np.int64(value % np.uint64(len(seen)))
-            while value and seen[place] and seen[place] != value:
-                place = (place + 1) % len(seen)
-            if value:
-                repeated[row] |= seen[place] == value
-                seen[place] = value
-    return repeated

@@ -16,14 +16,14 @@ log = logging.getLogger("wsi")
 
 Row = list[str]
 
-_MOST = 0.8  # The share of lines that makes a layout the file's own, and no coincidence.
+_LAYOUT_SHARE = 0.8  # A file has a layout if this share of its lines fit it.
 _TITLE_LINES = 10
 _LONGEST_PHRASE = 6
 
 _COMMENT = re.compile(r"^\W*#.*|^\s*(//|```|;\s|\[[^\"']).*|\s(#|//)\s.*|^\W*sep=.\W*$")
 _LIST_MARK = re.compile(r"^([-*•–]|\d+[.)])\s+(?=[^\W\d])")
 _NUMBER = re.compile(r"[(\[]?[-+]?\d[\d.,'\s]*(e[-+]?\d+)?%?[)\]:]?", re.IGNORECASE)
-_NO_COUNT = re.compile(r"nan|n/?a|inf(inity)?|null|#.*|.*\d.*")
+_MISSING_COUNT = re.compile(r"nan|n/?a|inf(inity)?|null|#.*|.*\d.*")
 _TAG = re.compile(r"[nvajr]|noun|verb|adj(ective)?|adv(erb)?|[A-Z][A-Z\d$;:.|+-]*|.*\w=\w.*")
 _ARROW = re.compile(r"\s*(?:-+>|=>|→|=|:\s)\s*")
 
@@ -36,12 +36,12 @@ _FORM_NAME = re.compile(r"((word|surface|inflected|full)[ _-]?)?forms?|(word|tok
 
 
 def read_words(path: str | Path, *, language: str = "en") -> list[str]:
-    """The words and phrases of a list, each once, without header, comments, counts or ranks.
+    """Read the words and phrases of a list, each once, without header, comments, counts or ranks.
 
     Numbers are counts or ranks when they have a column of their own or nearly every line has one,
-    so "catch 22" among plain words is a phrase. `language` helps to find a legacy encoding.
+    so "catch 22" among plain words is a phrase. `language` helps to guess a legacy encoding.
     """
-    lines = _lines(path, language)
+    lines = _content_lines(path, language)
     if separator := _separator(lines):
         words = _words_of_table(_cells(lines, separator), separator, path)
     else:
@@ -52,12 +52,12 @@ def read_words(path: str | Path, *, language: str = "en") -> list[str]:
 
 
 def read_forms(path: str | Path, *, language: str = "en") -> dict[str, str]:
-    """Each form's lemma, from a table of the two or from lines like `go -> goes, went`.
+    """Read each form's lemma from a table of the two, or from lines like `go -> goes, went`.
 
     Without a header, the lemmas are in the column that repeats itself, or that the lemmatiser of
     `language` leads to. Of several lemmas for one form, the first counts.
     """
-    lines = _lines(path, language)
+    lines = _content_lines(path, language)
     arrows = [sides for line in lines if len(sides := _ARROW.split(line, maxsplit=1)) == 2]
     if arrows and _is_most([not re.search(r"\w[\t,;]+\w", left) for left, _ in arrows]):
         # Some lists give a lemma's frequency: go/120.
@@ -66,9 +66,9 @@ def read_forms(path: str | Path, *, language: str = "en") -> dict[str, str]:
     else:
         arrows, separator = [], _separator(lines)
         rows = _cells(lines, separator) if separator else [line.split() for line in lines]
-    pairs = _named_pairs(rows)
+    pairs = _pairs_by_header(rows)
     if pairs is None:
-        pairs = _unnamed_pairs(rows, path, Language(language), has_arrows=bool(arrows))
+        pairs = _pairs_without_header(rows, path, Language(language), has_arrows=bool(arrows))
     lemmas: dict[str, str] = {}
     ambiguous = {form for form, lemma in pairs if lemmas.setdefault(form, lemma) != lemma}
     if not lemmas:
@@ -79,7 +79,7 @@ def read_forms(path: str | Path, *, language: str = "en") -> dict[str, str]:
     return lemmas
 
 
-def _lines(path: str | Path, language: str) -> list[str]:
+def _content_lines(path: str | Path, language: str) -> list[str]:
     """The lines that hold something other than a comment."""
     with open_text(path, language=language) as text:
         lines = [_COMMENT.sub("", line.replace("\ufeff", "")).strip(" \xa0\n") for line in text]
@@ -106,7 +106,7 @@ def _unquoted(cell: str) -> str:
 
 
 def _is_most(flags: Sequence[object]) -> bool:
-    return sum(map(bool, flags)) >= _MOST * len(flags) > 0
+    return sum(map(bool, flags)) >= _LAYOUT_SHARE * len(flags) > 0
 
 
 def _column(rows: list[Row], place: int) -> list[str]:
@@ -122,7 +122,7 @@ def _has_number(row: Row) -> bool:
 
 
 def _without_titles(rows: list[Row]) -> list[Row]:
-    """The rows from the first that has two cells, if all but a few do."""
+    """Drop the titles above the first row with two cells, if most rows from there on have two."""
     is_wide = [sum(map(bool, row)) > 1 for row in rows]
     start = is_wide.index(True) if any(is_wide) else 0
     are_titles = all(" " in "".join(row) for row in rows[:start])
@@ -146,7 +146,9 @@ def _words_of_table(rows: list[Row], separator: str, path: str | Path) -> list[s
     if any(numbered):
         # A header in any language shows by having no number where the rows have one.
         start = numbered.index(True)
-        names = [cell for cell in rows[start - 1] if cell and not _NO_COUNT.fullmatch(cell.lower())]
+        names = [
+            cell for cell in rows[start - 1] if cell and not _MISSING_COUNT.fullmatch(cell.lower())
+        ]
         if start and all(numbered[start:]) and len(names) > 1:
             rows = rows[start:]
     elif len(rows) == 1 or (separator in ",;" and len({len(row) for row in rows}) > 1):
@@ -171,7 +173,7 @@ def _words_of_lines(lines: list[str], path: str | Path) -> list[str]:
     if _is_most(numbered := [len(row) > 1 and _has_number(row) for row in rows]):
         start = numbered.index(True)
         body = rows[start:] if all(len(row) > 1 for row in rows[:start]) else rows
-        words = [" ".join(row) for row in _without_figures(body)]
+        words = [" ".join(row) for row in _without_counts(body)]
         # "Apollo 11" and "Apollo 13" are two phrases, not one word counted twice.
         if len(set(words)) > max(1, len(words) / 2):
             log.warning("%s: its numbers are taken for counts. Quote a phrase with a number.", path)
@@ -192,8 +194,8 @@ def _is_header(line: str, last: str, path: str | Path) -> bool:
     return bool(_WORD_NAME.fullmatch(line.lower())) and (stands_out or is_table)
 
 
-def _without_figures(rows: list[Row]) -> list[Row]:
-    """The rows without the numbers before them, and the numbers and tags after, that most have."""
+def _without_counts(rows: list[Row]) -> list[Row]:
+    """Strip the leading ranks, and the trailing counts and tags, that most rows have."""
     for end, rest, kinds in (
         (0, slice(1, None), [_NUMBER]),
         (-1, slice(-1), [_NUMBER, _TAG]),
@@ -206,8 +208,8 @@ def _without_figures(rows: list[Row]) -> list[Row]:
     return rows
 
 
-def _named_pairs(rows: list[Row]) -> list[tuple[str, str]] | None:
-    """The pairs of form and lemma, if a header tells them apart."""
+def _pairs_by_header(rows: list[Row]) -> list[tuple[str, str]] | None:
+    """Return the (form, lemma) pairs, or None if no header names the two columns."""
     for number, header in enumerate(rows[:_TITLE_LINES]):
         form, lemma = _find_name(header, _FORM_NAME), _find_name(header, _LEMMA_NAME)
         if form is None or lemma is None:
@@ -217,16 +219,16 @@ def _named_pairs(rows: list[Row]) -> list[tuple[str, str]] | None:
             (each, row[lemma])
             for row in rows[number + 1 :]
             if row != header and lemma < len(row) and row[lemma]
-            for each in _listed(row[form:last])
+            for each in _split_commas(row[form:last])
         ]
     return None
 
 
-def _listed(cells: Row) -> list[str]:
+def _split_commas(cells: Row) -> list[str]:
     return [form for cell in cells for part in cell.split(",") if (form := part.strip())]
 
 
-def _unnamed_pairs(
+def _pairs_without_header(
     rows: list[Row], path: str | Path, language: Language, *, has_arrows: bool
 ) -> list[tuple[str, str]]:
     rows = _without_titles(rows)
@@ -236,7 +238,7 @@ def _unnamed_pairs(
         words = [n for n in places if not _is_most([*map(_TAG.fullmatch, columns[n])])]
         places = words if len(words) > 1 else places  # Words in capitals look like tags.
         rows = [[row[n] for n in places if n < len(row)] for row in rows]
-    rows = [[row[0], *rest] for row in rows if row and row[0] and (rest := _listed(row[1:]))]
+    rows = [[row[0], *rest] for row in rows if row and row[0] and (rest := _split_commas(row[1:]))]
     pairs = [(row[0], other) for row in rows for other in row[1:]]
     if not pairs:
         return []
@@ -253,7 +255,7 @@ def _unnamed_pairs(
 
 
 def _lemma_columns(pairs: list[tuple[str, str]], language: Language) -> set[int]:
-    """The columns that hold the lemmas by the lemmatiser's vote, and by their repetitions."""
+    """Return the columns (0, 1) that hold lemmas, by the lemmatiser or by repeated values."""
     pairs = list(dict.fromkeys(pairs))
     sample = [pair for pair in pairs[:: len(pairs) // 1000 + 1] if fold(pair[0]) != fold(pair[1])]
     votes = Counter(

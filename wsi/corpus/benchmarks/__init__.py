@@ -24,7 +24,10 @@ _FORMATS = (
 
 
 def read_benchmark(path: str | Path, *, language: str = "en") -> Benchmark:
-    """Read a benchmark's folder or file. `language` serves to find targets that are not marked."""
+    """Read a benchmark's folder or file, or the only benchmark in a folder's subfolders.
+
+    `language` serves to find targets that are not marked. Raises a `WsiError` for anything else.
+    """
     path = Path(path)
     if benchmark := recognise(path, language=language):
         return benchmark
@@ -33,19 +36,19 @@ def read_benchmark(path: str | Path, *, language: str = "en") -> Benchmark:
     if inside:
         return inside[the_one(list(inside), path)]
     raise WsiError(
-        f"{path} is not a benchmark that wsi knows{_clue(path)}. Give a table with the columns "
+        f"{path} is not a benchmark that wsi knows{_describe_opening(path)}. Give a table with the columns "
         "word, context and sense or, as published, SemEval-2007, -2010 or -2013, a Senseval "
         "lexical sample, RUSSE, DWUG or SemCor-WSI."
     )
 
 
 def recognise(path: Path, *, language: str = "en") -> Benchmark | None:
-    """The benchmark at exactly this path, if it is one."""
+    """Read the benchmark at exactly this path, or return None if it is something else."""
     require(path)
     return next(filter(None, (read(path, language) for read in _FORMATS)), None)
 
 
-def _clue(path: Path) -> str:
+def _describe_opening(path: Path) -> str:
     if path.is_dir():
         return ""
     with open_text(path) as text:

@@ -1,4 +1,4 @@
-"""What every benchmark format is read into."""
+"""`Benchmark`, which every format is read into, and the helpers that their readers share."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -68,14 +68,16 @@ class Benchmark:
     @cached_property
     def instances(self) -> "pl.DataFrame":
         """All usages to label, scored or not, as `id`, `word`, `left`, `target`, `right`."""
-        return _frame(self.source())
+        return _instance_table(self.source())
 
     def training(self, word: str) -> "pl.DataFrame":
-        """The word's unlabelled training contexts, read anew; no rows if it has none."""
-        return _frame(self.training_sources[word]() if word in self.training_sources else [])
+        """Read the word's unlabelled training contexts. There are no rows if it has none."""
+        return _instance_table(
+            self.training_sources[word]() if word in self.training_sources else []
+        )
 
 
-def _frame(instances: Iterable[Instance]) -> "pl.DataFrame":
+def _instance_table(instances: Iterable[Instance]) -> "pl.DataFrame":
     import polars as pl
 
     schema = dict.fromkeys(Instance._fields, pl.String)
@@ -83,22 +85,25 @@ def _frame(instances: Iterable[Instance]) -> "pl.DataFrame":
 
 
 def instance_at(id_: str, word: str, text: str, span: Span) -> Instance:
-    """The instance whose target is `text[start:end]`, with single spaces and real brackets."""
+    """Make the instance whose target is `span` of `text`, with single spaces and real brackets."""
     start, end = span
     padded = text[start:end]
     start += len(padded) - len(padded.lstrip())
     end = start + len(padded.strip())
-    left, target, right = (_natural(part) for part in (text[:start], text[start:end], text[end:]))
+    left, target, right = (_normalise(part) for part in (text[:start], text[start:end], text[end:]))
     return Instance(id_, word, left.lstrip(), target, right.rstrip())
 
 
-def _natural(text: str) -> str:
+def _normalise(text: str) -> str:
     text = _BRACKET.sub(lambda bracket: _BRACKETS[bracket[0]], unescape(text))
     return re.sub(r"\s+", " ", text)
 
 
 def target_span(text: str, offsets: str, find: Finder) -> Span:
-    """The first span of `3-7,20-24`, `3:7` or `(3, 7)`, unless it is absent or cuts a word."""
+    """Parse the first span of `3-7,20-24`, `3:7` or `(3, 7)`.
+
+    If there is none, or it cuts a word of `text`, `find` locates the target instead.
+    """
     numbers = [int(number) for number in re.findall(r"\d{1,18}", offsets)]
     if len(numbers) < 2 or not text[numbers[0] : numbers[1]].strip():
         return find(text)
@@ -110,7 +115,7 @@ def target_span(text: str, offsets: str, find: Finder) -> Span:
 
 
 def target_finder(word: str, language: str) -> Finder:
-    """A function that finds an unmarked target in a text.
+    """Return a function that gives the span of an unmarked target in a text.
 
     It takes the first form of the word, else the token spelled most like it (*figgered* for
     *figure*), else the empty span at the end of the text.
@@ -120,15 +125,15 @@ def target_finder(word: str, language: str) -> Finder:
     lemma = Language(language).lemma
 
     @cache
-    def readings(form: str) -> set[str]:
+    def spellings(form: str) -> set[str]:
         return {fold(form), fold(lemma(form)), fold(lemma(form.lower()))}
 
     def find(text: str) -> Span:
         tokens = list(_TOKEN.finditer(text))
         for start, first in enumerate(tokens[: max(len(tokens) - len(wanted) + 1, 0)]):
-            if wanted[0] in readings(first[0]):
+            if wanted[0] in spellings(first[0]):
                 run = tokens[start : start + len(wanted)]
-                if all(part in readings(t[0]) for part, t in zip(wanted, run, strict=True)):
+                if all(part in spellings(t[0]) for part, t in zip(wanted, run, strict=True)):
                     return first.start(), run[-1].end()
         head = wanted[0]
         alike = {fold(t[0]): t.span() for t in reversed(tokens) if fold(t[0])[0] == head[0]}
@@ -139,14 +144,14 @@ def target_finder(word: str, language: str) -> Finder:
 
 
 def files(path: Path, pattern: str = "*") -> list[Path]:
-    """The file itself, or the folder's visible files that match, in order."""
+    """Return the file itself, or the folder's visible files that match, in order."""
     if path.is_file():
         return [path]
     return sorted(file for file in path.glob(pattern) if file.is_file() and file.name[0] != ".")
 
 
 def opening(path: Path) -> str:
-    """How a file begins; nothing if it is not text."""
+    """Return a file's first characters, or none if it is not text."""
     try:
         with open_text(path) as text:
             return text.read(_OPENING_CHARACTERS)
@@ -155,7 +160,7 @@ def opening(path: Path) -> str:
 
 
 def the_one(candidates: Sequence[Path], folder: Path) -> Path:
-    """The only benchmark in a folder."""
+    """Return the only candidate. If the folder holds several, raise an error that lists them."""
     if len(candidates) > 1:
         names = ", ".join(str(candidate) for candidate in candidates)
         raise WsiError(f"{folder} holds several benchmarks. Name one of them: {names}.")
@@ -163,5 +168,5 @@ def the_one(candidates: Sequence[Path], folder: Path) -> Path:
 
 
 def absent(folder: Path, what: str) -> WsiError:
-    """The error for a part of a benchmark that is needed and is not there."""
+    """Return the error for a needed part of a benchmark that the folder lacks."""
     return WsiError(f"{folder} lacks {what}. Unpack the benchmark's whole download there.")

@@ -1,4 +1,8 @@
-"""The XML benchmarks: Senseval's lexical samples, and SemEval-2007, 2010 and 2013."""
+"""The XML benchmarks: Senseval's lexical samples, and SemEval-2007, 2010 and 2013.
+
+Each `read_` function returns None for a path that is not in its format. The published files are not
+all well-formed, so they are read with regular expressions.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -51,7 +55,7 @@ SEMEVAL2013_MEASURES = (
 
 @dataclass(frozen=True)
 class Element:
-    """An element, its content still marked up, and the line on which it opens."""
+    """An XML element with its raw content. `element["id"]` gives an attribute that must exist."""
 
     tag: str
     attributes: dict[str, str]
@@ -61,6 +65,7 @@ class Element:
 
     @classmethod
     def from_file(cls, path: Path) -> "Element":
+        """Read a whole file as the content of a nameless element."""
         with open_text(path) as text:
             return cls("", {}, text.read(), path, 1)
 
@@ -73,7 +78,7 @@ class Element:
         return self.attributes[attribute]
 
     def find(self, tag_pattern: str) -> Iterator["Element"]:
-        """The elements inside this one whose whole tag name matches."""
+        """Yield the elements inside this one whose whole tag name matches."""
         text, line, position = self.content, self.line, 0
         opening = re.compile(rf"<({tag_pattern})(?=[\s/>])({_ATTRIBUTES})>")
         match = opening.search(text)
@@ -93,16 +98,17 @@ class Element:
             match = following
 
     def instances(self, tag_pattern: str) -> list["Element"]:
-        """Like `find`, in a file that is there for these elements."""
+        """Return what `find` yields, and raise if that is nothing."""
         if found := list(self.find(tag_pattern)):
             return found
         raise damaged(self.path, "it holds no instances")
 
     def text(self) -> str:
+        """Return the content without tags and entities."""
         return _text(self.content)
 
     def text_around(self, tag: str) -> tuple[str, Span | None]:
-        """The text, and the span in it of the first `tag` element."""
+        """Return the text, and the span in it of the first `tag` element, if there is one."""
         ahead, *following = re.split(rf"<{tag}(?:\s[^<>]*)?>", self.content, maxsplit=1)
         marked, closing, behind = "".join(following).partition(f"</{tag}>")
         if not closing:
@@ -117,7 +123,7 @@ def _text(markup: str) -> str:
 
 
 def read_senseval(path: Path, language: str) -> Benchmark | None:
-    """Gold senses are the files' `<answer>`s, or else a key file beside them."""
+    """Read a lexical sample. Its gold senses are its `<answer>`s, or a key file beside it."""
     samples = find_samples(path)
     if not samples:
         return None
@@ -129,13 +135,14 @@ def read_senseval(path: Path, language: str) -> Benchmark | None:
 
 
 def find_samples(path: Path) -> list[Path]:
-    """The file, or the folder's files, in this format."""
+    """Return the file, or those files of the folder, that are lexical samples."""
     # A README may quote the format.
     candidates = [file for file in files(path) if "readme" not in file.name.lower()]
     return [file for file in candidates if "<lexelt " in opening(file)]
 
 
 def read_instances(samples: Sequence[Path], language: str) -> Iterator[Instance]:
+    """Yield the instances of some lexical samples."""
     for sample in samples:
         for word, id_, element in _elements(sample):
             text, head = next(element.find("context"), element).text_around("head")
@@ -181,7 +188,7 @@ def _key_beside(sample: Path) -> Path:
 
 
 def read_semeval2007(path: Path, language: str) -> Benchmark | None:
-    """The instances are all that the input file holds; only the test part is scored."""
+    """Read SemEval-2007 Task 2. All instances are labelled, and only the test part is scored."""
     folders = [path] if path.is_dir() else list(path.resolve().parents)[:2]
     root = next((folder for folder in folders if (folder / _TEST_KEY).is_file()), None)
     if root is None or not (path.is_dir() or find_samples(path)):
@@ -202,7 +209,7 @@ def read_semeval2007(path: Path, language: str) -> Benchmark | None:
 
 
 def read_semeval2010(path: Path, language: str) -> Benchmark | None:
-    """The folder holds the task's three downloads, or `evaluation` alone to score a key."""
+    """Read SemEval-2010 Task 14: its three downloads, or `evaluation` alone to score a key."""
     evaluation = path / "evaluation" if (path / "evaluation").is_dir() else path
     gold_file = evaluation / "unsup_eval/keys/all.key"
     if not gold_file.is_file():
@@ -240,7 +247,7 @@ def _read_splits(folder: Path) -> list[Split]:
 
 
 def _read_word(file: Path, language: str, *, prefix: str = "") -> Iterator[Instance]:
-    """Training files number their instances as the test files do, hence the prefix."""
+    """Yield one word's instances. `prefix` keeps training ids apart from the same test ids."""
     word = file.stem
     find = target_finder(word, language)
     for element in Element.from_file(file).instances(rf"{re.escape(word)}\.\d+"):
@@ -252,7 +259,10 @@ def _read_word(file: Path, language: str, *, prefix: str = "") -> Iterator[Insta
 
 
 def read_semeval2013(path: Path, language: str) -> Benchmark | None:
-    """Contexts come from `xml-format`: the Senseval copy has instances that were withdrawn."""
+    """Read SemEval-2013 Task 13.
+
+    Contexts come from `xml-format`, since the Senseval copy has instances that were withdrawn.
+    """
     gold_file = path / "keys/gold/all.key"
     if not gold_file.is_file():
         return None

@@ -1,4 +1,7 @@
-"""The benchmarks that are tables: a user's own, RUSSE, SemCor-WSI and DWUG."""
+"""The benchmarks that are tables: a user's own, RUSSE, SemCor-WSI and DWUG.
+
+Each `read_` function returns None for a path that is not in its format.
+"""
 
 import re
 from collections import Counter
@@ -24,24 +27,24 @@ from wsi.corpus.tables import Row, read_rows
 from wsi.corpus.text.language import Language, fold
 from wsi.errors import WsiError
 
-_WORD = ("word", "lemma")
-_CONTEXT = ("context", "sentence", "text")
-_SENSE = ("sense", "label", "gold")
+_WORD_COLUMNS = ("word", "lemma")
+_CONTEXT_COLUMNS = ("context", "sentence", "text")
+_SENSE_COLUMNS = ("sense", "label", "gold")
 
 _GOLD, _PREDICTED = "gold_sense_id", "predict_sense_id"
-_HEADER = (["context_id"], ["word"], [_GOLD], ["context"])
+_RUSSE_HEADER = (["context_id"], ["word"], [_GOLD], ["context"])
 
 SEMCOR_WSI_MEASURES = ("bcubed", "ari_polysemous", "v_measure", "paired_f")
 _PARTS_OF_SPEECH = {"N": ".n", "V": ".v", "J": ".a", "R": ".r"}
 
-_EXCLUDED = "-1"
+_EXCLUDED_CLUSTER = "-1"
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*"(?![^\t\n])')
 
 
 class Record(NamedTuple):
-    """A row of such a table. The sense and the target's offsets may be empty."""
+    """One instance as a table gives it. The sense and the target's offsets may be empty."""
 
-    place: str
+    place: str  # The file and line, for messages.
     id: str
     word: str
     sense: str
@@ -50,7 +53,7 @@ class Record(NamedTuple):
 
 
 def find_tables(path: Path, *columns: Collection[str]) -> list[Path]:
-    """The file, or the folder's files, whose header has one name of each of `columns`."""
+    """Return the file, or the folder's files, whose header has a name from each of `columns`."""
 
     def is_header(line: str) -> bool:
         cells = {cell.strip(' "') for cell in re.split("[\t,;|]", line.lower())}
@@ -66,7 +69,7 @@ def from_records(
     language: str,
     measures: Sequence[str] = Benchmark.measures,
 ) -> Benchmark:
-    """A row without a sense is an instance to label, but is not scored."""
+    """Make a benchmark. A record without a sense is an instance to label, but is not scored."""
     rows = list(_checked(records))
     gold = Key.from_rows((row.word, row.id, row.sense.strip()) for row in rows).answered()
     if not gold:
@@ -94,8 +97,8 @@ def _checked(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def read_own_table(path: Path, language: str) -> Benchmark | None:
-    """Optional columns: `id`, and the target's offsets `start` and `end`."""
-    tables = find_tables(path, _WORD, _CONTEXT, _SENSE)
+    """Read a table of word, context and sense, with perhaps `id` and offsets `start` and `end`."""
+    tables = find_tables(path, _WORD_COLUMNS, _CONTEXT_COLUMNS, _SENSE_COLUMNS)
     if not tables:
         return None
     table = the_one(tables, path)
@@ -110,12 +113,12 @@ def _own_table_records(table: Path, language: Language) -> Iterator[Record]:
         """Spreadsheets capitalise what people type, so `Money` is the sense `money`."""
         return spellings.setdefault(fold(key_field(text)), key_field(text))
 
-    for line, row in read_rows(table, expect=_WORD + _CONTEXT + _SENSE):
-        place, word = f"{table}, line {line}", key_field(_cell(row, _WORD))
+    for line, row in read_rows(table, expect=_WORD_COLUMNS + _CONTEXT_COLUMNS + _SENSE_COLUMNS):
+        place, word = f"{table}, line {line}", key_field(_cell(row, _WORD_COLUMNS))
         word = word if language.capitalises_nouns else as_first_typed(word)
         seen[word] += 1
         id_ = key_field(row.get("id", f"{word}.{seen[word]}"))
-        sense, context = as_first_typed(_cell(row, _SENSE)), _cell(row, _CONTEXT)
+        sense, context = as_first_typed(_cell(row, _SENSE_COLUMNS)), _cell(row, _CONTEXT_COLUMNS)
         yield Record(place, id_, word, sense, context, _offsets(row, place))
 
 
@@ -131,8 +134,8 @@ def _cell(row: Row, names: Sequence[str]) -> str:
 
 
 def read_russe(path: Path, language: str) -> Benchmark | None:
-    """Of a folder's tables, the benchmark is the one with gold senses and no answers."""
-    tables = find_tables(path, *_HEADER)
+    """Read a RUSSE table. Of several in a folder, it is the one with gold senses and no answers."""
+    tables = find_tables(path, *_RUSSE_HEADER)
     if not tables:
         return None
     labelled = [table for table in tables if _is_filled(table, _GOLD)] or tables
@@ -142,8 +145,8 @@ def read_russe(path: Path, language: str) -> Benchmark | None:
 
 
 def read_answers(path: Path) -> Key | None:
-    """A system's answers, if the file is a RUSSE table."""
-    if not path.is_file() or not find_tables(path, *_HEADER):
+    """Read a system's answers from a RUSSE table."""
+    if not path.is_file() or not find_tables(path, *_RUSSE_HEADER):
         return None
     if not _is_filled(path, _PREDICTED):
         raise WsiError(f"{path} holds no answers. Fill in its column {_PREDICTED}.")
@@ -162,7 +165,7 @@ def _russe_records(table: Path, column: str) -> Iterator[Record]:
 
 
 def read_semcor_wsi(path: Path, language: str) -> Benchmark | None:
-    """The table has no ids, so a word's instances are numbered from 1."""
+    """Read SemCor-WSI. It has no ids, so each word's instances are numbered from 1."""
     tables = find_tables(path, ["sentence"], ["lemma"], ["lexsn"], ["pos"])
     if not tables:
         return None
@@ -183,7 +186,7 @@ def _semcor_wsi_records(table: Path) -> Iterator[Record]:
 
 
 def read_dwug(path: Path, language: str) -> Benchmark | None:
-    """Uses that the annotators excluded are left out."""
+    """Read a DWUG folder, without the uses that its annotators excluded."""
     uses = files(path / "data", "*/uses.?sv")
     if not uses:
         return None
@@ -200,34 +203,34 @@ def read_dwug(path: Path, language: str) -> Benchmark | None:
 
 
 def _dwug_records(uses: Path, clusters: Path | None) -> Iterator[Record]:
-    rows = _rows(clusters, "identifier", "cluster") if clusters else []
+    rows = _dwug_rows(clusters, "identifier", "cluster") if clusters else []
     senses = {key_field(row["identifier"]): _cluster(row["cluster"]) for _, row in rows}
-    for line, row in _rows(uses, "identifier", "lemma", "context"):
+    for line, row in _dwug_rows(uses, "identifier", "lemma", "context"):
         # The English set writes `plane_nn` and `tip_vb`.
         word = re.sub(r"_(?:(n)n|(v)b)$", r".\1\2", key_field(row["lemma"]))
         id_, offsets = key_field(row["identifier"]), row.get("indexes_target_token", "")
-        if (sense := senses.get(id_, "")) != _EXCLUDED:
+        if (sense := senses.get(id_, "")) != _EXCLUDED_CLUSTER:
             yield Record(f"{uses}, line {line}", id_, word, sense, row["context"], offsets)
 
 
 def _cluster(cell: str) -> str:
-    """The cluster's number, also after a data frame or a spreadsheet has written it `-1.0`."""
+    """Normalise a cluster's number, which a spreadsheet may have saved as `-1.0`."""
     try:
         return f"{float(cell.replace('−', '-')):.15g}"
     except ValueError:
         return cell.strip()
 
 
-def _is_saved_again(table: Path) -> bool:
-    """In the published tables quotes are plain text. Other programs save them as syntax."""
+def _has_csv_quotes(table: Path) -> bool:
+    """Whether quotes are syntax, as when a program saved the table. As published they are text."""
     with open_text(table) as stream:
         text = stream.read()
     has_syntax = '""' in text or text.startswith('"')
     return "\t" not in text or (has_syntax and '"' not in _QUOTED_CELL.sub("", text))
 
 
-def _rows(table: Path, *columns: str) -> Iterator[tuple[int, Row]]:
-    for line, row in read_rows(table, expect=columns, quoting=_is_saved_again(table)):
+def _dwug_rows(table: Path, *columns: str) -> Iterator[tuple[int, Row]]:
+    for line, row in read_rows(table, expect=columns, quoting=_has_csv_quotes(table)):
         if missing := [column for column in columns if column not in row]:
             raise WsiError(f"{table} has no column '{missing[0]}'. Use the published file.")
         yield line, row

@@ -27,16 +27,23 @@ from wsi.runtime.cache import tidy_now_and_then, use_while_alive
 from wsi.runtime.files import umask_of
 from wsi.runtime.folders import MANIFEST, kind_of, read_manifest, unchanged
 
-SHARD = 1 << 22
-open_corpora: "weakref.WeakSet[Corpus]" = weakref.WeakSet()  # Without those of streams and texts.
+SHARD = 1 << 22  # A pass over the corpus takes this many tokens at a time.
+# The corpora of this process whose index is kept: those of files, not of streams or texts.
+open_corpora: "weakref.WeakSet[Corpus]" = weakref.WeakSet()
 
-Fields = dict[str, set[str]]  # The kinds of value that each field has.
+Fields = dict[str, set[str]]  # For each metadata field, the names of its values' types.
+# The first columns of every table of usages.
 COLUMNS = ("id", "word", "document", "line", "start", "end", "left", "target", "right")
-_RESERVED = {*COLUMNS, "pos", "sense", "probability", "sense_key", "possibly_new", "reason"}
+_RESERVED_COLUMNS = {*COLUMNS, "pos", "sense", "probability", "sense_key", "possibly_new", "reason"}
 
 
 class Corpus:
-    """An index of documents. Get one from `Corpus.open` or `Corpus.sample`."""
+    """Documents, tokenised into a memory-mapped index. Get one from `open` or `sample`.
+
+    `arrays` holds the files that `writer.ARRAYS` describes, and `vocabulary` the types that its
+    tokens point to. The number of a token is its *position*. A *passage* is a stretch of a
+    document, such as a paragraph, that no context leaves.
+    """
 
     def __init__(self, folder: Path, *, owned: bool = True) -> None:
         if owned:
@@ -56,7 +63,9 @@ class Corpus:
             self.sources = build.index_sources(folder)
             self.umask = umask_of([folder / MANIFEST])  # What copies of its text must not allow.
             self.vocabulary = Vocabulary.load(folder)
-            self.arrays = {name: _mapped(folder / f"{name}.bin", of) for name, of in ARRAYS.items()}
+            self.arrays = {
+                name: _map_array(folder / f"{name}.bin", of) for name, of in ARRAYS.items()
+            }
         self.passages = self.arrays["passages"].reshape(-1, 5)
         self.hits = self.arrays["hits"].reshape(-1, 4)
         is_raw = manifest.get("is_raw")  # Format 1 does not say, but never tagged raw text.
@@ -85,12 +94,21 @@ class Corpus:
     ) -> "Corpus":
         """Index `source`, or reopen its index if neither the files nor the settings have changed.
 
-        The source is one or more paths (file, folder, index, `-` for standard input, `hf:NAME`),
-        or texts in memory: a list of strings, a data frame or a `datasets` data set. The index of
-        files goes to the user's cache, unless `index` names a folder.
-
-        `forms` gives forms their lemmas, and `function_words` takes the place of our list. Each is
-        a file, or a dict and a list.
+        Args:
+            source: A path (file, folder, index, `-` for standard input, `hf:NAME`), or texts in
+                memory: a list of strings, a data frame or a `datasets` data set.
+            more: Further paths.
+            language: A code or English name. By default that of the index or spaCy model, or
+                English.
+            text_column: The column of a table that holds the text.
+            format: The files' format, if it is not to be detected.
+            encoding: The files' encoding, likewise.
+            spacy: A spaCy model to tag and parse with.
+            metadata: A table with a row for each file.
+            forms: The lemma of some forms, as a file or a dict.
+            function_words: A file or list that takes the place of our list.
+            index: A folder for the index, which otherwise goes to the user's cache.
+            jobs: How many cores to use; by default all.
         """
         index_given = _as_index(source, more)
         code = language or (index_given.language.code if index_given else None)
@@ -102,8 +120,8 @@ class Corpus:
             encoding=encoding,
             spacy=spacy,
             metadata=os.fspath(metadata) if metadata else None,
-            forms=_forms(forms, code),
-            function_words=_function_words(function_words, code),
+            forms=_forms_as_text(forms, code),
+            function_words=_function_words_as_text(function_words, code),
         )
         if index_given:
             index_given.require(language, spacy)
@@ -126,7 +144,7 @@ class Corpus:
         index: str | Path | None = None,
         jobs: int | None = None,
     ) -> "Corpus":
-        """`open`, with its settings in one object. An index is taken as it is."""
+        """Do what `open` does, with the settings in one object. An index is taken as it is."""
         tidy_now_and_then()
         if index_given := _as_index(source, more):
             return index_given
@@ -142,11 +160,11 @@ class Corpus:
 
     @classmethod
     def sample(cls) -> "Corpus":
-        """A hundred English Wikipedia articles, which are installed with gensim."""
+        """Open the sample: a hundred English Wikipedia articles that are installed with gensim."""
         return cls.open(sample_path())
 
     def require(self, language: str | None, spacy: str | None = None) -> None:
-        """Refuse settings other than those that the index was made with."""
+        """Raise a `WsiError` if the index was made with another language or spaCy model."""
         if language and Language(language).code != self.language.code:
             raise WsiError(
                 f"The index {self.folder} is in {self.language.name}, not "
@@ -157,7 +175,7 @@ class Corpus:
 
     @property
     def is_parsed(self) -> bool:
-        """Whether it has dependencies, if only around the targets that it was parsed for."""
+        """Whether it has dependency parses, at least around some targets."""
         return len(self.relation_names) > 1
 
     @cached_property
@@ -166,31 +184,34 @@ class Corpus:
         return np.ascontiguousarray(self.passages[:, 0])
 
     def passage_of(self, tokens: np.ndarray) -> np.ndarray:
+        """Return the number of the passage that holds each of these token positions."""
         return np.searchsorted(self.passage_starts, tokens, side="right") - 1
 
     def starts(self, tokens: np.ndarray) -> np.ndarray:
-        """The byte of the text at which each of these tokens starts."""
+        """Return the byte of the text at which each of these tokens starts."""
         return self.passages[self.passage_of(tokens), 1] + self.arrays["places"][tokens]
 
     def ends(self, tokens: np.ndarray) -> np.ndarray:
+        """Return the byte of the text just after each of these tokens."""
         return self.starts(tokens) + self.vocabulary.form_bytes[self.arrays["tokens"][tokens]]
 
     def words_at(self, tokens: np.ndarray | slice) -> np.ndarray:
-        """The rows in `vocabulary.words` of the tokens at these positions."""
+        """Return the rows in `vocabulary.words` of the tokens at these positions."""
         return self.vocabulary.word_of_type[self.arrays["tokens"][tokens]]
 
     def document(self, number: int) -> tuple[str, dict[str, Any]]:
-        """A document's name and metadata."""
+        """Return the name and metadata of the document with this number."""
         [(name, metadata)] = self.documents_at(np.array([number]))
         return name, metadata
 
     def documents_at(self, numbers: np.ndarray) -> list[tuple[str, dict[str, Any]]]:
+        """Return the name and metadata of each of these documents."""
         bounds, text = self.arrays["documents"], self.arrays["metadata"].data
         spans = zip(bounds[numbers].tolist(), bounds[numbers + 1].tolist(), strict=True)
         return json.loads(b"[" + b",".join(text[start:end] for start, end in spans) + b"]")
 
     def fields_at(self, tokens: Iterable[np.ndarray]) -> Fields:
-        """The metadata fields of the documents that have any of these tokens."""
+        """Return the metadata fields of the documents that hold any of these token positions."""
         is_wanted = np.zeros(self.documents, bool)
         for some in tokens:
             is_wanted[self.passages[self.passage_of(some), 2]] = True
@@ -199,27 +220,27 @@ class Corpus:
         return fields_of(document for block in blocks for document in self.documents_at(block))
 
     def shards(self, size: int = SHARD) -> list[range]:
-        """The positions of the tokens, in stretches that bound the memory of a pass."""
+        """Divide the token positions into ranges of `size`, which bounds the memory of a pass."""
         count = len(self.arrays["tokens"])
         return [range(start, min(start + size, count)) for start in range(0, count, size)]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Workers get the folder, and map it themselves."""
-        return _reopened, (self.folder.absolute(), self.fingerprint)
+        """Pickle only the folder. A worker maps the arrays itself."""
+        return _reopen, (self.folder.absolute(), self.fingerprint)
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name}: {self.documents:,} documents, {self.tokens:,} tokens>"
 
 
 @lru_cache(maxsize=2)  # A corpus and its background.
-def _reopened(folder: Path, fingerprint: str) -> Corpus:
+def _reopen(folder: Path, fingerprint: str) -> Corpus:
     corpus = Corpus(folder, owned=False)
     if corpus.fingerprint != fingerprint:
         raise WsiError(f"The index {folder} was made anew while in use. Run the command again.")
     return corpus
 
 
-def _mapped(file: Path, kind: Any) -> np.ndarray:
+def _map_array(file: Path, kind: Any) -> np.ndarray:
     if not file.exists() or not file.stat().st_size:  # Format 1 has no hits; 0 bytes do not map.
         return np.frombuffer(b"", kind)
     return np.asarray(np.memmap(file, kind, mode="r"))
@@ -232,22 +253,22 @@ def _as_index(source: Any, more: tuple[str | Path, ...]) -> Corpus | None:
     return source if isinstance(source, Corpus) else None
 
 
-def _forms(forms: str | Path | Mapping[str, str] | None, language: str) -> str:
-    """As `Language.own_forms` holds them."""
+def _forms_as_text(forms: str | Path | Mapping[str, str] | None, language: str) -> str:
+    """Return a list of forms as `Language.own_forms` holds it."""
     if isinstance(forms, str | Path):
         forms = word_lists.read_forms(forms, language=language)
     pairs = sorted((forms or {}).items())
     return "\n".join("\t".join(" ".join(word.split()) for word in pair) for pair in pairs)
 
 
-def _function_words(words: str | Path | Iterable[str] | None, language: str) -> str:
+def _function_words_as_text(words: str | Path | Iterable[str] | None, language: str) -> str:
     if isinstance(words, str | Path):
         words = word_lists.read_words(words, language=language)
     return "\n".join(sorted(set(words or ())))
 
 
 def _as_paths(source: Any, more: tuple[str | Path, ...]) -> list[str]:
-    """The source as paths; none if it is texts. Strings in a list are always texts."""
+    """Return the source as paths, or none if it is texts. Strings in a list are always texts."""
     if isinstance(source, str | os.PathLike):
         return [os.fspath(path) for path in (source, *more)]
     if not isinstance(source, list | tuple):
@@ -260,8 +281,9 @@ def _as_paths(source: Any, more: tuple[str | Path, ...]) -> list[str]:
 
 
 def fields_of(documents: Iterable[NamedMetadata]) -> Fields:
+    """Return the metadata fields of these documents, each with the types of its values."""
     kinds = dict.fromkeys(
-        (key, _kind(value)) for _, metadata in documents for key, value in metadata.items()
+        (key, _type_name(value)) for _, metadata in documents for key, value in metadata.items()
     )
     fields: Fields = {key: set() for key, _ in kinds}
     for key, kind in kinds:
@@ -269,24 +291,27 @@ def fields_of(documents: Iterable[NamedMetadata]) -> Fields:
     return fields
 
 
-def _kind(value: Any) -> str:
+def _type_name(value: Any) -> str:
     return "huge" if type(value) is int and abs(value) >= 2**63 else type(value).__name__
 
 
 def documents_table(documents: list[NamedMetadata], fields: Fields | None = None) -> pl.DataFrame:
-    """A row for each."""
+    """Return a row for each document, with its name and a column for each of the `fields`.
+
+    A field whose name a table of usages needs gets the prefix `document_`.
+    """
     fields = fields_of(documents) if fields is None else fields
     columns = {"document": pl.Series([name for name, _ in documents], dtype=pl.String)}
     for key, kinds in fields.items():
         name = key
-        while name in _RESERVED or name in columns or (name != key and name in fields):
+        while name in _RESERVED_COLUMNS or name in columns or (name != key and name in fields):
             name = f"document_{name}"
         columns[name] = _column([metadata.get(key) for _, metadata in documents], kinds)
     return pl.DataFrame(columns)
 
 
 def _column(values: list[Any], kinds: set[str]) -> pl.Series:
-    """Values of one simple type keep it; nested and mixed ones become text."""
+    """Make a column. Values of one simple type keep it, and nested or mixed ones become JSON."""
     if kinds in ({"int"}, {"bool"}):
         return pl.Series(values, dtype=pl.Int64 if "int" in kinds else pl.Boolean)
     if "float" in kinds and kinds <= {"int", "float"}:

@@ -26,38 +26,55 @@ from wsi.runtime.tasks import run_tasks
 
 # A type's key is its form in UTF-8, or its form, lemma and tag with this byte between them.
 SEPARATOR = b"\xff"
-_TASK, _LONG_JOB = 20_000, 250_000  # In types, of which a core lemmatises some 200,000 a second.
+# Types in one task, and in a job that is worth worker processes. A core lemmatises some 200,000 a
+# second.
+_TASK, _LONG_JOB = 20_000, 250_000
 _SHARD = 1 << 21  # Tokens that are tagged at a time.
-_IS_PLAIN = r"^[ -HJ-~]*$"  # ASCII, without the I that Turkish folds in its own way.
+_SIMPLE_ASCII = r"^[ -HJ-~]*$"  # ASCII, without the I that Turkish folds in its own way.
 
-CONTENT, FUNCTION, NUMBER, PUNCTUATION = range(4)
+CONTENT, FUNCTION, NUMBER, PUNCTUATION = range(4)  # The kinds of word.
 SENTENCE_ENDS = ".!?。！？।؟։"
 
 
 def lemmatised(
     keys: Numbering, counts: np.ndarray, index: Path, language: Language, jobs: int | None
 ) -> pl.DataFrame:
-    """The types as form, lemma, pos and count. The tokens in the folder `index` point to them."""
-    types = _as_given(keys).with_columns(count=counts)
+    """Tag and lemmatise the types of a new index, and return their form, lemma, pos and count.
+
+    Tagging splits a type that occurs with several tags, and so rewrites the index's tokens.
+
+    Args:
+        keys: The types as the writer numbered them: see `SEPARATOR`.
+        counts: How often each occurs.
+        index: The folder in which the tokens and passages are written.
+        language: Supplies the tagger and the lemmas.
+        jobs: How many cores to use.
+    """
+    types = _decode_types(keys).with_columns(count=counts)
     if language.has_tagger and ((types["lemma"] == "") | (types["pos"] == "")).any():
-        types = _tagged(types, index, jobs)
+        types = _split_types_by_tag(types, index, jobs)
     else:
         types = types.with_columns(tag=pl.lit(None, pl.String))
     lemmas = types["lemma"].clone()
     if "plain" in types.columns and not language.own_forms:
-        lemmas = types.select(_evident_lemma()).to_series()
+        lemmas = types.select(_lemma_without_lookup()).to_series()
     rows = (lemmas == "").arg_true()
-    shares = types[rows].select("form", "tag").iter_slices(_TASK)
+    slices = types[rows].select("form", "tag").iter_slices(_TASK)
     task = partial(_lemmas, language)
     is_long = len(rows) > _LONG_JOB
-    found = run_tasks(task, shares, jobs, on="processes") if is_long else map(task, shares)
-    lemmas.scatter(rows, pl.Series([lemma for share in found for lemma in share], dtype=pl.String))
+    found = run_tasks(task, slices, jobs, on="processes") if is_long else map(task, slices)
+    lemmas.scatter(
+        rows,
+        pl.Series(
+            [lemma for lemmas_of_slice in found for lemma in lemmas_of_slice], dtype=pl.String
+        ),
+    )
     return types.with_columns(lemma=lemmas).select("form", "lemma", "pos", "count")
 
 
 def folded(words: pl.Series, language: Language) -> pl.Series:
-    """`Language.fold` for many words."""
-    rows = (~words.str.contains(_IS_PLAIN)).arg_true()
+    """Apply `Language.fold` to a series of words."""
+    rows = (~words.str.contains(_SIMPLE_ASCII)).arg_true()
     others = pl.Series(list(map(language.fold, words[rows])), dtype=pl.String)
     return words.str.to_lowercase().scatter(rows, others)
 
@@ -66,8 +83,8 @@ def _lemmas(language: Language, types: pl.DataFrame) -> list[str]:
     return [language.lemma(form, tag) for form, tag in types.iter_rows()]
 
 
-def _as_given(keys: Numbering) -> pl.DataFrame:
-    """The columns form, lemma, tag and pos, which are empty where the corpus has none."""
+def _decode_types(keys: Numbering) -> pl.DataFrame:
+    """Return the types' form, lemma, tag and pos, which are empty where the corpus gives none."""
     buffers = [None, pa.py_buffer(keys.offsets), pa.py_buffer(keys.content)]
     strings = pa.Array.from_buffers(pa.large_binary(), keys.count, buffers)
     parts = pl.Series(pyarrow.compute.split_pattern(strings, SEPARATOR))
@@ -81,8 +98,8 @@ def _as_given(keys: Numbering) -> pl.DataFrame:
     return types.with_columns(pos=pl.col("tag").replace(classes))
 
 
-def _evident_lemma() -> pl.Expr:
-    """Most types are rare names and numbers, which need no look-up."""
+def _lemma_without_lookup() -> pl.Expr:
+    """Make rare names and numbers, which are most types, their own lemmas."""
     form, lemma = pl.col("form"), pl.col("lemma")
     is_known = form.str.to_lowercase().is_in(pos_tagger.english_tagger().lexicon["form"].implode())
     is_evident = pl.col("tag").is_in(["NNP", "CD"]) & form.str.contains(r"^[\w.,]+$") & ~is_known
@@ -91,19 +108,19 @@ def _evident_lemma() -> pl.Expr:
     )
 
 
-def _tagged(types: pl.DataFrame, index: Path, jobs: int | None) -> pl.DataFrame:
-    """Divide the types by the tagger's `tag`, and renumber the index's tokens."""
+def _split_types_by_tag(types: pl.DataFrame, index: Path, jobs: int | None) -> pl.DataFrame:
+    """Tag the index's tokens, make a type of each pair of type and tag, and renumber the tokens."""
     tagger = pos_tagger.english_tagger()
     rows = (~types["form"].str.contains("^[ -~]*$")).arg_true()
     spellings = pl.Series(list(map(plain_spelling, types["form"][rows])), dtype=pl.String)
     types = types.with_columns(plain=types["form"].clone().scatter(rows, spellings))
     described = tagger.describe(types["plain"])
     allowed = described[:-1, pos_tagger.ALLOWED]
-    allowed[:] = _agreeing_with_corpus(allowed, types)
+    allowed[:] = _restrict_to_corpus_tags(allowed, types)
 
-    room = int(np.bitwise_count(allowed).sum())
+    capacity = int(np.bitwise_count(allowed).sum())
     first_of_type, count = np.full(len(types), -1, np.int32), 0
-    divided = np.zeros((room, 4), np.int64)  # As in `_renumber`.
+    tagged_types = np.zeros((capacity, 4), np.int64)  # As in `_renumber`.
 
     def tag(passages: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
         start, size = int(passages[0]), int(passages[-1] - passages[0])
@@ -111,11 +128,11 @@ def _tagged(types: pl.DataFrame, index: Path, jobs: int | None) -> pl.DataFrame:
         return start, tokens, tagger.tag(tokens, passages - start, described)
 
     with (index / "tokens.bin").open("r+b") as file:
-        for start, tokens, tags in run_tasks(tag, _shards(index), jobs):
-            count = _renumber(tokens, tags, first_of_type, divided, count)
+        for start, tokens, tags in run_tasks(tag, _passage_shards(index), jobs):
+            count = _renumber(tokens, tags, first_of_type, tagged_types, count)
             file.seek(4 * start)
             file.write(tokens.data)
-    source, tags, counts, _ = divided[:count].T
+    source, tags, counts, _ = tagged_types[:count].T
     ours, pos = pl.Series(TAGS).gather(tags), pl.col("pos")
     return types[source].with_columns(
         tag=ours,
@@ -124,8 +141,8 @@ def _tagged(types: pl.DataFrame, index: Path, jobs: int | None) -> pl.DataFrame:
     )
 
 
-def _agreeing_with_corpus(allowed: np.ndarray, types: pl.DataFrame) -> np.ndarray:
-    """Where the corpus has tags, the tagger only adds the detail that a lemma needs."""
+def _restrict_to_corpus_tags(allowed: np.ndarray, types: pl.DataFrame) -> np.ndarray:
+    """Narrow each type's allowed tags to the corpus's own, so the tagger only adds detail."""
     of_class = {pos: bits(*tags) for pos, tags in TAGS_OF_CLASS.items() if pos != "x"}
     wanted = types["pos"].replace_strict(of_class, default=0).to_numpy()
     plainest = wanted & -wanted
@@ -135,8 +152,8 @@ def _agreeing_with_corpus(allowed: np.ndarray, types: pl.DataFrame) -> np.ndarra
     return np.where(exact, exact, allowed)
 
 
-def _shards(index: Path) -> Iterator[np.ndarray]:
-    """The first tokens of some passages, and the token after them."""
+def _passage_shards(index: Path) -> Iterator[np.ndarray]:
+    """Yield, for each shard, the first token of its passages and the token after the last."""
     starts = np.array(np.memmap(index / "passages.bin", np.int64, "r")[::5])
     cuts = np.unique([*np.searchsorted(starts, np.arange(0, starts[-1], _SHARD)), len(starts) - 1])
     return (starts[low : high + 1] for low, high in pairwise(cuts))
@@ -144,51 +161,59 @@ def _shards(index: Path) -> Iterator[np.ndarray]:
 
 @compiled
 def _renumber(
-    tokens: np.ndarray, tags: np.ndarray, first_of_type: np.ndarray, divided: np.ndarray, count: int
+    tokens: np.ndarray,
+    tags: np.ndarray,
+    first_of_type: np.ndarray,
+    tagged_types: np.ndarray,
+    count: int,
 ) -> int:
     """Number each pair of a type and a tag as it appears, and return how many there now are.
 
-    A row of `divided` has the type, the tag, their count, and the type's next row or -1.
+    A row of `tagged_types` has the type, the tag, their count, and the type's next row or -1.
     """
     for at in range(len(tokens)):
         type_, tag = tokens[at], tags[at]
         row, previous = first_of_type[type_], -1
-        while row >= 0 and divided[row, 1] != tag:
-            row, previous = divided[row, 3], row
+        while row >= 0 and tagged_types[row, 1] != tag:
+            row, previous = tagged_types[row, 3], row
         if row < 0:
             row, count = count, count + 1
-            divided[row, 0], divided[row, 1], divided[row, 3] = type_, tag, -1
+            tagged_types[row, 0], tagged_types[row, 1], tagged_types[row, 3] = type_, tag, -1
             if previous < 0:
                 first_of_type[type_] = row
             else:
-                divided[previous, 3] = row
-        divided[row, 2] += 1
+                tagged_types[previous, 3] = row
+        tagged_types[row, 2] += 1
         tokens[at] = row
     return count
 
 
 def indices_of(words: pl.Series, among: pl.Series) -> np.ndarray:
-    """Each word's row in another list, or -1."""
+    """Return each word's index in the list `among`, or -1 if it is not there."""
     return words.replace_strict(among, np.arange(len(among)), default=-1).to_numpy()
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
+    """The types and the words of a corpus, with their columns as arrays for quick look-up."""
+
     types: pl.DataFrame  # form, folded_form, lemma, pos, count, word (a row of `words`)
     words: pl.DataFrame  # word, label (its usual spelling), count, kind; most frequent first
 
     @cached_property
     def word_of_type(self) -> np.ndarray:
+        """Each type's row in `words`."""
         return self.types["word"].to_numpy()
 
     @cached_property
     def pos_of_type(self) -> np.ndarray:
-        """n, v, a, r, x for any other class, or nothing."""
+        """Each type's word class: n, v, a, r, x for any other, or empty if it is untagged."""
         classes = ["", *"nvarx"]
         return np.array(classes)[self.types["pos"].cast(pl.Enum(classes)).to_physical().to_numpy()]
 
     @cached_property
     def form_bytes(self) -> np.ndarray:
+        """The length of each type's form in UTF-8."""
         return self.types["form"].str.len_bytes().to_numpy()
 
     @cached_property
@@ -200,42 +225,51 @@ class Vocabulary:
 
     @cached_property
     def kinds(self) -> np.ndarray:
+        """Each word's kind: `CONTENT`, `FUNCTION`, `NUMBER` or `PUNCTUATION`."""
         return self.words["kind"].to_numpy()
 
     @cached_property
     def counts(self) -> np.ndarray:
+        """How often each word occurs."""
         return self.words["count"].to_numpy()
 
     @cached_property
     def ends_sentence(self) -> np.ndarray:
+        """Whether each word is a sign that ends a sentence."""
         return self.words["word"].is_in(list(SENTENCE_ENDS)).to_numpy()
 
     @cached_property
     def is_tagged(self) -> bool:
+        """Whether any type has a part of speech."""
         return bool((self.types["pos"] != "").any())
 
     def indices_in(self, words: pl.Series) -> np.ndarray:
-        """Each word's place in another list of words, or -1; a last -1 is for padding."""
+        """Return each word's index in another list of words, or -1.
+
+        An extra -1 at the end makes the padding of a window, which is -1, map to itself.
+        """
         return np.append(indices_of(self.words["word"], words), -1).astype(np.int32)
 
     def save(self, folder: Path) -> None:
+        """Write both tables to an index's folder."""
         self.types.write_parquet(folder / "types.parquet", compression="lz4")
         self.words.write_parquet(folder / "words.parquet", compression="lz4")
 
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":
+        """Read the vocabulary from an index's folder."""
         tables = ((folder / f"{name}.parquet").read_bytes() for name in ("types", "words"))
         return cls(*map(pl.read_parquet, tables))
 
     @classmethod
     def build(cls, types: pl.DataFrame, language: Language) -> "Vocabulary":
-        """Gather types into words. `types` has the columns form, lemma, pos and count."""
+        """Group types into words. `types` has the columns form, lemma, pos and count."""
         spellings = {"folded_form": "form", "folded": "lemma"}
         types = types.with_columns(**{n: folded(types[c], language) for n, c in spellings.items()})
-        return cls(*_with_words(types, language))
+        return cls(*_group_into_words(types, language))
 
 
-def _with_words(types: pl.DataFrame, language: Language) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _group_into_words(types: pl.DataFrame, language: Language) -> tuple[pl.DataFrame, pl.DataFrame]:
     form, lemma, count = pl.col("form"), pl.col("lemma"), pl.col("count")
     words = (
         types.with_columns(
@@ -253,13 +287,13 @@ def _with_words(types: pl.DataFrame, language: Language) -> tuple[pl.DataFrame, 
     # A lemma that the corpus all but never uses ("geminus" for "Gemini") would only puzzle.
     is_unused = (pl.col("is_lemma") * 50 < count) & (count >= 50)
     words = words.with_columns(label=pl.when(is_unused).then(form).otherwise(lemma))
-    words = words.select("word", "label", "count", kind=_kind(language).cast(pl.Int8))
+    words = words.select("word", "label", "count", kind=_word_kind(language).cast(pl.Int8))
     rows = words.select(folded="word", word=pl.int_range(pl.len(), dtype=pl.Int32))
     return types.join(rows, "folded", maintain_order="left").drop("folded"), words
 
 
 def _is_closed_form(language: Language) -> pl.Expr:
-    """Lists of function words hold forms as well as lemmas. An address is no content word."""
+    """Whether a type's form is a listed function word, or a web or e-mail address."""
     if isinstance(language, FirstAnalysis):
         return pl.lit(False)
     form = pl.col("folded_form")
@@ -270,7 +304,7 @@ def _is_closed_form(language: Language) -> pl.Expr:
     return form.is_in(list(listed)) | form.str.contains(IS_ADDRESS)
 
 
-def _kind(language: Language) -> pl.Expr:
+def _word_kind(language: Language) -> pl.Expr:
     word, label, count = pl.col("word"), pl.col("label"), pl.col("count")
     if listed := language.function_words():
         is_function = word.is_in(listed)

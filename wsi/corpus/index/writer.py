@@ -1,4 +1,8 @@
-"""Writing the index: batches are appended in order, and their numbers made the corpus's own."""
+"""Write an index: tokenise documents into batches, append those in order, add the vocabulary.
+
+A batch numbers its own tokens, types and documents from the start, so workers can make batches
+independently. The writer shifts those numbers to the corpus's as it appends each.
+"""
 
 import json
 import logging
@@ -30,20 +34,25 @@ ARRAYS: dict[str, Any] = {
     "places": np.uint16,  # Each token's first byte, counted from its passage's.
     "heads": np.int16,  # With a parse: each token's distance to its head.
     "relations": np.uint16,  # With a parse: its relation to that head.
-    "hits": np.int64,  # Four tokens for each concordance line: see `tokenising._hits`.
-    "passages": np.int64,  # Five numbers each: see `scanning.cut_passages`.
+    "hits": np.int64,  # Four tokens for each concordance line: see `_hits`.
+    "passages": np.int64,  # Five numbers each: see `scanner.cut_passages`.
     "metadata": np.uint8,  # Each document's name and metadata in JSON.
     "documents": np.int64,  # Where in `metadata` each document starts.
 }
-_OPENING = 800_000  # The language is judged by this many bytes, or ten times as many of raw text.
-_WINDOW, _WINDOWS = 1000, 50
+_LANGUAGE_SAMPLE_BYTES = (
+    800_000  # The language is judged by this many bytes, or ten times as many of raw text.
+)
+_EXCERPT_BYTES, _EXCERPTS = 1000, 50
 
 BATCH = 1 << 23  # The weight of documents that are tokenised at once, which bounds memory.
-_json = json.JSONEncoder(default=str, ensure_ascii=False).encode
+_to_json = json.JSONEncoder(default=str, ensure_ascii=False).encode
 
 
 class Batch(NamedTuple):
-    """The first nine are as in `indexing.ARRAYS`. Document 0 is the one before the batch."""
+    """A stretch of the index. Its first nine arrays are those of `ARRAYS`.
+
+    Its documents are numbered from 1, and 0 means the last one of the batch before.
+    """
 
     text: np.ndarray
     tokens: np.ndarray
@@ -54,17 +63,18 @@ class Batch(NamedTuple):
     heads: np.ndarray
     relations: np.ndarray
     hits: np.ndarray
-    relation_names: np.ndarray  # None for raw text.
-    types: np.ndarray  # The types' keys, one after the other: see `lemmatisation.SEPARATOR`.
+    relation_names: np.ndarray  # Empty for raw text.
+    types: np.ndarray  # The types' keys, one after the other: see `vocabulary.SEPARATOR`.
     type_offsets: np.ndarray
-    counts: np.ndarray
-    reach: np.ndarray  # How many characters and line ends of the last document are here.
+    counts: np.ndarray  # How often each type occurs.
+    last_document_size: np.ndarray  # Its characters and line ends in this batch.
 
 
 def tokenised(documents: Iterable[Document], language: Language) -> Iterator[Batch]:
+    """Tokenise documents into batches. Those with tokens of their own keep them."""
     for _, alike in groupby(documents, lambda document: document.tokens is None):
         yield from (
-            _batch(group, language) for group in batched(alike, attrgetter("weight"), BATCH)
+            _make_batch(group, language) for group in batched(alike, attrgetter("weight"), BATCH)
         )
 
 
@@ -72,14 +82,14 @@ def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _joined(strings: list[bytes], gap: bytes = b"") -> tuple[np.ndarray, np.ndarray]:
-    """The strings as one array, and where each starts and the last one ends."""
+def _concatenate(strings: list[bytes], gap: bytes = b"") -> tuple[np.ndarray, np.ndarray]:
+    """Return the strings as one array, and the offsets at which they start and the last ends."""
     offsets = np.cumsum([0, *(len(string) + len(gap) for string in strings)])
     return np.frombuffer(gap.join([*strings, b""]), np.uint8), offsets
 
 
-def _batch(documents: list[Document], language: Language) -> Batch:
-    text, bounds = _joined([_utf8(document.text) for document in documents], b"\n")
+def _make_batch(documents: list[Document], language: Language) -> Batch:
+    text, bounds = _concatenate([_utf8(document.text) for document in documents], b"\n")
     given = [token for document in documents for token in document.tokens or ()]
     if documents[0].tokens is None:
         starts, ends = token_spans(text, bounds, language)
@@ -91,18 +101,18 @@ def _batch(documents: list[Document], language: Language) -> Batch:
         names = {"": 0}
         keys: dict[tuple[str, ...], int] = {}
         tokens = np.array([keys.setdefault(token[:3], len(keys)) for token in given], np.int32)
-        types, type_offsets = _joined([SEPARATOR.join(map(_utf8, key)) for key in keys])
+        types, type_offsets = _concatenate([SEPARATOR.join(map(_utf8, key)) for key in keys])
     relations = [names.setdefault(token.relation, len(names)) for token in given]
     heads = [token.head if abs(token.head) < 2**15 else 0 for token in given]
 
-    judged = [is_hard_wrapped(d.text) if d.wrapped is None else d.wrapped for d in documents]
-    wrapped = np.array(judged, np.int64)
+    wrapping = [is_hard_wrapped(d.text) if d.wrapped is None else d.wrapped for d in documents]
+    wrapped = np.array(wrapping, np.int64)
     passages, places = scanner.cut_passages(text, starts, ends, bounds, wrapped)
-    origins, reach = _origins(documents)
+    origins, last_document_size = _origins(documents)
     passages[:, 3:] += origins[passages[:, 2], 1:]
     passages[:, 2] = origins[passages[:, 2], 0]
-    entries = [_utf8(_json([d.name, d.metadata])) for d in documents if not d.continues]
-    metadata, entry_offsets = _joined(entries)
+    entries = [_utf8(_to_json([d.name, d.metadata])) for d in documents if not d.continues]
+    metadata, entry_offsets = _concatenate(entries)
     return Batch(
         text=text,
         tokens=tokens,
@@ -117,14 +127,17 @@ def _batch(documents: list[Document], language: Language) -> Batch:
         types=types,
         type_offsets=type_offsets,
         counts=np.bincount(tokens),
-        reach=reach,
+        last_document_size=last_document_size,
     )
 
 
 def _hits(
     documents: list[Document], bounds: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
-    """For each concordance line: its first token, its hit's first, and the tokens after both."""
+    """Return a row of token positions for each concordance line.
+
+    They are the line's start, its hit's start, its hit's end and the line's end.
+    """
     rows = [
         (start, *(start + len(_utf8(document.text[:at])) for at in document.hit), end)
         for document, start, end in zip(documents, bounds, bounds[1:], strict=False)
@@ -137,6 +150,7 @@ def _hits(
 
 
 def _given_starts(documents: list[Document], bounds: np.ndarray) -> np.ndarray:
+    """Return the byte at which each token starts, in documents that come tokenised."""
     starts: list[int] = []
     for document, at in zip(documents, bounds.tolist(), strict=False):
         at += len(_utf8(document.text[: len(document.text) - len(document.text.lstrip())]))
@@ -147,7 +161,10 @@ def _given_starts(documents: list[Document], bounds: np.ndarray) -> np.ndarray:
 
 
 def _origins(pieces: list[Document]) -> tuple[np.ndarray, np.ndarray]:
-    """Each piece's document, and the characters and line ends before it; those after the last."""
+    """Return each piece's document number, and the characters and line ends before it there.
+
+    The second result is the characters and line ends of the last document so far.
+    """
     origins, number, characters, lines = [], 0, 0, 0
     for piece in pieces:
         if not piece.continues:
@@ -161,13 +178,13 @@ def _origins(pieces: list[Document]) -> tuple[np.ndarray, np.ndarray]:
 def write_index(
     batches: Iterable[Batch], folder: Path, reading: Reading, jobs: int | None
 ) -> dict[str, Any]:
-    """Write the arrays and the vocabulary, and return what the manifest says of them."""
+    """Write the arrays and the vocabulary to `folder`, and return their entries for the manifest."""
     language = reading.analyser
     language.require_known()
     with ExitStack() as stack:
         files = {name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in ARRAYS}
         writer = _Writer(files)
-        for batch in _in_language(iter(batches), language):
+        for batch in _checking_language(iter(batches), language):
             writer.append(batch)
             log.info("Indexing: %s", counted(writer.documents, "document"))
         writer.close()
@@ -183,9 +200,9 @@ def write_index(
     }
 
 
-def _in_language(batches: Iterator[Batch], language: Language) -> Iterator[Batch]:
-    """Pass the batches on, and refuse them as soon as their opening shows another language."""
-    opening, size = bytearray(), _OPENING
+def _checking_language(batches: Iterator[Batch], language: Language) -> Iterator[Batch]:
+    """Pass the batches on, but raise as soon as their opening shows another language."""
+    opening, size = bytearray(), _LANGUAGE_SAMPLE_BYTES
     for batch in batches:
         if not opening and not len(batch.relation_names):
             size *= 10
@@ -193,12 +210,16 @@ def _in_language(batches: Iterator[Batch], language: Language) -> Iterator[Batch
         yield batch
         if len(opening) == size:
             break
-    starts = range(0, len(opening), max(len(opening) // _WINDOWS, _WINDOW))
-    language.check("".join(opening[at : at + _WINDOW].decode("utf-8", "ignore") for at in starts))
+    starts = range(0, len(opening), max(len(opening) // _EXCERPTS, _EXCERPT_BYTES))
+    language.check(
+        "".join(opening[at : at + _EXCERPT_BYTES].decode("utf-8", "ignore") for at in starts)
+    )
     yield from batches
 
 
 class _Writer:
+    """Appends batches to the open files of `ARRAYS`."""
+
     def __init__(self, files: Mapping[str, IO[bytes]]) -> None:
         self.files = files
         self.types = Numbering()
@@ -206,11 +227,13 @@ class _Writer:
         self.relations = {"": 0}
         self.documents = self.tokens = 0
         self.is_raw = True  # No document came with its own tokens.
-        self.reach = np.zeros(2, np.int64)  # The characters and line ends of the last document.
+        self.last_document_size = np.zeros(
+            2, np.int64
+        )  # The characters and line ends of the last document.
 
     def append(self, batch: Batch) -> None:
         passages = batch.passages.copy()
-        passages[passages[:, 2] == 0, 3:] += self.reach
+        passages[passages[:, 2] == 0, 3:] += self.last_document_size
         passages += self.tokens, self.files["text"].tell(), self.documents - 1, 0, 1
         self._write("passages", passages)
         self._write("documents", batch.documents + self.files["metadata"].tell())
@@ -226,10 +249,12 @@ class _Writer:
                 self._write(name, values)
         self.tokens += len(batch.tokens)
         self.documents += len(batch.documents)
-        self.reach = batch.reach + (0 if len(batch.documents) else self.reach)
+        self.last_document_size = batch.last_document_size + (
+            0 if len(batch.documents) else self.last_document_size
+        )
 
     def _count_types(self, batch: Batch) -> np.ndarray:
-        """The corpus's numbers for the batch's types."""
+        """Add the batch's types to the counts, and return their numbers in the corpus."""
         numbers = self.types.add(batch.types, batch.type_offsets[:-1], batch.type_offsets[1:])
         if len(self.counts) < self.types.count:
             self.counts = np.pad(self.counts, (0, self.types.count))

@@ -11,28 +11,34 @@ from typing import Any, NamedTuple
 from wsi.corpus import files
 from wsi.corpus.documents import SLOW, Block, Document, Token, word_class
 
-PIECE_TOKENS = 100_000
+PIECE_TOKENS = 100_000  # A longer document is handed on in pieces.
 _TOKEN_WEIGHT = 20 * SLOW
-_NO_LEMMA = {"", "_", "<unknown>", "@card@", "@ord@"}
+_MISSING_LEMMAS = {"", "_", "<unknown>", "@card@", "@ord@"}
 _TAG = re.compile(r"[A-Za-z][A-Za-z0-9$:+*.,()@%|=_^-]{0,40}|\$?[^\w\s]{1,3}|-[A-Z]+-")
 
 
 @dataclass
 class Draft:
-    """The piece of a document that is being read, as units that `parse` turns into tokens."""
+    """The piece of a tokenised document that is being read.
+
+    It collects *units*, such as lines or sentences, which a worker turns into tokens with `parse`.
+    """
 
     parse: Callable[[Any], Iterable[Token]]
     name: str
     metadata: dict[str, str] = field(default_factory=dict)
     continues: bool = False
     units: list[Any] = field(default_factory=list)
-    gaps: dict[int, str] = field(default_factory=dict)  # What follows a unit, if not the usual.
+    # The text after a unit, by its index, if not the usual.
+    gaps: dict[int, str] = field(default_factory=dict)
     tokens: int = 0
 
     def follow_with(self, gap: str) -> None:
+        """Set the text that follows the last unit, such as an empty line to end a passage."""
         self.gaps[len(self.units) - 1] = gap
 
     def flush(self) -> Iterator[Block]:
+        """Yield the units so far as a block, if there are any, and start the next piece."""
         if self.units:
             piece = replace(self, metadata=dict(self.metadata))
             yield Block(self.tokens * _TOKEN_WEIGHT, piece.documents)
@@ -40,6 +46,7 @@ class Draft:
         self.units, self.gaps, self.tokens = [], {}, 0
 
     def documents(self) -> Iterator[Document]:
+        """Parse the units, and yield the document if it has any token."""
         tokens: list[Token] = []
         for number, unit in enumerate(self.units):
             tokens += self.parse(unit)
@@ -52,7 +59,7 @@ class Draft:
 
 
 class Columns(NamedTuple):
-    """Where a token's form, lemma and tag stand among its cells."""
+    """The indices of a token's form, lemma and tag among the cells of its line."""
 
     form: int = 0
     lemma: int | None = None
@@ -60,7 +67,10 @@ class Columns(NamedTuple):
 
     @classmethod
     def guess(cls, rows: Sequence[Sequence[str]], form: int = 0) -> "Columns":
-        """Lemmas begin like their forms. Tags are the first other column that is no number."""
+        """Guess the columns from some rows, given that of the form.
+
+        Lemmas begin like their forms. The tags are in the first other column that is not numbers.
+        """
         words = [row for row in rows if len(row) > form and row[form].isalpha()]
         like_forms, others = [], []
         for column in range(form + 1, max(map(len, words), default=0)):
@@ -73,6 +83,7 @@ class Columns(NamedTuple):
         return cls(form, min(like_forms)[1] if like_forms else None, others[0] if others else None)
 
     def token(self, cells: Sequence[str]) -> Token:
+        """Make the token of one line's cells."""
         form, lemma, tag = (cells[at] if at is not None and at < len(cells) else "" for at in self)
         if lempos := re.fullmatch(r"(.+)-([a-z])", lemma):  # Sketch Engine's "bank-n".
             lemma = lemma if form.lower().endswith(lemma[-2:]) else lempos[1]
@@ -81,11 +92,14 @@ class Columns(NamedTuple):
 
 
 def annotated_token(form: str, lemma: str, tag: str) -> Token:
-    """Where a tagger offers several lemmas, as in `say|said`, a verb takes the uninflected one."""
+    """Make a token, with an empty lemma where the tagger wrote a placeholder.
+
+    Where a tagger offers several lemmas, as in `say|said`, a verb takes the uninflected one.
+    """
     if "|" in lemma and (offered := lemma.replace("|", " ").split()):
         is_verb = word_class(tag) == "v"
         lemma = min(offered, key=lambda one: is_verb and one.lower() == form.lower())
-    return Token(form, "" if lemma in _NO_LEMMA or lemma == "|" != form else lemma, tag)
+    return Token(form, "" if lemma in _MISSING_LEMMAS or lemma == "|" != form else lemma, tag)
 
 
 def are_tags(cells: Sequence[str]) -> bool:

@@ -24,21 +24,24 @@ from wsi.corpus.readers.records import (
     with_label_names,
 )
 
-_MOST_DECODED = 1 << 28  # Bytes at once, should every row repeat a dictionary's longest value.
+_MAX_DECODED_BYTES = 1 << 28  # Bytes at once, should every row repeat a dictionary's longest value.
 
 PARQUET_OPENING = re.compile("PAR1\x15")
 
 
 def read(file: InputFile, *, parquet: bool = False) -> Iterator[Block]:
+    """Yield a document for each row of an Arrow stream, or of a Parquet file."""
     rows = chunks(file.stream, file.name, file.packed, parquet=parquet)
     return in_blocks(rows, file.name, file.text_column)
 
 
 def chunks(stream: IO[bytes], name: str, packed: int, *, parquet: bool) -> Iterator[Chunk]:
-    """`packed` is the size of the file on disk."""
+    """Yield the file's rows in chunks. `packed` is its size on disk, for the limit on unpacking."""
     unpacked = 0
     try:
-        for chunk in _parquet(stream, name, packed) if parquet else _arrow(stream, name):
+        for chunk in (
+            _parquet_chunks(stream, name, packed) if parquet else _stream_chunks(stream, name)
+        ):
             unpacked += chunk.size
             files.check_unpacked(unpacked, packed, name)
             yield chunk
@@ -46,8 +49,8 @@ def chunks(stream: IO[bytes], name: str, packed: int, *, parquet: bool) -> Itera
         raise damaged(name, error) from None
 
 
-def _arrow(stream: IO[bytes], name: str) -> Iterator[Chunk]:
-    """The rows are converted here: a slice of a stored batch would pickle as all of it."""
+def _stream_chunks(stream: IO[bytes], name: str) -> Iterator[Chunk]:
+    """Convert the rows in this process, since a slice of a batch would pickle as all of it."""
     first = 1
     reader = pyarrow.ipc.open_stream(stream)
     columns, labels = _columns_and_labels(reader.schema)
@@ -62,8 +65,8 @@ def _arrow(stream: IO[bytes], name: str) -> Iterator[Chunk]:
         first += batch.num_rows
 
 
-def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
-    """The rows stay in Arrow's form for a worker."""
+def _parquet_chunks(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
+    """Leave the rows in Arrow's form, for a worker to convert."""
     from pyarrow.parquet import ParquetFile
 
     file, first = ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20), 1
@@ -74,7 +77,7 @@ def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
         row = group.total_byte_size // max(group.num_rows, 1)
         files.RECORD.check(row, f"{name}, row {first}")
         repeated = sum(_dictionary_size(group.column(at)) for at in range(group.num_columns))
-        rows = min(CHUNK // (row + RECORD_WEIGHT), _MOST_DECODED // (repeated + 1))
+        rows = min(CHUNK // (row + RECORD_WEIGHT), _MAX_DECODED_BYTES // (repeated + 1))
         for stored in file.iter_batches(max(rows, 1), [number], columns, use_threads=False):
             schema = _without_dictionaries(stored.schema)
             batch = stored if stored.schema == schema else stored.cast(schema)
@@ -84,7 +87,7 @@ def _parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
 
 
 def _columns_and_labels(schema: pyarrow.Schema) -> tuple[list[str], Labels]:
-    """The columns to read and the names of their classes, by what `datasets` noted in the file."""
+    """Return the columns to read and their class names, from what `datasets` noted in the file."""
     try:
         types = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         media, labels = media_columns(types), class_labels(types)
@@ -94,7 +97,7 @@ def _columns_and_labels(schema: pyarrow.Schema) -> tuple[list[str], Labels]:
 
 
 def _without_dictionaries(schema: pyarrow.Schema) -> pyarrow.Schema:
-    """A column of categories would bring all of them along with every few rows."""
+    """Decode categorical columns, or each chunk would carry all of their categories."""
     return pyarrow.schema(
         field.with_type(field.type.value_type) if pyarrow.types.is_dictionary(field.type) else field
         for field in schema
@@ -102,7 +105,7 @@ def _without_dictionaries(schema: pyarrow.Schema) -> pyarrow.Schema:
 
 
 def _dictionary_size(column: Any) -> int:
-    """About how large a column's dictionary is, unpacked."""
+    """Estimate the unpacked bytes of a column's dictionary."""
     if not column.has_dictionary_page or not column.total_compressed_size:
         return 0
     share = (column.data_page_offset - column.dictionary_page_offset) / column.total_compressed_size

@@ -11,15 +11,15 @@ from wsi.corpus.readers.web_pages import unescape
 from wsi.corpus.tables import parse_rows
 from wsi.errors import WsiError
 
-_SIDE = r"(context[ _-]?)?({})([ _-]?context)?"
+_CONTEXT_COLUMN = r"(context[ _-]?)?({})([ _-]?context)?"
 # The names of the columns with the left context, the hit and the right context.
 _COLUMNS = (
-    re.compile(_SIDE.format("left|before|pre")),
+    re.compile(_CONTEXT_COLUMN.format("left|before|pre")),
     re.compile(r"kwic|hit|node( word)?|key ?word|match|query item|search term|target|cent(re|er)"),
-    re.compile(_SIDE.format("right|after|post")),
+    re.compile(_CONTEXT_COLUMN.format("right|after|post")),
 )
 # Lines of text with a marked hit, as CQPweb and BNCweb, Sketch Engine and CQP write them.
-_MARKED = tuple(
+_MARKED_LINES = tuple(
     re.compile(rf"(?:(?P<reference>{reference}))?+(?P<left>.*?){hit}(?P<right>.*)")
     for reference, hit in [
         (r"(?:[^\t<]*\t)+", r"<<<(?P<hit>[^<>]+)>>>"),
@@ -29,29 +29,31 @@ _MARKED = tuple(
     ]
 )
 _STRUCTURE = re.compile(r"</?[A-Za-z]\w*(\s+[\w:]+=[^<>]*)?/?>")
-_HEAD = 50
+_LAYOUT_LINES = 50
 
 Row = dict[str, str]
 
 
 def recognises(opening: str) -> bool:
-    lines = opening.split("\n")[:-1][:_HEAD]
-    return bool(_header(lines) or _marking(lines) or ("\t" in opening and _hit_column(lines)))
+    """Whether a file's opening is a concordance: with a header, marked hits or a column of hits."""
+    lines = opening.split("\n")[:-1][:_LAYOUT_LINES]
+    return bool(_header(lines) or _hit_pattern(lines) or ("\t" in opening and _hit_column(lines)))
 
 
 def read(file: InputFile) -> Iterator[Document]:
+    """Yield a document for each line of a concordance file."""
     return documents(file.text, file.name)
 
 
 def documents(lines: Iterable[str], name: str) -> Iterator[Document]:
-    """A document for each line, with the other columns as its metadata."""
+    """Yield a document for each line, with its other columns as metadata."""
     lines = iter(lines)
-    head = list(islice(lines, _HEAD))
+    head = list(islice(lines, _LAYOUT_LINES))
     lines = chain(head, lines)
     columns = ["left", "hit", "right"]
     if header := _header(head):
         columns, rows = header, parse_rows(lines, name, expect=header[1:2])
-    elif pattern := _marking(head):
+    elif pattern := _hit_pattern(head):
         rows = _marked_rows(lines, pattern)
     elif at := _hit_column(head):
         rows = _tabbed_rows(lines, at)
@@ -61,28 +63,29 @@ def documents(lines: Iterable[str], name: str) -> Iterator[Document]:
             "or mark each line's hit as <<< hit >>>."
         )
     for number, row in rows:
-        left, hit, right = (_plain(row.pop(column, "")) for column in columns)
+        left, hit, right = (_without_markup(row.pop(column, "")) for column in columns)
         if hit:
             yield line(row.get("id") or f"{name}:{number}", left, hit, right, _metadata(row))
 
 
 def line(name: str, left: str, hit: str, right: str, metadata: dict[str, str]) -> Document:
+    """Make the document of one concordance line."""
     before = f"{left} " if left else ""
     text = f"{before}{hit} {right}".rstrip()
     return Document(name, text, metadata, hit=(len(before), len(before) + len(hit)))
 
 
-def _plain(cell: str) -> str:
+def _without_markup(cell: str) -> str:
     return " ".join(unescape(_STRUCTURE.sub(" ", cell)).split())
 
 
 def _metadata(row: Mapping[str, str]) -> Row:
-    """CQPweb repeats the three columns with tags."""
+    """Drop the columns in which CQPweb repeats the line with tags."""
     return {key: value for key, value in row.items() if not key.startswith("tagged ")}
 
 
 def _header(lines: list[str]) -> list[str] | None:
-    """The names of the three columns, from the first line of short cells that has them."""
+    """Return the names of the left, hit and right columns, or None if no line is such a header."""
     for text in lines[:30]:
         for separator in (sign for sign in "\t,;|" if text.count(sign) > max(1, len(text) / 30)):
             cells = [cell.strip().strip('"').strip().lower() for cell in text.split(separator)]
@@ -98,18 +101,18 @@ def _data_lines(lines: list[str]) -> list[str]:
 
 
 def _are_hits(hits: list[str]) -> bool:
-    """The hits of one query are short, and mostly forms of a word or two."""
+    """Whether these could be one query's hits: short, and mostly forms of a word or two."""
     stems = Counter(hit.strip().lower()[:2] for hit in hits if hit.strip()[:1].isalpha())
     is_short = all(len(hit.split()) <= 5 for hit in hits)
     return len(hits) > 2 and is_short and sum(n for _, n in stems.most_common(2)) > 0.7 * len(hits)
 
 
-def _marking(lines: list[str]) -> re.Pattern[str] | None:
-    """The way in which the hit is marked on each line, below a few lines about the query."""
+def _hit_pattern(lines: list[str]) -> re.Pattern[str] | None:
+    """Return the pattern that every line fits, apart from a few about the query at the top."""
     lines = [text[:2000] for text in _data_lines(lines)]
-    for pattern in _MARKED if any("<" in text for text in lines) else ():
+    for pattern in _MARKED_LINES if any("<" in text for text in lines) else ():
         found = [match for text in lines if (match := pattern.match(text))]
-        if pattern is _MARKED[-1]:  # Without CQP's numbers, it could be any tag.
+        if pattern is _MARKED_LINES[-1]:  # Without CQP's numbers, it could be any tag.
             found = [match for match in found if match["reference"]]
         above = lines.index(found[0].string) if found else 0
         is_every_line = len(found) == len(lines) - above and above <= min(10, len(found))
@@ -127,7 +130,7 @@ def _marked_rows(lines: Iterable[str], pattern: re.Pattern[str]) -> Iterator[tup
 
 
 def _hit_column(lines: list[str]) -> int | None:
-    """In tab-separated lines without a header, the column that interrupts a sentence."""
+    """Return the column that interrupts a sentence, in tab-separated lines without a header."""
     rows = [[cell.strip() for cell in text.split("\t")] for text in _data_lines(lines)]
     for at in range(1, min(map(len, rows), default=0) - 1):
         runs_on = sum(

@@ -17,8 +17,11 @@ _NO_TOKEN = re.compile(r"\d+[-.]")  # A range of tokens, or an empty node.
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    """Contexts cross sentences only after `# newdoc` or `# newpar`: treebanks may be shuffled."""
-    parse = partial(_sentence, file.name)
+    """Yield a document for each `# newdoc`, or else one for the file.
+
+    Contexts cross sentences only after `# newdoc` or `# newpar`, since treebanks may be shuffled.
+    """
+    parse = partial(_sentence_tokens, file.name)
     draft, rows, length, running_text = Draft(parse, file.name), list[str](), 0, False
     for number, line in enumerate(chain(file.text, [""]), 1):
         opening = line.lstrip()
@@ -46,7 +49,8 @@ def read(file: InputFile) -> Iterator[Block]:
     yield from draft.flush()
 
 
-def _sentence(name: str, sentence: tuple[int, list[str]]) -> Iterator[Token]:
+def _sentence_tokens(name: str, sentence: tuple[int, list[str]]) -> Iterator[Token]:
+    """Parse a sentence, given as the number of its first line and its lines."""
     surface, first, last, surface_misc = "", 0, 0, ""
     start, rows = sentence
     for line, row in enumerate(rows, start):

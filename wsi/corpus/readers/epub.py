@@ -20,7 +20,7 @@ OPENING = re.compile(r"(?s)PK\x03\x04.{0,80}application/epub\+zip")
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    """The chapters in reading order as one document, without the table of contents."""
+    """Yield the chapters in reading order as one document, without the table of contents."""
     with opened_as("an EPUB book", file.name):
         check_size(file.stream, file.name)
         with zipfile.ZipFile(file.stream) as book:

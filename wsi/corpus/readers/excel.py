@@ -16,7 +16,7 @@ OPENING = re.compile(r"(?s)PK\x03\x04.*\0xl/(_rels/)?work")
 
 
 def read(file: InputFile) -> Iterator[Part]:
-    """Each visible sheet that has texts, handed to `read_table` as the lines of a CSV file."""
+    """Yield a document for each row of each visible sheet. Sheets are read as CSV files are."""
     refusals, has_texts = [], False
     for number, (title, sheet) in enumerate(_sheets(file.stream, file.name)):
         parts = _sheet_parts(
@@ -45,12 +45,12 @@ def _sheet_parts(sheet: Iterable[list[str]], name: str, text_column: str | None)
 
 
 def as_csv(row: list[str]) -> str:
-    """The empty last cell shows the separator, even in a sheet of one column."""
+    """Return a row as a CSV line. The last comma shows the separator even in a single column."""
     return "".join('"' + cell.replace('"', '""') + '",' for cell in row) + "\n"
 
 
 def rows(stream: IO[bytes], name: str) -> Iterator[list[str]]:
-    """The rows of the first visible sheet that is not empty, as text."""
+    """Return the rows of the first visible sheet that is not empty, as text."""
     return next((sheet for _, sheet in _sheets(stream, name)), iter(()))
 
 
@@ -68,7 +68,7 @@ def _sheets(stream: IO[bytes], name: str) -> Iterator[tuple[str, Iterator[list[s
 
 
 def _as_text(cell: object) -> str:
-    """A sheet stores the year 1990 as 1990.0, and a date as its midnight."""
+    """Write a cell as it is shown: a sheet stores 1990 as 1990.0, and a date as its midnight."""
     if isinstance(cell, float | datetime):
         return str(cell).removesuffix(".0").removesuffix(" 00:00:00")
     return str(cell)

@@ -1,4 +1,4 @@
-"""Finding the files of a corpus in folders, archives and streams, and reading them in turn."""
+"""Read all the files of a corpus: unpack archives, join metadata tables, and skip stray files."""
 
 import io
 import math
@@ -29,11 +29,12 @@ from wsi.runtime.folders import PAGE_OPENING
 
 Members = Iterator[tuple[str, Callable[[], IO[bytes]]]]  # Each one's name, and what opens it.
 
-_IN_MEMORY = 1 << 24  # Bytes.
+_MAX_BUFFERED_BYTES = 1 << 24  # Bytes.
 
-_OPENING = 1 << 16  # Bytes.
+_OPENING_BYTES = 1 << 16  # Bytes.
 _USAGE_COLUMNS = {"id", "word", "sense", "left", "target", "right"}
-_EXPORTS = re.compile(
+# How the files begin that wsi itself writes.
+_EXPORT_OPENING = re.compile(
     "|".join(
         [
             re.escape(PAGE_OPENING),
@@ -50,18 +51,18 @@ _OPENING_WEIGHT = 20_000  # Opening a file and finding its encoding.
 
 
 def members(stream: IO[bytes], name: str, packed: int) -> Members:
-    """The files in a zip or tar archive, or else the stream itself."""
+    """Yield the name and opener of each file in a zip or tar archive, or else of the stream."""
     magic = stream.read(262)
     stream.seek(0)
     if magic.startswith(b"PK\x03\x04") and name.lower().endswith(".zip"):
-        yield from _zipped(stream, name, packed)
+        yield from _zip_members(stream, name, packed)
     elif magic[257:] == b"ustar":
-        yield from _tarred(stream, name, packed)
+        yield from _tar_members(stream, name, packed)
     else:
         yield name, lambda: stream
 
 
-def _zipped(stream: IO[bytes], name: str, packed: int) -> Members:
+def _zip_members(stream: IO[bytes], name: str, packed: int) -> Members:
     with zipfile.ZipFile(stream) as archive:
         check_unpacked(sum(entry.file_size for entry in archive.infolist()), packed, name)
         for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
@@ -71,13 +72,13 @@ def _zipped(stream: IO[bytes], name: str, packed: int) -> Members:
                 yield f"{name}/{entry.filename}", partial(archive.open, entry)
 
 
-def _tarred(stream: IO[bytes], name: str, packed: int) -> Members:
+def _tar_members(stream: IO[bytes], name: str, packed: int) -> Members:
     with tarfile.open(fileobj=stream, mode="r:") as tar:
         unpacked = 0
         for entry in tar:
             check_unpacked(unpacked := unpacked + entry.size, packed, name)
             if entry.isfile() and _is_visible(entry.name):
-                yield f"{name}/{entry.name}", partial(_extracted, tar, entry)
+                yield f"{name}/{entry.name}", partial(_open_tar_member, tar, entry)
         paths = {posixpath.normpath(path) for path in tar.getnames()}
         for link in (entry for entry in tar if entry.issym() and _is_visible(entry.name)):
             target = posixpath.join(posixpath.dirname(link.name), link.linkname)
@@ -85,11 +86,11 @@ def _tarred(stream: IO[bytes], name: str, packed: int) -> Members:
                 notify(Notice("Passed over", "broken link", f"{name}/{link.name}"))
 
 
-def _extracted(tar: tarfile.TarFile, entry: tarfile.TarInfo) -> IO[bytes]:
-    """Readers go back to a file's start, for which a compressed tar is unpacked from its own."""
+def _open_tar_member(tar: tarfile.TarFile, entry: tarfile.TarInfo) -> IO[bytes]:
+    """Buffer a small member: to seek back, a compressed tar is unpacked again from its start."""
     member = tar.extractfile(entry)
     assert member
-    return io.BytesIO(member.read()) if entry.size < _IN_MEMORY else member
+    return io.BytesIO(member.read()) if entry.size < _MAX_BUFFERED_BYTES else member
 
 
 def _is_visible(member: str) -> bool:
@@ -99,7 +100,7 @@ def _is_visible(member: str) -> bool:
 def is_export(stream: IO[bytes], name: str, reading: Reading, packed: int) -> bool:
     """Whether wsi wrote the file, which a spreadsheet may since have saved again."""
     opening = _opening(stream)
-    if _EXPORTS.match(opening):
+    if _EXPORT_OPENING.match(opening):
         return True
     kind = metadata_tables.ending(name)
     is_binary = kind in metadata_tables.BINARY
@@ -107,7 +108,7 @@ def is_export(stream: IO[bytes], name: str, reading: Reading, packed: int) -> bo
         return False
     try:
         rows = metadata_tables.rows(stream, name, reading, packed)
-        with suppress(WsiError), collecting([]), closing(rows):  # Its reader will speak.
+        with suppress(WsiError), collecting([]), closing(rows):  # Its reader reports errors.
             return any(row.keys() >= _USAGE_COLUMNS for _, row in islice(rows, 1))
         return False
     finally:
@@ -122,7 +123,7 @@ def is_stray_json(stream: IO[bytes], name: str, reading: Reading, *, among_texts
     opening = _opening(stream)
     if re.search(rf'"({"|".join(map(re.escape, fields))})"\s*:\s*["\[]', opening, re.IGNORECASE):
         return False
-    is_short, is_list = len(opening) < _OPENING / 2, opening.lstrip().startswith("[")
+    is_short, is_list = len(opening) < _OPENING_BYTES / 2, opening.lstrip().startswith("[")
     try:
         with collecting([]), decoded(stream, name, encoding=reading.encoding) as text:
             values = (r for chunk in json_records.chunks(text, name) for r in chunk.records())
@@ -137,54 +138,64 @@ def is_stray_json(stream: IO[bytes], name: str, reading: Reading, *, among_texts
 
 
 def _opening(stream: IO[bytes]) -> str:
-    """The file's first characters. Without its zeros, UTF-16 from a Windows shell reads too."""
-    opening = stream.read(_OPENING).replace(b"\0", b"").replace(b"\r\n", b"\n")
+    """Return the file's first characters. Dropping zeros makes UTF-16 readable too."""
+    opening = stream.read(_OPENING_BYTES).replace(b"\0", b"").replace(b"\r\n", b"\n")
     stream.seek(0)
     return opening.decode("utf-8-sig", "ignore")
 
 
 def join_metadata(files: list[File], reading: Reading, notices: list[Notice]) -> list[File]:
-    """The files with what shows only when all are seen together: above all, their metadata."""
-    homes = {name: number for number, file in enumerate(files) for name in _contents(file)}
+    """Return the files with the fields that depend on the other files: see `File.metadata`.
+
+    What the user should hear of it is appended to `notices`.
+    """
+    file_of_name = {
+        name: number for number, file in enumerate(files) for name in _member_names(file)
+    }
     with collecting(notices):
-        tables, rows = _joined(files, homes, reading)
+        tables, rows = _metadata_by_file(files, file_of_name, reading)
     own_rows: list[dict[str, Row]] = [{} for _ in files]
     own_tables: list[tuple[str, ...]] = [() for _ in files]
     for name, row in rows.items():
-        own_rows[homes[name]][name] = row
+        own_rows[file_of_name[name]][name] = row
     for name in tables:
-        own_tables[homes[name]] += (name,)
-    among_texts = 2 * sum(metadata_tables.ending(name) == ".json" for name in homes) <= len(homes)
+        own_tables[file_of_name[name]] += (name,)
+    among_texts = 2 * sum(metadata_tables.ending(name) == ".json" for name in file_of_name) <= len(
+        file_of_name
+    )
     return [
         file._replace(metadata=metadata, tables=names, among_texts=among_texts)
         for file, metadata, names in zip(files, own_rows, own_tables, strict=True)
     ]
 
 
-def _contents(file: File) -> list[str]:
-    """The names of an archive's members, or the file's own."""
+def _member_names(file: File) -> list[str]:
+    """Return the names of an archive's members, or the file's own name."""
     if metadata_tables.ending(file.name) not in (".zip", ".tar", ".tgz", ".tbz2", ".txz", ""):
         return [file.name]
     with open_bytes(file.path, file.name) as stream:
         return [name for name, _ in members(stream, file.name, file.state[0])]
 
 
-def _joined(
-    files: list[File], homes: Mapping[str, int], reading: Reading
+def _metadata_by_file(
+    files: list[File], file_of_name: Mapping[str, int], reading: Reading
 ) -> tuple[list[str], dict[str, Row]]:
-    """The names of the corpus's own tables of metadata, and the metadata of each file."""
+    """Return the names of the corpus's metadata tables, and each text's row of metadata.
+
+    `file_of_name` has the index in `files` of each file and archive member.
+    """
     own = [file.name for file in files if str(file.path) == reading.metadata]
-    wanted = set(metadata_tables.candidates(list(homes))).difference(own)
+    wanted = set(metadata_tables.candidates(list(file_of_name))).difference(own)
     if not wanted and not reading.metadata:
         return [], {}
-    names = metadata_tables.FileNames(name for name in homes if name not in own)
+    names = metadata_tables.FileNames(name for name in file_of_name if name not in own)
     tables: dict[str, metadata_tables.Table] = {}
-    for number in sorted({homes[name] for name in wanted}):
-        tables |= _metadata_tables(files[number], wanted, names, reading)
+    for number in sorted({file_of_name[name] for name in wanted}):
+        tables |= _read_metadata_tables(files[number], wanted, names, reading)
     for name in tables:
         notify(Notice("Joined", "table", name, " to the texts as metadata"))
     own += tables
-    if reading.metadata:  # It comes last, and so has the last word.
+    if reading.metadata:  # It comes last, so that its values override the others.
         path = Path(reading.metadata)
         name = next((file.name for file in files if file.path == path), path.name)
         with open_bytes(path, name) as stream:
@@ -196,16 +207,16 @@ def _joined(
         for text, row in metadata_tables.join(table, name, names).items():
             rows[text] = rows.get(text, {}) | row
     endings = set(map(metadata_tables.ending, rows))  # Pictures and the like need no row.
-    for name in homes.keys() - rows.keys() - set(own):
+    for name in file_of_name.keys() - rows.keys() - set(own):
         if metadata_tables.ending(name) in endings:
             notify(Notice("Found no row of metadata for", "file", name))
     return own, rows
 
 
-def _metadata_tables(
+def _read_metadata_tables(
     file: File, wanted: set[str], names: metadata_tables.FileNames, reading: Reading
 ) -> dict[str, metadata_tables.Table]:
-    """Those of the `wanted` tables, in a file or an archive, that describe other files."""
+    """Read those of the `wanted` tables, in a file or archive, that describe other files."""
     tables = {}
     with open_bytes(file.path, file.name) as stream:
         for name, content in members(stream, file.name, file.state[0]):
@@ -227,7 +238,10 @@ def _metadata_tables(
 def read(
     files: Iterable[File], reading: Reading, notices: list[Notice] | None = None
 ) -> Iterator[Part]:
-    """The parts of all files. What is no corpus is passed over, unless the user named it."""
+    """Yield the documents and blocks of all files, appending any notices to `notices`.
+
+    A file that holds no text is skipped with a notice, unless the user named it.
+    """
     parts = (part for file in files for part in _read_file(file, reading))
     return parts if notices is None else collected(parts, notices)
 
@@ -242,13 +256,15 @@ def _read_file(file: File, reading: Reading) -> Iterator[Part]:
             if file.named and name == file.name:
                 parts = formats.read(content(), name, reading, packed=file.state[0])
             else:
-                parts = _unless_stray(content(), name, file, reading)
+                parts = _read_unless_stray(content(), name, file, reading)
             row = file.metadata.get(name)
             for part in parts:
                 yield _with_metadata(part, row) if row else part
 
 
-def _unless_stray(stream: IO[bytes], name: str, file: File, reading: Reading) -> Iterator[Part]:
+def _read_unless_stray(
+    stream: IO[bytes], name: str, file: File, reading: Reading
+) -> Iterator[Part]:
     without_text = Notice(
         "Passed over",
         "file",
@@ -283,7 +299,7 @@ def _read_with_metadata(block: Block, row: Row) -> Iterator[Document]:
 
 
 def read_stream(path: str, reading: Reading, notices: list[Notice]) -> Iterator[Part]:
-    """The parts of standard input, a pipe or a data set on the hub."""
+    """Yield the documents and blocks of standard input, a pipe or an `hf:` data set."""
     if path.startswith("hf:"):
         yield from records.from_hub(path, reading.text_column)
         return
@@ -301,6 +317,7 @@ def read_stream(path: str, reading: Reading, notices: list[Notice]) -> Iterator[
 
 
 def weight(file: File) -> int:
+    """Estimate the cost of reading a file, in characters of plain text."""
     endings = PurePath(file.name.lower()).suffixes
     factors = (formats.WEIGHTS.get(ending, 1) for ending in endings)
     return file.state[0] * math.prod(factors) + _OPENING_WEIGHT

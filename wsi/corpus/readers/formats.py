@@ -1,4 +1,8 @@
-"""The formats of corpus files: a row for each, with its endings, its opening and its reader."""
+"""The table of corpus formats.
+
+To add one, write a module with `read(file: InputFile)` that yields documents, and give it a row in
+`FORMATS`.
+"""
 
 import json
 import re
@@ -96,7 +100,7 @@ FORMATS = {
     "text": Format(_read_text),
 }
 _BY_ENDING = {ending: kind for kind, row in FORMATS.items() for ending in row.endings}
-# A byte's weight, as far as a file's endings tell it.
+# The weight of a byte, as far as a file's endings tell it.
 WEIGHTS = {
     **dict.fromkeys([".gz", ".zst", ".zip", ".tgz"], 4),
     **dict.fromkeys([".bz2", ".xz"], 4 * SLOW),
@@ -105,7 +109,10 @@ WEIGHTS = {
 
 
 def read(stream: IO[bytes], name: str, reading: Reading, *, packed: int) -> Iterator[Part]:
-    """The documents of a seekable file, in the format that is named or else recognised."""
+    """Yield the documents and blocks of a seekable file, in the named or detected format.
+
+    `packed` is the file's size on disk.
+    """
     kind = reading.format or format_of(name, stream.read(_OPENING_BYTES))
     stream.seek(0)
     if kind == "concordance" and reading.text_column and not reading.format:
@@ -116,7 +123,7 @@ def read(stream: IO[bytes], name: str, reading: Reading, *, packed: int) -> Iter
 
 
 def format_of(name: str, opening: bytes) -> str:
-    """By the file's ending, or by how it opens where the ending leaves a choice."""
+    """Return a file's format: by its ending, or by its first bytes where that leaves a choice."""
     by_ending = _BY_ENDING.get(metadata_tables.ending(name))
     # The signs of a format are ASCII, so only UTF-8, -16 and -32 need to be told apart.
     text = re.sub(r"\r\n?", "\n", opening.decode(json.detect_encoding(opening), "replace"))

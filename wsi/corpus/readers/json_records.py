@@ -15,17 +15,18 @@ from wsi.errors import WsiError
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
 _LONE_BRACE = re.compile(r"\s*\{[ \t]*\n")
-_NEAR_THE_END = 20  # A value that ends or fails this near the end of the buffer may be cut off.
+_CUT_MARGIN = 20  # An error this near the end of the buffer may only mean that more must be read.
 
 OPENING = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 
 
 def read(file: InputFile) -> Iterator[Block]:
+    """Yield a document for each line, or for each element of an array."""
     return in_blocks(chunks(file.text, file.name), file.name, file.text_column)
 
 
 def chunks(text: TextIO, name: str) -> Iterator[Chunk]:
-    """Lines are left for a worker to parse."""
+    """Yield the file's records in chunks. JSON Lines are left for a worker to parse."""
     block, line, most = text.read(CHUNK), 1, files.RECORD.most
     if block.lstrip().startswith("["):
         yield from in_chunks(_array_elements(text, block, name), "element")
@@ -40,11 +41,11 @@ def chunks(text: TextIO, name: str) -> Iterator[Chunk]:
             lines = block.count("\n")
             files.RECORD.check(len(rest), f"{name}, line {line + lines}")
             block += rest
-            yield Chunk(len(block), lines, partial(_lines, block, line, name))
+            yield Chunk(len(block), lines, partial(_parse_lines, block, line, name))
             block, line = text.read(CHUNK), line + lines + 1
 
 
-def _lines(block: str, first: int, name: str) -> Records:
+def _parse_lines(block: str, first: int, name: str) -> Records:
     for number, line in enumerate(block.split("\n"), first):
         if line.strip():
             yield number, _parse(line, name, number)
@@ -54,13 +55,13 @@ def _parse(text: str, name: str, line: int) -> Any:
     try:
         value = _DECODER.decode(text.rstrip())
     except (ValueError, RecursionError) as error:
-        raise _invalid(error, name, line) from None
+        raise _syntax_error(error, name, line) from None
     if _is_too_deep(value):
         raise files.NESTING.error(f"{name}, line {line}")
     return value
 
 
-def _invalid(error: Exception, name: str, first_line: int) -> WsiError:
+def _syntax_error(error: Exception, name: str, first_line: int) -> WsiError:
     place = f"{name}, line {first_line + getattr(error, 'lineno', 1) - 1}"
     if isinstance(error, RecursionError):
         return files.NESTING.error(place)
@@ -101,24 +102,25 @@ def _array_elements(text: TextIO, buffer: str, name: str) -> Iterator[tuple[int,
                 raise json.JSONDecodeError("Expecting ',' or ']'", buffer, end)
         except json.JSONDecodeError as error:
             line, pending = first_line + buffer.count("\n", 0, at), len(buffer) - at
-            is_cut = len(buffer) - error.pos < _NEAR_THE_END or error.msg.startswith("Unterminated")
+            is_cut = len(buffer) - error.pos < _CUT_MARGIN or error.msg.startswith("Unterminated")
             files.RECORD.check(pending, f"{name}, line {line}")
             # Doubling the buffer means that a long element is parsed only a few times.
             size = max(CHUNK, min(pending, files.RECORD.most + 1 - pending))
             if not is_cut or not (more := text.read(size)):
-                raise _invalid(error, name, first_line) from None
+                raise _syntax_error(error, name, first_line) from None
             buffer, at, first_line = buffer[at:] + more, 0, line
         except (ValueError, RecursionError) as error:
-            raise _invalid(error, name, first_line + buffer.count("\n", 0, at)) from None
+            raise _syntax_error(error, name, first_line + buffer.count("\n", 0, at)) from None
         else:
             if _is_too_deep(value):
-                raise _invalid(RecursionError(), name, first_line + buffer.count("\n", 0, at))
+                line = first_line + buffer.count("\n", 0, at)
+                raise files.NESTING.error(f"{name}, line {line}")
             number += 1
             yield number, value, end - at
             at, is_open = end + 1, buffer[end] == ","
     while buffer:
         if (at := _after_space(buffer, at)) < len(buffer):
-            raise _invalid(json.JSONDecodeError("Extra data", buffer, at), name, first_line)
+            raise _syntax_error(json.JSONDecodeError("Extra data", buffer, at), name, first_line)
         buffer, at, first_line = text.read(CHUNK), 0, first_line + buffer.count("\n")
 
 

@@ -12,6 +12,7 @@ _LINE = re.compile(r" *(\d{1,12})\t[^\t]+\t*$")
 
 
 def recognises(opening: str) -> bool:
+    """Whether every line of a file's opening is a rising number, a tab and a sentence."""
     lines = [line for line in opening.split("\n")[:-1] if line.strip()]
     numbers = [int(found[1]) for line in lines if (found := _LINE.match(line))]
     return (
@@ -22,7 +23,7 @@ def recognises(opening: str) -> bool:
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    """Each sentence is a document, since its neighbours come from other texts."""
+    """Yield a document for each sentence, since its neighbours come from other texts."""
     return records.in_blocks(records.in_chunks(_sentences(file.text)), file.name, "text")
 
 

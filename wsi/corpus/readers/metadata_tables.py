@@ -28,14 +28,15 @@ _FILE_COLUMNS = ("file", "filename", "file_name", "file name", "path")
 Table = list[tuple[int, Row]]  # Each row with its number.
 _Key = tuple[str, ...]  # The last parts of a path.
 
-_TELLING_NAME = re.compile("meta|index|catalog|manifest|info|files", re.IGNORECASE)
+_METADATA_NAME = re.compile("meta|index|catalog|manifest|info|files", re.IGNORECASE)
 _ENDING = re.compile(r"(?<=.)\.[a-z][a-z0-9]{0,7}(\.(gz|bz2|xz|zst))?$")
 _FEW_TABLES = 20
-_HEAD, _PATIENCE = 50, 20_000  # Rows that show a text column, and within which a file is named.
+# A column of text, and a column that names files, must show within so many rows.
+_TEXT_COLUMN_ROWS, _FILE_COLUMN_ROWS = 50, 20_000
 
 
 def ending(name: str) -> str:
-    """The file's ending in lower case, without that of its compression."""
+    """Return the file's ending in lower case, without that of its compression."""
     path = PurePath(name.lower())
     return path.with_suffix("").suffix if path.suffix in _COMPRESSION else path.suffix
 
@@ -43,10 +44,10 @@ def ending(name: str) -> str:
 def rows(
     stream: IO[bytes], name: str, reading: Reading, packed: int
 ) -> Generator[tuple[int, Row], None, None]:
-    """Each row's number, and its cells by lower-case column name."""
+    """Yield each row's number and its cells by lower-case column name, in any table format."""
     kind = ending(name)
     if kind in _ARROW:
-        yield from _mappings(arrow.chunks(stream, name, packed, parquet=kind != ".arrow"))
+        yield from _record_rows(arrow.chunks(stream, name, packed, parquet=kind != ".arrow"))
     elif kind in _SHEETS:
         yield from parse_rows(
             map(excel.as_csv, excel.rows(stream, name)), name, expect=_FILE_COLUMNS
@@ -54,12 +55,12 @@ def rows(
     else:  # Its encoding may be another than that of the texts.
         with decoded(stream, name, language=reading.language) as text:
             if kind in _JSON:
-                yield from _mappings(json_records.chunks(text, name))
+                yield from _record_rows(json_records.chunks(text, name))
             else:
                 yield from parse_rows(text, name, expect=_FILE_COLUMNS)
 
 
-def _mappings(chunks: Iterable[Chunk]) -> Iterator[tuple[int, Row]]:
+def _record_rows(chunks: Iterable[Chunk]) -> Iterator[tuple[int, Row]]:
     for number, record in (record for chunk in chunks for record in chunk.records()):
         if not isinstance(record, Mapping):
             continue
@@ -69,11 +70,14 @@ def _mappings(chunks: Iterable[Chunk]) -> Iterator[tuple[int, Row]]:
 
 
 def candidates(names: list[str]) -> list[str]:
-    """The tables that may hold metadata. Where tables are the corpus, their names must say so."""
+    """Return those of a corpus's files that may be metadata tables.
+
+    If it has many tables or nothing else, only those with a name such as `metadata.csv` count.
+    """
     tables = [name for name in names if ending(name) in ENDINGS]
     if len(tables) <= _FEW_TABLES and len(tables) < len(names):
         return tables
-    return [name for name in tables if names[1:] and _TELLING_NAME.search(_parts(name)[-1])]
+    return [name for name in tables if names[1:] and _METADATA_NAME.search(_path_parts(name)[-1])]
 
 
 class FileNames:
@@ -84,7 +88,7 @@ class FileNames:
         self._folders: set[str] = set()
         self.texts = 0  # The files that are no tables.
         for name in names:
-            *folders, last = _parts(name)
+            *folders, last = _path_parts(name)
             self._folders.update(folders)
             self.texts += ending(name) not in ENDINGS
             for spelling in _spellings(last):
@@ -92,11 +96,14 @@ class FileNames:
                     self._files[*folders[start:], spelling].append(name)
 
     def find(self, cell: Any, table: str) -> list[str]:
-        """The files that fit the cell best. One beside the table comes before its namesakes."""
+        """Return the files that a cell of the file `table` names. Those beside the table win."""
         if not isinstance(cell, str | int) or len(str(cell)) > 1000:
             return []
-        *folders, last = _parts(str(cell))
-        paths = [[*_parts(table)[:-1], *folders], *(folders[at:] for at in range(len(folders)))]
+        *folders, last = _path_parts(str(cell))
+        paths = [
+            [*_path_parts(table)[:-1], *folders],
+            *(folders[at:] for at in range(len(folders))),
+        ]
         if not folders or folders[-1] not in self._folders:  # Or it is a file that is not there.
             paths.append([])
         keys = ((*path, spelling) for spelling in _spellings(last) for path in paths)
@@ -104,25 +111,25 @@ class FileNames:
         return next(filter(None, found), [])
 
 
-def _parts(path: str) -> _Key:
+def _path_parts(path: str) -> _Key:
     folded = unicodedata.normalize("NFC", path.strip()).casefold()  # A Mac stores é as e and ´.
     return PurePosixPath(folded.replace("\\", "/")).parts or ("",)
 
 
 def _spellings(name: str) -> list[str]:
-    """With its ending, without, and as a spreadsheet saves a number such as 007."""
+    """Return a name with its ending, without, and as a spreadsheet saves a number such as 007."""
     stem = _ENDING.sub("", name)
     return list(dict.fromkeys([name, stem, stem.lstrip("0") or "0" if stem.isdigit() else stem]))
 
 
 def if_metadata(rows: Iterator[tuple[int, Row]], name: str, files: FileNames) -> Table:
-    """All rows of a table that describes the corpus's files, and none of any other table."""
-    table = list(islice(rows, _HEAD))
+    """Return all rows if the table describes the corpus's files, and otherwise none."""
+    table = list(islice(rows, _TEXT_COLUMN_ROWS))
     column = _file_column(table, name, files)  # Long file names look like running text.
     running = [own for own in records.running_text([row for _, row in table]) if own != column]
     if any(own in records.USUAL_NAMES for own in running):
         return []
-    table += islice(rows, _PATIENCE)
+    table += islice(rows, _FILE_COLUMN_ROWS)
     if not (column := _file_column(table, name, files)):
         return []
     table += rows
@@ -137,7 +144,7 @@ def if_metadata(rows: Iterator[tuple[int, Row]], name: str, files: FileNames) ->
 
 
 def _file_column(table: Table, name: str, files: FileNames) -> str | None:
-    """The column that names the most files, and of two such the one with the fuller names."""
+    """Return the column that names the most files; of two such, the one with longer names."""
     cells: defaultdict[str, set[str | int]] = defaultdict(set)
     for _, row in table:
         for column, cell in row.items():
@@ -151,7 +158,7 @@ def _file_column(table: Table, name: str, files: FileNames) -> str | None:
 
 
 def join(table: Table, name: str, files: FileNames) -> dict[str, Row]:
-    """The metadata of each file that has a row."""
+    """Return the metadata of each file that has a row. Conflicting rows are an error."""
     if not (column := _file_column(table, name, files)):
         columns = ", ".join(table[0][1])[:300] if table else "none"
         raise WsiError(

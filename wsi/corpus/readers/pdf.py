@@ -21,7 +21,7 @@ OPENING = re.compile(r"%PDF-\d")
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    """One document, without running heads and page numbers."""
+    """Yield the file as one document, without running heads and page numbers."""
     texts, pictures = _page_texts(file.stream, file.name)
     if not any(map(str.strip, texts)):
         raise NotTextError(
@@ -36,7 +36,7 @@ def read(file: InputFile) -> Iterator[Document]:
 
 
 def _page_texts(stream: IO[bytes], name: str) -> tuple[list[str], int]:
-    """Each page's text, and the number of pages that hold only a picture."""
+    """Return each page's text, and the number of pages that hold only a picture."""
     import pypdfium2
 
     texts, pictures, size = [], 0, 0
@@ -68,7 +68,7 @@ def _without_margins(pages: list[Page]) -> Iterator[Page]:
 
 
 def _paragraphs(lines: list[str]) -> str:
-    """A PDF has only lines. A paragraph ends with one that is shorter than its neighbours."""
+    """Join lines into paragraphs, each of which ends with a line shorter than its neighbours."""
     parts: list[str] = []
     for at, (line, following) in enumerate(pairwise([*lines, ""])):
         width = max(map(len, lines[max(at - 2, 0) : at + 3]))
@@ -82,7 +82,10 @@ def _paragraphs(lines: list[str]) -> str:
 
 
 def _with_whole_words(text: str) -> str:
-    """A hyphen at a line end stays before a capital, or if the text has the compound elsewhere."""
+    """Join words broken at a line end.
+
+    The hyphen stays in names, and in compounds seen elsewhere.
+    """
     compounds = set(re.findall(r"(?<!\w)(?=(\w++-\w+))", text.lower()))
 
     def joined(broken: re.Match[str]) -> str:

@@ -1,4 +1,7 @@
-"""Texts with metadata: the rows of files, data frames and data sets."""
+"""Records, which are texts with metadata: the rows of tables, data frames and data sets.
+
+This module picks the column that holds the text, and makes a document of each row.
+"""
 
 import os
 import re
@@ -15,36 +18,39 @@ from wsi.corpus.notices import Notice, notify
 from wsi.corpus.tables import column_name, parse_rows
 from wsi.errors import WsiError
 
-Features = Mapping[str, Any]
+Features = Mapping[str, Any]  # The column types of a `datasets` data set, as a dict.
 Labels = dict[str, list[str]]  # The names of each column's classes.
 
 _MEDIA = ("Audio", "Image", "Video", "Pdf", "Nifti")
 
 Rows = Sequence[Mapping[str, Any]]
 
+# Of the text column, in order of preference.
 USUAL_NAMES = ("text", "content", "body", "sentence", "context", "article", "document")
 _WHOLE_TEXT = re.compile(r"(full|main|article|body)?[ _-]?(text|content|body|article|document)")
 _WITHOUT_SPACES = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _CUT_OFF = re.compile(r"\[?(…|\.\.\.).{0,40}\Z", re.DOTALL)  # A link may follow the ellipsis.
-_RUNNING = 3  # Running text has at least this many gaps between words in a row, on average.
-_FAR_LONGER = 3
-_SAMPLE = 20_000  # Characters of a cell.
+_MIN_WORD_GAPS = 3  # Running text has at least this many in a cell, on average.
+_FAR_LONGER_FACTOR = 3
+_CELL_CHARACTERS = 20_000  # A column is judged by this much of each cell.
 
 Records = Iterable[tuple[int, Any]]  # A line or row number, and a string or a mapping.
 
 CHUNK = 1 << 18  # About this many characters of a file's records are handed on at once.
-RECORD_WEIGHT = 500  # Besides that of its text.
-_HEAD = 50  # The text column is chosen by this many records.
+RECORD_WEIGHT = 500  # The weight of a record, besides that of its text.
+_SAMPLE_RECORDS = 50  # The text column is chosen by this many records.
 
 # The colons of a Windows drive and of a slice divide nothing.
-_ADDRESS = re.compile(r"hf:(?://)?((?:[A-Za-z]:[\\/])?[^:]*)(?::([^:\[]*)(?=:|$))?(?::(.*))?", re.S)
-_SLICE = re.compile(r"([^\[\]+]+)\[(\d*):(\d*)\]")
+_HUB_ADDRESS = re.compile(
+    r"hf:(?://)?((?:[A-Za-z]:[\\/])?[^:]*)(?::([^:\[]*)(?=:|$))?(?::(.*))?", re.S
+)
+_SLICED_SPLIT = re.compile(r"([^\[\]+]+)\[(\d*):(\d*)\]")
 
 TABLE_OPENING = re.compile(r'(?i)([\w" -]{0,30}[,;\t])+"?text"?([,;\t][\w" -]{1,30})*\n')
 
 
 def media_columns(features: Features) -> list[str]:
-    """The columns with sound or pictures, which are large and need other libraries to decode."""
+    """Return the columns with sound or pictures, which are large and costly to decode."""
     return [column for column, feature in features.items() if _has_media(feature)]
 
 
@@ -55,7 +61,7 @@ def _has_media(feature: Any) -> bool:
 
 
 def class_labels(features: Features) -> Labels:
-    """The columns that hold the number of a class, or a list of such numbers."""
+    """Return the class names of each column that holds class numbers, or lists of them."""
     labels = {}
     for column, feature in features.items():
         item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
@@ -65,13 +71,16 @@ def class_labels(features: Features) -> Labels:
 
 
 def with_label_names(row: dict[str, Any], labels: Labels) -> dict[str, Any]:
-    named = {column: _name(row[column], names) for column, names in labels.items() if column in row}
+    """Return the row with class names in place of class numbers."""
+    named = {
+        column: _label_name(row[column], names) for column, names in labels.items() if column in row
+    }
     return row | named if named else row
 
 
-def _name(label: Any, names: list[str]) -> Any:
+def _label_name(label: Any, names: list[str]) -> Any:
     if isinstance(label, list):
-        return [_name(each, names) for each in label]
+        return [_label_name(each, names) for each in label]
     if not isinstance(label, int):
         return label
     return names[label] if 0 <= label < len(names) else None  # Unlabelled rows have -1.
@@ -81,8 +90,11 @@ class NoTextError(WsiError):
     """The records hold no running text at all."""
 
 
-def choose(rows: Rows, named: str | None, source: str) -> str:
-    """The named column, or else the one with the running text, judged by the first rows."""
+def choose_text_column(rows: Rows, named: str | None, source: str) -> str:
+    """Return the `named` column, or else the one that holds the running text in these rows.
+
+    Raises `NoTextError` if none does. `source` names the table in messages.
+    """
     columns = list(dict.fromkeys(column for row in rows for column in row))
     if named and column_name(named) in columns:
         return column_name(named)
@@ -90,9 +102,9 @@ def choose(rows: Rows, named: str | None, source: str) -> str:
     if not named:
         if usual := next((name for name in USUAL_NAMES if name in columns), None):
             return _usual_or_longer(rows, usual, running, source)
-        total = sum(_length(rows, column) for column in columns)
+        total = sum(_word_gaps(rows, column) for column in columns)
         # A long name is a first row of text under no header.
-        if running and _length(rows, running[0]) > 0.7 * total and len(running[0].split()) < 6:
+        if running and _word_gaps(rows, running[0]) > 0.7 * total and len(running[0].split()) < 6:
             return running[0]
     if named:
         problem = f"has no column '{named}'"
@@ -107,19 +119,19 @@ def choose(rows: Rows, named: str | None, source: str) -> str:
 
 
 def running_text(rows: Rows) -> list[str]:
-    """The columns that hold running text, the longest first."""
+    """Return the columns that hold running text, the longest first."""
     columns = dict.fromkeys(column for row in rows for column in row)
-    lengths = {column: _length(rows, column) for column in columns}
-    running = [column for column in columns if lengths[column] >= _RUNNING * len(rows)]
+    lengths = {column: _word_gaps(rows, column) for column in columns}
+    running = [column for column in columns if lengths[column] >= _MIN_WORD_GAPS * len(rows)]
     return sorted(running, key=lambda column: -lengths[column])
 
 
 def _usual_or_longer(rows: Rows, usual: str, running: list[str], source: str) -> str:
-    """A column with a usual name may hold only file names, headlines or the text's first words."""
-    if not running or _length(rows, running[0]) <= _length(rows, usual):
+    """Prefer the longest column if the one with a usual name holds only headlines or stubs."""
+    if not running or _word_gaps(rows, running[0]) <= _word_gaps(rows, usual):
         return usual
     longer = running[0]
-    is_far_longer = _length(rows, longer) > _FAR_LONGER * _length(rows, usual)
+    is_far_longer = _word_gaps(rows, longer) > _FAR_LONGER_FACTOR * _word_gaps(rows, usual)
     is_headline = usual not in running or bool(_WHOLE_TEXT.fullmatch(longer))
     wins = _is_stub(rows, usual, longer) or (is_far_longer and is_headline)
     if not wins and not is_far_longer:
@@ -132,22 +144,24 @@ def _usual_or_longer(rows: Rows, usual: str, running: list[str], source: str) ->
 
 def _is_stub(rows: Rows, short: str, long: str) -> bool:
     """Whether one column nearly always holds the opening of the other."""
-    pairs = [(_CUT_OFF.sub("", _text(row, short)).strip(), _text(row, long)) for row in rows]
+    pairs = [
+        (_CUT_OFF.sub("", _cell_text(row, short)).strip(), _cell_text(row, long)) for row in rows
+    ]
     opens = [text.lstrip().startswith(stub) for stub, text in pairs if stub]
     return sum(opens) > 0.8 * len(opens)
 
 
-def _length(rows: Rows, column: str) -> float:
-    """The gaps between a column's words. Where a script has none, two characters are a word."""
-    texts = [_text(row, column).strip() for row in rows]
+def _word_gaps(rows: Rows, column: str) -> float:
+    """Count the gaps between a column's words. Without spaces, two characters are a word."""
+    texts = [_cell_text(row, column).strip() for row in rows]
     return sum(text.count(" ") + len(_WITHOUT_SPACES.findall(text)) / 2 for text in texts)
 
 
-def _text(row: Mapping[str, Any], column: str) -> str:
+def _cell_text(row: Mapping[str, Any], column: str) -> str:
     cell = row.get(column)
     if column in USUAL_NAMES and isinstance(cell, list):  # Sentences or tokens.
         cell = " ".join(part for part in cell if isinstance(part, str))
-    return cell[:_SAMPLE] if isinstance(cell, str) else ""
+    return cell[:_CELL_CHARACTERS] if isinstance(cell, str) else ""
 
 
 class Chunk(NamedTuple):
@@ -160,6 +174,7 @@ class Chunk(NamedTuple):
 
     @property
     def weight(self) -> int:
+        """The estimated cost of indexing the records."""
         return self.size + self.rows * RECORD_WEIGHT
 
 
@@ -172,7 +187,7 @@ class _Source(NamedTuple):
 
 
 def in_chunks(records: Iterable[tuple[int, Any, int]], unit: str = "line") -> Iterator[Chunk]:
-    """Gather records that are parsed already. Each comes with its number and its length."""
+    """Gather parsed records into chunks. Each comes as (number, record, length)."""
     gathered, size = [], 0
     for number, record, length in records:
         gathered.append((number, record))
@@ -184,11 +199,11 @@ def in_chunks(records: Iterable[tuple[int, Any, int]], unit: str = "line") -> It
 
 
 def in_blocks(chunks: Iterator[Chunk], name: str, text_column: str | None) -> Iterator[Block]:
-    """Choose the text column, and leave the rest of the work on each chunk to a worker."""
+    """Choose the text column by the first records, and yield a block of documents for each chunk."""
     seen, head = [], list[tuple[int, Any]]()
-    while len(head) < _HEAD and (chunk := next(chunks, None)):
+    while len(head) < _SAMPLE_RECORDS and (chunk := next(chunks, None)):
         seen.append(chunk)
-        head += islice(chunk.records(), _HEAD - len(head))
+        head += islice(chunk.records(), _SAMPLE_RECORDS - len(head))
     if head:
         source = _Source(name, seen[0].unit)
         column = _find_text_column(head, source, text_column)
@@ -197,15 +212,15 @@ def in_blocks(chunks: Iterator[Chunk], name: str, text_column: str | None) -> It
 
 
 def from_records(records: Records, name: str, text_column: str | None) -> Iterator[Document]:
-    """The documents of records that are in this process already."""
+    """Yield the documents of records that are in memory. `name` is their source's, or empty."""
     records, source = iter(records), _Source(name, "item")
-    if head := list(islice(records, _HEAD)):
+    if head := list(islice(records, _SAMPLE_RECORDS)):
         column = _find_text_column(head, source, text_column)
         yield from _documents(partial(chain, head, records), source, column)
 
 
 def _documents(records: Callable[[], Records], source: _Source, column: str) -> Iterator[Document]:
-    """A document for each record that has text, named by its `id` or else by its number."""
+    """Yield a document for each record with text, named by its `id` or else by its number."""
     for number, record in records():
         fields = _fields(record, source, number)
         if column not in fields:
@@ -248,15 +263,16 @@ def _find_text_column(head: Records, source: _Source, named: str | None) -> str:
     except WsiError as error:
         has_text = any(isinstance(record, str | Mapping) for _, record in head)
         raise (error if has_text else NoTextError(error)) from None
-    return choose(rows, named, source.name or "The corpus")
+    return choose_text_column(rows, named, source.name or "The corpus")
 
 
 def read_table(file: InputFile) -> Iterator[Block]:
+    """Yield a document for each row of a CSV or other delimited file."""
     return table_blocks(file.text, file.name, file.text_column)
 
 
 def table_blocks(lines: Iterable[str], name: str, text_column: str | None) -> Iterator[Block]:
-    """The caller parses a table, since only its quotes tell where a row ends."""
+    """Parse a table's lines into blocks. No worker can, as only quotes tell where a row ends."""
     expect = [column_name(text_column)] if text_column else USUAL_NAMES
     rows = parse_rows(lines, name, expect=expect)
     chunks = in_chunks((number, row, sum(map(len, row.values()))) for number, row in rows)
@@ -264,7 +280,7 @@ def table_blocks(lines: Iterable[str], name: str, text_column: str | None) -> It
 
 
 def object_rows(source: Any) -> Records:
-    """The rows of a list, a pandas, polars or Arrow table, or a `datasets` data set."""
+    """Number the rows of a list, a pandas, polars or Arrow table, or a `datasets` data set."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(source, pandas.DataFrame):
         source = source.astype(object).where(source.notna(), None).to_dict("records")
@@ -286,7 +302,7 @@ def object_rows(source: Any) -> Records:
 
 
 def _data_set_rows(source: Any) -> Iterable[Any]:
-    """The rows of a `datasets` data set without its media, and with its classes' names."""
+    """Return the rows of a `datasets` data set without its media, and with its class names."""
     if not hasattr(source, "select_columns") or not getattr(source, "features", None):
         return source
     types = source.features.to_dict()
@@ -298,8 +314,8 @@ def _data_set_rows(source: Any) -> Iterable[Any]:
 
 
 def from_hub(address: str, text_column: str | None) -> Iterator[Document]:
-    """Stream the data set's rows."""
-    parts = _ADDRESS.fullmatch(address)
+    """Stream the documents of `hf:NAME[:CONFIGURATION[:SPLIT]]`, from the hub or a folder."""
+    parts = _HUB_ADDRESS.fullmatch(address)
     assert parts
     path, configuration, split = parts.groups()
     folder = Path(path).expanduser()
@@ -315,7 +331,7 @@ def from_hub(address: str, text_column: str | None) -> Iterator[Document]:
 
 def _hub_rows(address: str, path: str, configuration: str | None, split: str | None) -> Records:
     start, stop = 0, None
-    if sliced := _SLICE.fullmatch(split or ""):
+    if sliced := _SLICED_SPLIT.fullmatch(split or ""):
         split, start, stop = sliced[1], int(sliced[2] or 0), int(sliced[3]) if sliced[3] else None
     try:
         yield from islice(object_rows(_load_data_set(path, configuration, split)), start, stop)

@@ -19,7 +19,7 @@ _PAUSE, _LONG_PAUSE = 2000, 10_000  # Milliseconds that end a passage: after a s
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    """The cues run on as one text, since sentences cross them. A pause ends a passage."""
+    """Yield the cues as one text, since sentences cross them. A pause ends a passage."""
     source = file.whole_text()
     text: list[str] = []
     last_line, last_end = "", 0
@@ -38,7 +38,7 @@ def read(file: InputFile) -> Iterator[Document]:
 
 
 def _cues(source: str, name: str) -> Iterator[tuple[Any, list[str]]]:
-    """Each cue that has text, with its lines."""
+    """Yield each cue that has text, with its lines."""
     import pysubs2
 
     if not source.strip():

@@ -12,7 +12,7 @@ from wsi.corpus.files import InputFile
 from wsi.corpus.readers.annotated import PIECE_TOKENS, Columns, Draft, are_tags
 from wsi.corpus.readers.web_pages import attributes
 
-_STRUCTURED = re.compile(r"(\s*+<.*>\n)++([^\s<][^\t\n]*\t.*\n(<.*>\n)*+){2}")
+_TAGS_THEN_TOKENS = re.compile(r"(\s*+<.*>\n)++([^\s<][^\t\n]*\t.*\n(<.*>\n)*+){2}")
 _MARKUP = re.compile(r"<(/?)([\w:.-]++)([^\t]*?)(/?)>\s*$|<[!?].*>\s*$")
 _TEXT_NUMBER = re.compile(r"(?:##|@@)(\d+)(?:\s|$)")  # How a text opens in COCA and its kin.
 _COMMENT = re.compile(r"# [^\t]+\t*$")
@@ -26,13 +26,26 @@ _COLUMN_NAMES = (
 _DOCUMENTS = {"doc", "text"}
 _PARAGRAPHS = {"p", "paragraph", "head"}
 _SENTENCES = {"s", "sentence"}
-_SPANS = {"name", "ne", "entity", "hi", "phr", "mwe", "mw", "np", "chunk", "term", "foreign", "g"}
-_IDS = ("id", "xml:id", "n")
+_INLINE_ELEMENTS = {
+    "name",
+    "ne",
+    "entity",
+    "hi",
+    "phr",
+    "mwe",
+    "mw",
+    "np",
+    "chunk",
+    "term",
+    "foreign",
+    "g",
+}
+_ID_ATTRIBUTES = ("id", "xml:id", "n")
 
 
 def recognises(opening: str) -> bool:
     """Whether the lines are the annotated tokens of a text, and not a list or a table."""
-    if _STRUCTURED.match(opening):
+    if _TAGS_THEN_TOKENS.match(opening):
         return True
     if opening.count(" ") > 12 * opening.count("\n"):  # A quick answer for most prose.
         return False
@@ -74,6 +87,8 @@ def _token_lines(lines: Iterable[str]) -> list[str]:
 
 
 class _Layout(NamedTuple):
+    """How a file's lines divide into cells, and what the cells hold."""
+
     separator: str | None  # None for spaces.
     columns: Columns
     text: int | None = None  # The column that names each token's text.
@@ -81,7 +96,7 @@ class _Layout(NamedTuple):
 
     @classmethod
     def guess(cls, head: list[str]) -> "_Layout":
-        """By the header. Without one, numbers before the form count texts and tokens."""
+        """Guess from the header. Without one, numbers before the form count texts and tokens."""
         for number, line in enumerate(head[:10], 1):
             names = [cell.strip() for cell in line.lower().split("\t")]
             form, lemma, tag, text = (
@@ -121,17 +136,24 @@ class _Structures:
 
     def start(self, element: str, found: dict[str, str]) -> None:
         self.end(element)  # End tags are often left out.
-        if element in _DOCUMENTS or not (element in _SPANS or _SENTENCES & self._open.keys()):
+        if element in _DOCUMENTS or not (
+            element in _INLINE_ELEMENTS or _SENTENCES & self._open.keys()
+        ):
             # A number on each sentence would make it a document, and cut its context short.
             is_small = element in _PARAGRAPHS or element in _SENTENCES
-            self._open[element] = {k: v for k, v in found.items() if not (is_small and k in _IDS)}
+            self._open[element] = {
+                k: v for k, v in found.items() if not (is_small and k in _ID_ATTRIBUTES)
+            }
 
     def end(self, element: str) -> None:
         while element in self._open:
             self._open.popitem()
 
     def metadata(self) -> dict[str, str]:
-        """Where names clash, the document keeps the plain one, and others get a prefix."""
+        """Merge the attributes.
+
+        Of two with one name, the document's keeps it and the other is prefixed.
+        """
         merged: dict[str, str] = {}
         inwards = list(self._open.items())
         documents = [pair for pair in reversed(inwards) if pair[0] in _DOCUMENTS]
@@ -146,7 +168,7 @@ class _Structures:
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    """A document starts at `<doc>` or `<text>`, and wherever the structures' attributes change.
+    """Yield a document for each `<doc>` or `<text>`, and wherever the attributes change.
 
     `<p>` starts a passage, and `<g/>` glues two tokens.
     """
@@ -191,7 +213,7 @@ def _ends_sentence(line: str, layout: _Layout) -> bool:
 
 
 def _with_markup(lines: Iterable[str], layout: _Layout) -> Iterator[tuple[int, str]]:
-    """Numbered lines, with COCA's marks for texts and paragraphs as tags, and no column names."""
+    """Number the lines below the header, turning COCA's marks for texts and paragraphs into tags."""
     form, text = layout.columns.form, ""
     for number, line in islice(enumerate(lines, 1), layout.preamble, None):
         rest = line  # From the form on.

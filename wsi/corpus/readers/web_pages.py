@@ -1,4 +1,4 @@
-"""The visible text of HTML pages."""
+"""HTML: the visible text of pages, and the attributes and entities of any markup like it."""
 
 import html
 import re
@@ -10,14 +10,24 @@ from wsi.corpus.documents import SLOW, Block, Document, in_pieces
 from wsi.corpus.files import InputFile
 
 OPENING = re.compile(r"(?is)(\s*(<\?xml.*?>|<!--.*?-->))*+\s*<(!doctype\s+)?html[\s>]")
-_BLOCKS = re.compile(
+_BLOCK_ELEMENTS = re.compile(
     "address|article|aside|blockquote|body|button|caption|center|details|dialog|div|d[dlt]|fieldset"
     "|figcaption|figure|footer|form|h[1-6r]|header|legend|li|main|menu|nav|[ou]l|option|p|pre"
     "|section|summary|table|t[dhr]|textarea"
 )
-_UNSEEN = {"script", "style", "template", "title", "svg", "iframe", "noframes", "noscript", "rt"}
+_INVISIBLE_ELEMENTS = {
+    "script",
+    "style",
+    "template",
+    "title",
+    "svg",
+    "iframe",
+    "noframes",
+    "noscript",
+    "rt",
+}
 # A script reveals a hidden page, and the parser takes what follows an <embed> for its content.
-_SHOWN = {"html", "body", "embed"}
+_NEVER_HIDDEN = {"html", "body", "embed"}
 _EMPTY_LINE = re.compile(r"\n\s*\n")
 
 _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
@@ -25,7 +35,7 @@ _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    """Parsing is left to a worker."""
+    """Yield the page as one document, which a worker parses."""
     markup = file.whole_text()
     yield Block(SLOW * len(markup), partial(_documents, markup, file.name, file.metadata))
 
@@ -36,6 +46,7 @@ def _documents(markup: str, name: str, metadata: dict[str, str]) -> Iterator[Doc
 
 
 def title_and_text(markup: str, name: str) -> tuple[str, str]:
+    """Return a page's title, and its visible text with an empty line between passages."""
     from lxml.etree import HTMLParser
 
     # Without `huge_tree`, the parser would silently stop at a large embedded picture.
@@ -57,18 +68,22 @@ class _Page:
         role = self._open[-1] if self._open else "text"
         if tag == "title" and role == "text" and not self._title:
             role = "title"
-        elif role == "unseen" or tag in _UNSEEN or ("hidden" in attributes and tag not in _SHOWN):
+        elif (
+            role == "unseen"
+            or tag in _INVISIBLE_ELEMENTS
+            or ("hidden" in attributes and tag not in _NEVER_HIDDEN)
+        ):
             role = "unseen"
         elif tag == "br":
             self._text.append("\n")
-        elif _BLOCKS.fullmatch(tag):
+        elif _BLOCK_ELEMENTS.fullmatch(tag):
             self._text.append("\n\n")
             role = "pre" if tag == "pre" else role
         self._open.append(role)
         files.OPEN_TAGS.check(len(self._open), self._name)
 
     def end(self, tag: str) -> None:
-        if self._open.pop() != "unseen" and _BLOCKS.fullmatch(tag):
+        if self._open.pop() != "unseen" and _BLOCK_ELEMENTS.fullmatch(tag):
             self._text.append("\n\n")
 
     def data(self, text: str) -> None:
@@ -89,7 +104,7 @@ def _on_one_line(text: str) -> str:
 
 
 def attributes(tag: str) -> dict[str, str]:
-    """A tag's attributes as they are written, with quotes or, as in SemCor, without."""
+    """Return a tag's attributes as they are written, with quotes or, as in SemCor, without."""
     return {key: double or single or bare for key, double, single, bare in _ATTRIBUTE.findall(tag)}
 
 

@@ -26,8 +26,8 @@ _OPTION = re.compile(r"[^\s=\[{<]+\s*=|[\dx ]+\s*\w{0,4}$")  # As in "alt=A map"
 _NOT_PROSE = re.compile(
     r"<(gallery|imagemap|timeline)\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?\1))*+</\1\s*>", re.IGNORECASE
 )
-_SWITCH = re.compile(r"__[^\W_a-z]++(?:_[^\W_a-z]++)*+__")  # As in __NOTOC__.
-_LEFTOVERS = re.compile(r"'{2,}|^[=*#:; ]+|=+ *$|\( *[,;]* *\)", re.MULTILINE)
+_MAGIC_WORD = re.compile(r"__[^\W_a-z]++(?:_[^\W_a-z]++)*+__")  # As in __NOTOC__.
+_LEFTOVER_MARKUP = re.compile(r"'{2,}|^[=*#:; ]+|=+ *$|\( *[,;]* *\)", re.MULTILINE)
 _REDIRECT = re.compile(r"\s*[#＃][^\s\[]++\s*:?\s*\[\[")
 
 _FIELDS = {
@@ -36,7 +36,7 @@ _FIELDS = {
     "revision": ("timestamp", "text"),
 }
 _LANGUAGE = re.compile(rb"""xml:lang=["']([a-z]+)""")
-_READ = 1 << 20
+_READ_CHARACTERS = 1 << 20
 
 OPENING = re.compile(r"(?s)(\s+|<\?xml.*?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<mediawiki")
 
@@ -47,16 +47,16 @@ def is_redirect(markup: str) -> bool:
 
 
 def plain_text(markup: str, namespaces: Namespaces) -> str:
-    """The text and the captions of single pictures, without galleries and categories."""
+    """Strip wiki markup. Captions of single pictures stay, and galleries and categories go."""
     from gensim.corpora.wikicorpus import filter_wiki
 
-    markup = _SWITCH.sub("", _NOT_PROSE.sub("", markup))
-    markup = _PREFIXED_LINK.sub(partial(_shown, _CANONICAL | namespaces), markup)
-    return _LEFTOVERS.sub("", filter_wiki(markup))
+    markup = _MAGIC_WORD.sub("", _NOT_PROSE.sub("", markup))
+    markup = _PREFIXED_LINK.sub(partial(_link_text, _CANONICAL | namespaces), markup)
+    return _LEFTOVER_MARKUP.sub("", filter_wiki(markup))
 
 
-def _shown(namespaces: Namespaces, link: re.Match[str]) -> str:
-    """What remains in the text of a link such as [[File:Map.png|thumb|A caption]]."""
+def _link_text(namespaces: Namespaces, link: re.Match[str]) -> str:
+    """Return what the text keeps of a link such as [[File:Map.png|thumb|A caption]]."""
     from gensim.corpora.wikicorpus import remove_template
 
     prefix, target, parameters = link.groups()
@@ -81,7 +81,7 @@ class _Page(NamedTuple):
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    """The newest text of each page in the main namespace, without redirects.
+    """Yield the newest text of each page in the main namespace, except redirects.
 
     Removing the markup is left to a worker.
     """
@@ -113,7 +113,7 @@ class _Dump:
         self._finished: list[_Page] = []
         self._text: list[str] = []
         self._parser = parser = expat.ParserCreate("utf-8")
-        parser.buffer_text, parser.buffer_size = True, _READ
+        parser.buffer_text, parser.buffer_size = True, _READ_CHARACTERS
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.EntityDeclHandler = self._refuse_entity
 
@@ -124,7 +124,7 @@ class _Dump:
     def articles(self, text: TextIO) -> Iterator[_Page]:
         read, data = 0, b"<"
         while data:
-            data = text.read(_READ).encode()
+            data = text.read(_READ_CHARACTERS).encode()
             data = data if read else data.lstrip()  # Nothing may precede the XML declaration.
             read += len(data)
             try:

@@ -17,7 +17,7 @@ OPENING = re.compile(r"(?s)PK\x03\x04.*\0word/(_rels/)?document")
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    """Paragraphs, tables, text boxes and notes, with tracked changes accepted."""
+    """Yield one document: paragraphs, tables, text boxes and notes, with tracked changes accepted."""
     import mammoth
 
     with opened_as("a Word document", file.name):
@@ -34,7 +34,7 @@ def read(file: InputFile) -> Iterator[Document]:
 
 
 def _refuse_entities(stream: IO[bytes]) -> None:
-    """Mammoth's XML parser would expand them."""
+    """Raise if the file declares XML entities, which Mammoth's parser would expand."""
 
     def refuse(entity: str, *_: object) -> None:
         raise ValueError(f"it declares the entity '{entity}', which Word never does")

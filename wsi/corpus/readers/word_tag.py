@@ -14,6 +14,8 @@ _MARKUP = re.compile(r"</?[A-Za-z][^<>\n]*>(?![_/|])|(?<!\S)([\[\]^]|={5,})(?!\S
 
 
 class _Layout(NamedTuple):
+    """The sign between a word's parts, their number, and what each part holds."""
+
     separator: str
     parts: int
     columns: Columns
@@ -38,7 +40,10 @@ def _words(text: str) -> list[str]:
 
 
 def recognises(opening: str) -> bool:
-    """Nearly every word has a tag. Lists of paths or identifiers have no tagged punctuation."""
+    """Whether nearly every word of a file's opening has a tag.
+
+    Tagged punctuation, or tags in capitals, tell such text from a list of paths or identifiers.
+    """
     if max(map(opening.count, "_/|")) < opening.count(" ") / 10:  # A quick answer for prose.
         return False
     words = _words(opening)
@@ -53,7 +58,7 @@ def recognises(opening: str) -> bool:
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    """A passage is a line, or a paragraph if most sentences end inside the lines."""
+    """Yield one document. A passage is a line, or a paragraph if sentences end inside lines."""
     lines = iter(file.text)
     head = list(islice(lines, 200))
     layout = _Layout.guess(_words("".join(head)[:100_000]))

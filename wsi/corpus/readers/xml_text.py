@@ -19,7 +19,7 @@ from wsi.corpus.readers.web_pages import unescape
 from wsi.errors import WsiError
 
 # Where each field may stand, the best place first. The names are in lower case.
-_PLACES = {
+_HEADER_PATHS = {
     "title": (".//titlestmt/title[@type='main']", ".//titlestmt/title", ".//title"),
     "author": (".//titlestmt/author", ".//author", ".//correspaction[@type='sent']/persname"),
     # The file's own publication comes last: it mostly dates the digital edition, not the text.
@@ -34,23 +34,23 @@ _PLACES = {
         ".//publicationstmt//date",
     ),
 }
-_DATES = ("when", "when-iso", "date", "value", "from", "notbefore")
+_DATE_ATTRIBUTES = ("when", "when-iso", "date", "value", "from", "notbefore")
 
 _PROLOG = re.compile(
     r"(?is)(\s+|<\?.*?\?>|<!--.*?-->|<!doctype[^\[>]*+(\[.*?\]\s*)?>)*+",
 )
 _ROOT = re.compile(r"(?i)<(tei(\.2|corpus)?|bncdoc|corpus|doc|text)(\s+[\w:.-]+=[\"']|> *[\n<])")
-_READ = 1 << 20
+_READ_CHARACTERS = 1 << 20
 _CONTROLS_AS_SPACES = bytes(32 if code < 32 and code != 10 else code for code in range(256))
 
 
-def fields(header: Element) -> dict[str, str]:
-    """TEI's title, author and date; of any other header, each element that holds only text."""
+def _header_fields(header: Element) -> dict[str, str]:
+    """Return TEI's title, author and date or, of another header, each element with only text."""
     if header.tag != "teiheader":
         leaves = (element for element in header.iterfind(".//*") if not len(element))
         return {leaf.tag: value for leaf in leaves if (value := _value(leaf))}
     found = {}
-    for name, paths in _PLACES.items():
+    for name, paths in _HEADER_PATHS.items():
         values = (_value(element) for path in paths for element in header.iterfind(path))
         if value := next(filter(None, values), ""):
             found[name] = value
@@ -59,7 +59,7 @@ def fields(header: Element) -> dict[str, str]:
 
 def _value(element: Element) -> str:
     if element.tag in ("date", "origdate", "creation"):
-        if date := next(filter(None, map(element.get, _DATES)), None):
+        if date := next(filter(None, map(element.get, _DATE_ATTRIBUTES)), None):
             return date
         if element.tag == "creation":  # Its text describes the circumstances.
             return ""
@@ -68,34 +68,34 @@ def _value(element: Element) -> str:
     return " ".join(" ".join(element.itertext()).split()).replace(" ,", ",")
 
 
-def _names(names: str) -> frozenset[str]:
+def _name_set(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
 # Element names, in lower case and without their namespace.
-_TEI = _names("tei tei.2 teicorpus bncdoc")
-_HEADERS = _names("teiheader header metadata meta cesheader title-info document-info")
-_UNREAD = _names(
+_TEI = _name_set("tei tei.2 teicorpus bncdoc")
+_HEADERS = _name_set("teiheader header metadata meta cesheader title-info document-info")
+_SKIPPED = _name_set(
     "binary castlist del desc facsimile figdesc fs fw index interpgrp linkgrp listperson rdg "
     "rdggrp rt script spangrp speaker standoff style"
 )
-_UNCHOSEN = _names("abbr am orig sic")  # In a <choice>, beside the editor's reading.
-_NOTES = _names("note footnote fn")
-_TOKENS = _names("w pc tok token wf")
-_PARAGRAPHS = _names("ab head item lg p para paragraph sp u")
-_SENTENCES = _names("l s sentence")
-_SPACED = _names("br cb gap lb pb space")
+_REJECTED_READINGS = _name_set("abbr am orig sic")  # In a <choice>, beside the editor's reading.
+_NOTES = _name_set("note footnote fn")
+_TOKENS = _name_set("w pc tok token wf")
+_PARAGRAPHS = _name_set("ab head item lg p para paragraph sp u")
+_SENTENCES = _name_set("l s sentence")
+_SPACED = _name_set("br cb gap lb pb space")
 _ONE_LINE = _PARAGRAPHS | _SENTENCES
-_LINE_BREAKS = _names("cb lb pb")
-_INLINE = _names(
+_LINE_BREAKS = _name_set("cb lb pb")
+_INLINE = _name_set(
     "a add app b c choice corr damage em emph ex expan foreign g hi i lem mw name orgname persname "
     "phr placename q ref reg rs said seg span strong sub subst sup supplied term unclear"
 )
 # Outside TEI: the elements that are documents, and their children that are metadata.
-_RECORDS = _names(
+_RECORDS = _name_set(
     "article doc document entry item letter message post record review row speech story text"
 )
-_FIELDS = _names(
+_FIELDS = _name_set(
     "author category creator date docno genre guid id lang language link pubdate published source "
     "title updated url year"
 )
@@ -103,9 +103,10 @@ _CONCORDANCE = ("left", "kwic", "right")
 _LEMMA_NAMES = ("lemma", "hw", "lem", "base")
 _TAG_NAMES = ("pos", "upos", "c5", "c7", "ctag", "tag", "msd", "ana", "type")
 
-# Marks in the collected text, from characters that XML forbids.
+# Marks in the collected text for the end of a passage, a line break, and a line break inside a
+# word. XML forbids these characters, so no text has them.
 _BREAK, _LINE, _GLUE = "\x00", "\x01", "\x02"
-_JOINED = re.compile(
+_BROKEN_WORD = re.compile(
     rf"[-¬]? ?{_GLUE}[ {_GLUE}{_LINE}]*|(?<=\w)[-¬\xad] ?{_LINE}[ {_LINE}]*(?=[^\W\dA-Z])"
 )
 _ESCAPED_HTML = re.compile(r"(?i)</?(a|b|br|div|em|h\d|i|img|li|p|span|strong|[ou]l)(\s[^<>]*|/)?>")
@@ -114,15 +115,17 @@ _UNTAGGED = re.compile(r"\w+|\s+|\S")
 
 
 class _Role(Enum):
-    BLOCK = auto()
-    INLINE = auto()
-    SPACED = auto()
-    RECORD = auto()
-    FIELD = auto()
-    NOTE = auto()
-    TOKEN = auto()
-    HEADER = auto()
-    UNREAD = auto()
+    """What an element does to the text inside it."""
+
+    BLOCK = auto()  # Makes it a passage.
+    INLINE = auto()  # Nothing.
+    SPACED = auto()  # Sets it off by spaces.
+    RECORD = auto()  # Makes it a document.
+    FIELD = auto()  # Makes it a metadata field.
+    NOTE = auto()  # Moves it behind the paragraph.
+    TOKEN = auto()  # Makes it one token.
+    HEADER = auto()  # Has it searched for metadata.
+    SKIPPED = auto()  # Drops it.
 
 
 class _Word(NamedTuple):
@@ -152,6 +155,7 @@ class _Record:
 
 
 def recognises(opening: str) -> bool:
+    """Whether a file opens with an XML declaration, or with the root element of a corpus."""
     start = _prolog_end(opening)
     return opening.lstrip()[:5].lower() == "<?xml" or bool(_ROOT.match(opening, start))
 
@@ -162,16 +166,19 @@ def _prolog_end(opening: str) -> int:
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    """Stream the file. It may have several roots, a bare `&`, and HTML's entities."""
-    opening = file.text.read(_READ)
+    """Yield the file's documents as it is read.
+
+    It may have several roots, a bare `&`, and HTML's entities.
+    """
+    opening = file.text.read(_READ_CHARACTERS)
     start = _prolog_end(opening)
     # With the DOCTYPE gone and each & escaped, the parser has no entity to expand or load.
     first = "<_>" + "\n" * opening.count("\n", 0, start) + opening[start:]
     parser = expat.ParserCreate()
-    parser.buffer_text, parser.buffer_size = True, _READ
+    parser.buffer_text, parser.buffer_size = True, _READ_CHARACTERS
     reader = _Reader(file.name, file.metadata, parser)
     fed, rest = 0, ""
-    for block in chain([first], iter(partial(file.text.read, _READ), ""), ["</_>"]):
+    for block in chain([first], iter(partial(file.text.read, _READ_CHARACTERS), ""), ["</_>"]):
         block, rest = rest + block, ""
         if unfinished := re.search(r"&#?\w{0,32}\Z|<\Z", block[-40:]):
             block, rest = block.removesuffix(unfinished[0]), unfinished[0]
@@ -252,16 +259,16 @@ class _Reader:
                 element.content.append(" ")
 
     def _role(self, name: str, attributes: dict[str, str], parent: _Element) -> _Role:
-        if parent.role in (_Role.HEADER, _Role.UNREAD):
+        if parent.role in (_Role.HEADER, _Role.SKIPPED):
             return parent.role
         if name in _TOKENS or (name in ("c", "word") and attributes.keys() & {"c5", "pos"}):
             return _Role.TOKEN
         if name in _HEADERS:
             return _Role.HEADER
-        if name in _UNREAD and (self._in_tei or name not in ("desc", "speaker", "index")):
-            return _Role.UNREAD
-        if parent.name == "choice" and name in _UNCHOSEN:
-            return _Role.UNREAD
+        if name in _SKIPPED and (self._in_tei or name not in ("desc", "speaker", "index")):
+            return _Role.SKIPPED
+        if parent.name == "choice" and name in _REJECTED_READINGS:
+            return _Role.SKIPPED
         if name in _NOTES and parent.in_prose:
             return _Role.NOTE
         if name in _SPACED or (name in _SENTENCES and (self._in_tei or parent.in_prose)):
@@ -280,7 +287,7 @@ class _Reader:
         return _Role.INLINE if name in _INLINE or parent.in_prose else _Role.BLOCK
 
     def _is_record(self, name: str, attributes: dict[str, str], parent: _Element) -> bool:
-        """Outside TEI: the root, its children, and elements with the usual names."""
+        """Whether an element outside TEI is a document: the root, its child, or one like `<doc>`."""
         if name == "text" and not attributes:
             return len(self._open) == 1
         if name in _RECORDS or (name, parent.name) == ("line", "lines"):
@@ -309,7 +316,7 @@ class _Reader:
         text = unescape(text)
         if element.role is _Role.HEADER:
             self._header.data(text)
-        elif element.role is not _Role.UNREAD:
+        elif element.role is not _Role.SKIPPED:
             if not self._in_tei:
                 text = _ESCAPED_HTML.sub(" ", text)
             if self._in_tei or element.role is _Role.INLINE or element.name in _ONE_LINE:
@@ -324,17 +331,17 @@ class _Reader:
             case _Role.HEADER:
                 header = self._header.end(element.name)
                 if parent.role is not _Role.HEADER:
-                    self._records[-1].metadata |= fields(header)
+                    self._records[-1].metadata |= _header_fields(header)
                     self._header = TreeBuilder()
             case _Role.RECORD:
                 self._flush()
                 self._records.pop()
             case _Role.FIELD:
-                self._records[-1].metadata[element.name] = _plain(element.content)
+                self._records[-1].metadata[element.name] = _one_line_text(element.content)
             case _Role.NOTE:
                 self._notes += [_BREAK, *element.content, _BREAK]
             case _Role.TOKEN:
-                parent.content += _word(element)
+                parent.content += _token_content(element)
             case _Role.SPACED if element.name not in _LINE_BREAKS:
                 element.content.append(" ")
             case _Role.BLOCK:
@@ -346,7 +353,7 @@ class _Reader:
             self._flush()
 
     def _flush(self) -> None:
-        """Hand on what the innermost document holds so far."""
+        """Move the innermost document's text so far to `finished`."""
         record = self._records[-1]
         content, metadata = [*record.content, *self._notes], dict(record.metadata)
         record.content.clear()
@@ -361,8 +368,8 @@ class _Reader:
             self._last = record
 
 
-def _word(element: _Element) -> Content:
-    """A token. One that holds others, as a contraction does, is annotated like the first."""
+def _token_content(element: _Element) -> Content:
+    """Make the token of an element. One that holds others is annotated like the first of them."""
     inner = [item for item in element.content if isinstance(item, _Word)]
     given = element.attributes
     lemma = next(filter(None, map(given.get, _LEMMA_NAMES)), inner[0].token.lemma if inner else "")
@@ -370,7 +377,7 @@ def _word(element: _Element) -> Content:
     if universal := re.search(r"UPosTag=(\w+)", given.get("msd", "")):
         tag = universal[1]
     tag = tag.removeprefix("mte:").lstrip("#")
-    token = annotated_token(_plain(element.content, ""), lemma, tag)
+    token = annotated_token(_one_line_text(element.content, ""), lemma, tag)
     word = _Word(token, given.get("join", ""))
     if not token.form:  # A part of a contraction, or white space.
         return [word, *element.content]
@@ -378,10 +385,10 @@ def _word(element: _Element) -> Content:
     return [word, " "] if isinstance(last, str) and last.endswith(" ") else [word]
 
 
-def _plain(content: Content, line_break: str = " ") -> str:
+def _one_line_text(content: Content, line_break: str = " ") -> str:
     """The text on one line."""
     text = "".join(item if isinstance(item, str) else item.token.form for item in content)
-    text = _JOINED.sub("", " ".join(text.split()))
+    text = _BROKEN_WORD.sub("", " ".join(text.split()))
     return " ".join(text.replace(_LINE, line_break).replace(_BREAK, " ").split())
 
 
@@ -390,7 +397,7 @@ def _documents(name: str, content: Content, metadata: dict[str, str]) -> Iterabl
     if not words:
         # A line end that is not followed by indentation may end a paragraph: it stays.
         text = re.sub(r"\n(?:\s*\n)+", _BREAK, "".join(map(str, content)))
-        text = _JOINED.sub("", re.sub(r"\s{2,}", " ", text)).replace(_LINE, " ")
+        text = _BROKEN_WORD.sub("", re.sub(r"\s{2,}", " ", text)).replace(_LINE, " ")
         passages = (re.sub(" {2,}", " ", passage).strip() for passage in text.split(_BREAK))
         text = "\n\n".join(filter(None, passages))
         return in_pieces(name, [text + "\n\n"], metadata) if text else ()
@@ -403,7 +410,7 @@ def _documents(name: str, content: Content, metadata: dict[str, str]) -> Iterabl
 
 
 def _tokens(content: Content) -> list[Token]:
-    """The tokens with the spaces between them. Text outside `<w>` becomes tokens, too."""
+    """Return the tokens with the spaces between them. Text outside `<w>` becomes tokens too."""
     tokens: list[Token] = []
     gap, glued = "", False
     for word in _words_and_gaps(content):
@@ -436,6 +443,6 @@ def _words_and_gaps(content: Content) -> Iterator[str | _Word]:
 
 
 def _needs_space(before: str, after: str) -> bool:
-    """Many files have nothing between two tokens, where the text had a space."""
+    """Whether a space belongs between two tokens, for files that have nothing between any."""
     is_clitic = after.lower() in ("n't", "n’t")
     return after[0].isalnum() and (before[-1].isalnum() or before[-1] in ".,;:!?") and not is_clitic

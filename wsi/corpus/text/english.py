@@ -1,4 +1,4 @@
-"""English function words, and the lemma of an English form given its part of speech."""
+"""The lemma of an English form, given its part of speech."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,13 +7,15 @@ from functools import cache
 from wsi.corpus.text.pos_tagger import TAGS, bits, english_tagger
 
 # simplemma takes "playing" to "playe" and "weed" to "wee". These are its frequent slips.
-_A_LETTER_TOO_LONG = """
+_OVERLONG_LEMMAS = """
 assaile cancell crafte deposite develope dispell fixe growe guarde interne labell lense mimick mixe
 outputt panick playe preferr prefixe proclaime recoupe signall smoothe springe sweare thanke thinke
 traffick travell unfolde winge
 """
-MENDED_LEMMAS = {lemma: lemma[:-1] for lemma in _A_LETTER_TOO_LONG.split()}
+# The right lemma for each wrong one of simplemma's.
+MENDED_LEMMAS = {lemma: lemma[:-1] for lemma in _OVERLONG_LEMMAS.split()}
 MENDED_LEMMAS |= {"determin": "determine", "exemplifie": "exemplify", "loave": "loaf"}
+# The right lemma for each form that simplemma takes to another real word.
 LEMMAS_OF_FORMS = {
     **{form: form for form in ("greed", "reed", "weed")},
     **{"singing": "sing", "swinging": "swing", "gone": "go", "worse": "bad"},
@@ -21,7 +23,7 @@ LEMMAS_OF_FORMS = {
 }
 
 # Each lemma with its irregular forms. Those of verbs also hold after a prefix: "overthrew".
-_VERBS = """
+_IRREGULAR_VERBS = """
 arise arose arisen | awake awoke awoken | be am is are was were been being 'm 're | bear bore born
 borne | beat beaten | begin began begun | bend bent | bid bade bidden | bind bound | bite bit bitten
 | bleed bled | blow blew blown | break broke broken | breed bred | bring brought | build built |
@@ -47,14 +49,16 @@ torn | tell told | think thought | throw threw thrown | tie tying | tread trod t
 wake woke woken | wear wore worn | weave wove woven | weep wept | win won | wind wound | wring wrung
 | write wrote written
 """
-_NOUNS = """
+_IRREGULAR_NOUNS = """
 analysis analyses | brother brethren | calf calves | child children | crisis crises | dwarf dwarves
 | elf elves | foot feet | goose geese | half halves | hoof hooves | knife knives | leaf leaves |
 life lives | loaf loaves | louse lice | mouse mice | ox oxen | penny pence | scarf scarves | self
 selves | sheaf sheaves | shelf shelves | thief thieves | tooth teeth | wharf wharves | wife wives |
 wolf wolves
 """
-_COMPARED = "bad worse worst | far farther farthest furthest | good better best | little less least"
+_IRREGULAR_COMPARISONS = (
+    "bad worse worst | far farther farthest furthest | good better best | little less least"
+)
 _CONTRACTIONS = """
 be ain't isn't aren't wasn't weren't | can can't cannot | do don't doesn't didn't | have hasn't
 hadn't | not n't | shall shan't | will won't 'll
@@ -71,7 +75,8 @@ _ENDINGS = {
     **dict.fromkeys(["JJR", "RBR"], ("er", "est")),
     "VBG": ("ing",),
 }
-_UNINFLECTED = {"N": bits("NN"), "V": bits("VB"), "J": bits("JJ", "RB"), "R": bits("JJ", "RB")}
+# By the first letter of an inflected form's tag, the tags that its lemma may have.
+_BASE_TAGS = {"N": bits("NN"), "V": bits("VB"), "J": bits("JJ", "RB"), "R": bits("JJ", "RB")}
 _SHORT_SYLLABLE = re.compile("(?:[^aeiou]|^|qu)[aeiou][^aeiouwxy]$")
 
 
@@ -87,8 +92,8 @@ def lemma(form: str, tag: str | None, dictionary: Callable[[str], str]) -> str:
     (['leaf', 'leave'], 'win')
     """
     word = form.lower()
-    if word in _forms(_CONTRACTIONS) or word.endswith("n't"):
-        return _forms(_CONTRACTIONS).get(word, word[:-3])
+    if word in _lemma_of_form(_CONTRACTIONS) or word.endswith("n't"):
+        return _lemma_of_form(_CONTRACTIONS).get(word, word[:-3])
     entry = english_tagger().entries.get(word)
     if tag is None:
         if entry is None:
@@ -103,23 +108,28 @@ def lemma(form: str, tag: str | None, dictionary: Callable[[str], str]) -> str:
         tag = entry.inflection  # "Banks" in a name, "trading" as a noun
     elif entry is None and tag == "JJ" and word.endswith(_ENDINGS["JJR"]):
         tag = "JJR"  # The tagger has not seen it, but may know its base.
-    base = _base(word, tag, dictionary) if tag in _ENDINGS else word
+    base = _uninflect(word, tag, dictionary) if tag in _ENDINGS else word
     if not is_name:
         return base
     return form if base == word else base.capitalize()
 
 
 def irregular_forms() -> list[str]:
-    """The forms that no rule gives, which the tagger's lexicon must hold however rare they are."""
-    return [*_forms(_VERBS), *_forms(_NOUNS), *_forms(_COMPARED)]
+    """Return the irregular forms, which the tagger's lexicon must hold however rare they are."""
+    return [
+        *_lemma_of_form(_IRREGULAR_VERBS),
+        *_lemma_of_form(_IRREGULAR_NOUNS),
+        *_lemma_of_form(_IRREGULAR_COMPARISONS),
+    ]
 
 
-def _base(word: str, tag: str, dictionary: Callable[[str], str]) -> str:
-    if (irregular := _irregular(word, tag)) is not None:
+def _uninflect(word: str, tag: str, dictionary: Callable[[str], str]) -> str:
+    """Return the lemma of a lower-case form whose tag marks it as inflected."""
+    if (irregular := _irregular_lemma(word, tag)) is not None:
         return irregular
     entries = english_tagger().entries
     stems = list(_stems(word, _ENDINGS[tag]))
-    known = [s for s in stems if s in entries and entries[s].base_tags & _UNINFLECTED[tag[0]]]
+    known = [s for s in stems if s in entries and entries[s].base_tags & _BASE_TAGS[tag[0]]]
     if known:
         # "staring" is no form of "star", which would double its consonant.
         if tag[-1] not in "SZ" and known[0] + "e" in known and _SHORT_SYLLABLE.search(known[0]):
@@ -132,14 +142,20 @@ def _base(word: str, tag: str, dictionary: Callable[[str], str]) -> str:
     return stems[0] if is_plain_plural else word
 
 
-def _irregular(word: str, tag: str) -> str | None:
+def _irregular_lemma(word: str, tag: str) -> str | None:
     if tag[0] in "JR":
-        return _forms(_COMPARED).get(word, word if word in ("more", "most", "further") else None)
+        return _lemma_of_form(_IRREGULAR_COMPARISONS).get(
+            word, word if word in ("more", "most", "further") else None
+        )
     if tag[0] == "N":
         if word in _NO_SINGULAR:
             return word
-        return word[:-3] + "man" if word.endswith("men") else _forms(_NOUNS).get(word)
-    verbs, entries = _forms(_VERBS), english_tagger().entries
+        return (
+            word[:-3] + "man"
+            if word.endswith("men")
+            else _lemma_of_form(_IRREGULAR_NOUNS).get(word)
+        )
+    verbs, entries = _lemma_of_form(_IRREGULAR_VERBS), english_tagger().entries
     if word in verbs:
         return verbs[word]
     for cut in range(2, len(word) - 2):
@@ -151,7 +167,7 @@ def _irregular(word: str, tag: str) -> str | None:
 
 
 def _stems(word: str, endings: tuple[str, ...]) -> Iterator[str]:
-    """What the word may be a regular form of."""
+    """Yield each lemma of which the word could be a regular form with one of these endings."""
     for ending in endings:
         stem = word.removesuffix(ending)
         if stem == word or len(stem) < 2 or word.endswith("ss"):
@@ -175,6 +191,7 @@ def _stems(word: str, endings: tuple[str, ...]) -> Iterator[str]:
 
 
 @cache
-def _forms(table: str) -> dict[str, str]:
+def _lemma_of_form(table: str) -> dict[str, str]:
+    """Parse a table such as `_IRREGULAR_VERBS`."""
     rows = (row.split() for row in table.split("|"))
     return {form: lemma for lemma, *forms in rows for form in forms}

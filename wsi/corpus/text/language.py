@@ -17,30 +17,30 @@ if TYPE_CHECKING:
 INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 HYPHENS = "-\u2010\u00ad¬"  # Text from OCR often ends a line with the last of these.
 
-_NO_PART_OF_A_WORD = re.compile(
+_IGNORED_IN_WORDS = re.compile(
     rf"[{HYPHENS}]\s*\n\s*|[{INVISIBLE}]"
     "|(?<=[\u0400-\u04ff])[\u0300\u0301]"  # Stress marks in Cyrillic.
     "|[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7]"  # Hebrew points and accents.
     "|[\u064b-\u0652\u0670\u0640]"  # Arabic vowel marks, and the stroke that stretches a word.
 )
-_SAME_SIGN = str.maketrans("’ʼ‘´\u2010\u2011׳״", "''''--'\"")
+_EQUIVALENT_SIGNS = str.maketrans("’ʼ‘´\u2010\u2011׳״", "''''--'\"")
 # Letters that writers of a language use in place of each other.
-_SAME_LETTER: dict[str, Mapping[int, int | str]] = {
+_EQUIVALENT_LETTERS: dict[str, Mapping[int, int | str]] = {
     "fa": str.maketrans("يىك", "ییک"),
     "fr": str.maketrans({"œ": "oe"}),
     "la": str.maketrans("āēīōūȳăĕĭŏŭ", "aeiouyaeiou"),
     "ro": str.maketrans("şţ", "șț"),
     "ru": str.maketrans("ёѐѝ", "ееи"),
 }
-DOTLESS_I = ("az", "tr")
+DOTLESS_I = ("az", "tr")  # The languages in which I and i are different letters.
 
 
 _ALIASES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
-_LONGEST_WORD = 60
+_MAX_LEMMATISED_LENGTH = 60
 
 
 def fold(word: str) -> str:
-    """Remove letter case, and write each accent in one way."""
+    """Case-fold a word, and write each accented letter in its composed form."""
     return word.lower() if word.isascii() else unicodedata.normalize("NFC", word).casefold()
 
 
@@ -54,11 +54,11 @@ def plain_spelling(form: str) -> str:
         return form
     if form[:1].isalpha():  # Signs stay as they are, or "™" would become a word.
         form = unicodedata.normalize("NFKC", form)
-    return _NO_PART_OF_A_WORD.sub("", form).translate(_SAME_SIGN) or form
+    return _IGNORED_IN_WORDS.sub("", form).translate(_EQUIVALENT_SIGNS) or form
 
 
 def lemmatised_languages() -> list[str]:
-    """The codes of the languages that need no extra."""
+    """Return the codes of the languages that simplemma has lemmas for."""
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
     return sorted(SUPPORTED_LANGUAGES)
@@ -76,25 +76,31 @@ class Language:
     code: str = "en"
     own_forms: str = field(default="", repr=False)
     own_function_words: str = field(default="", repr=False)
-    analysis: ClassVar[int] = 2  # Runs record this: see `FirstAnalysis`.
+    # The version of the analysis, which runs record: see `FirstAnalysis`.
+    analysis: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
         given = self.code.strip().lower()
         if len(given) > 3:
-            given = next((code for code, name in _names().items() if name.lower() == given), given)
+            given = next(
+                (code for code, name in _language_names().items() if name.lower() == given), given
+            )
         code = re.split("[-_]", given)[0]
         object.__setattr__(self, "code", _ALIASES.get(code, code))
 
     @property
     def has_lemmas(self) -> bool:
+        """Whether simplemma has a dictionary of the language."""
         return _lemmatizer(self.code) is not None
 
     @property
     def capitalises_nouns(self) -> bool:
+        """Whether letter case tells a noun from another word, as in German."""
         return self.code in ("de", "lb")
 
     @property
     def has_tagger(self) -> bool:
+        """Whether wsi has a part-of-speech tagger for the language."""
         return self.code == "en"
 
     def fold(self, word: str) -> str:
@@ -107,7 +113,11 @@ class Language:
         if self.code in DOTLESS_I:  # The small letter of I is ı, and that of İ is i.
             word = word.replace("I", "ı")
         word = fold(word.replace("İ", "i").lower())
-        return word.translate(_SAME_LETTER[self.code]) if self.code in _SAME_LETTER else word
+        return (
+            word.translate(_EQUIVALENT_LETTERS[self.code])
+            if self.code in _EQUIVALENT_LETTERS
+            else word
+        )
 
     def is_word(self, form: str) -> bool:
         """Whether the language's dictionary has the form."""
@@ -116,7 +126,7 @@ class Language:
         return self.has_lemmas and is_known(form, self.code)
 
     def is_headword(self, word: str) -> bool:
-        """Whether the tagger knows a folded form as a word of its own, as *saw* and not *went*."""
+        """Whether a folded form is a word in its own right, as *saw* is and *went* is not."""
         if not self.has_tagger:
             return False
         from wsi.corpus.text.pos_tagger import english_tagger
@@ -125,9 +135,9 @@ class Language:
         return entry is not None and entry.own_tags > 0
 
     def lemma(self, form: str, tag: str | None = None) -> str:
-        """The dictionary form. Case matters: German *Schloss* is a noun and *schloss* a verb.
+        """Return a form's lemma. Case matters: German *Schloss* is a noun and *schloss* a verb.
 
-        `tag` is what the language's tagger gave the form in its context.
+        `tag` is what the language's tagger gave the form in its context, if anything.
         """
         if self.own_forms and (own := self._own_lemmas.get(self.fold(form))):
             return own
@@ -139,8 +149,14 @@ class Language:
         folded = self.fold(form)
         if plain != form or folded != fold(plain):  # The dictionary has one spelling or another.
             is_turkish = self.code in DOTLESS_I
-            ways = [folded] if is_turkish else [form, plain, folded]
-            plain = max(ways, key=lambda way: (self._dictionary_lemma(way) != way, way == plain))
+            spellings = [folded] if is_turkish else [form, plain, folded]
+            plain = max(
+                spellings,
+                key=lambda spelling: (
+                    self._dictionary_lemma(spelling) != spelling,
+                    spelling == plain,
+                ),
+            )
         found, listed = self._dictionary_lemma(plain), self._function_words
         # French "m" of "m'a" is no form of "mètre".
         return plain if folded in listed and self.fold(found) not in listed else found
@@ -157,7 +173,11 @@ class Language:
 
     def _dictionary_lemma(self, form: str) -> str:
         lemmatizer = _lemmatizer(self.code)
-        if lemmatizer is None or not 0 < len(form) <= _LONGEST_WORD or not form[0].isalpha():
+        if (
+            lemmatizer is None
+            or not 0 < len(form) <= _MAX_LEMMATISED_LENGTH
+            or not form[0].isalpha()
+        ):
             return form
         lemma = lemmatizer.lemmatize(form, self.code)
         if self.code == "en" and lemma != form:
@@ -167,21 +187,26 @@ class Language:
         return lemma
 
     def function_words(self) -> frozenset[str]:
-        """Folded function words; none for a language that has no list."""
+        """Return the folded function words, which are none if the language has no list."""
         if self.own_function_words:
             return frozenset(map(self.fold, self.own_function_words.split("\n")))
         return frozenset(map(self.fold, function_words(self.code)))
 
     def require_known(self) -> None:
-        """Refuse a name that is no language's, which is most likely mistyped."""
-        if not (self.has_lemmas or self.code in _names() or re.fullmatch("[a-z]{3}", self.code)):
+        """Raise a `WsiError` if the code is no language's, and so most likely mistyped."""
+        if not (
+            self.has_lemmas or self.code in _language_names() or re.fullmatch("[a-z]{3}", self.code)
+        ):
             raise WsiError(
                 f"There is no language '{self.code}'. Give its ISO 639 code or its English name. "
                 f"These have lemmas: {', '.join(lemmatised_languages())}."
             )
 
     def check(self, sample: str) -> None:
-        """Refuse text that is plainly in another language. Jargon and mixed text pass."""
+        """Raise a `WsiError` if the text is plainly in another language.
+
+        Jargon and mixed text pass.
+        """
         words = re.findall(r"[^\W\d_]{2,}", sample)
         words = words[:: len(words) // 1000 + 1]
         if not self.has_lemmas or sum(map(len, words)) < 100:
@@ -203,16 +228,18 @@ class Language:
 
     @property
     def name(self) -> str:
-        return _names().get({"hbs": "sh"}.get(self.code, self.code), self.code)
+        """The language's English name, or its code if that is unknown."""
+        return _language_names().get({"hbs": "sh"}.get(self.code, self.code), self.code)
 
     def _share_known(self, words: list[str]) -> float:
         return sum(map(self.is_word, words)) / len(words)
 
 
 class FirstAnalysis(Language):
-    """How runs of formats 1 and 2 saw text, and must see new text in order to tag as they did.
+    """The analysis of runs of formats 1 and 2, which they need in order to tag as they did.
 
-    A token ends at every sign, and a form has one lemma wherever it stands.
+    A token ends at every sign, a form has one lemma wherever it stands, and the function words are
+    those of stopwordsiso.
     """
 
     analysis = 1
@@ -238,8 +265,8 @@ class FirstAnalysis(Language):
 
 
 @cache
-def _names() -> dict[str, str]:
-    """The English name of each code."""
+def _language_names() -> dict[str, str]:
+    """Return the English name of each language code."""
     lines = files(__package__).joinpath("language_names.tsv").read_text("utf-8").splitlines()
     return dict(line.split("\t") for line in lines if not line.startswith("#"))
 
@@ -253,7 +280,7 @@ def _lemmatizer(code: str) -> "Lemmatizer | None":
 
 @cache
 def function_words(code: str) -> frozenset[str]:
-    """A language's function words, forms and lemmas, case-folded. Empty if it has no list."""
+    """Return our list of a language's function words, case-folded; empty if there is none."""
     for file in files(__package__).joinpath("function_word_lists").iterdir():
         if file.name == f"{code}.txt":
             lines = file.read_text("utf-8").casefold().splitlines()

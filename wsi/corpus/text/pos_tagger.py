@@ -25,7 +25,9 @@ TAGS_OF_CLASS = {
 }
 TAGS = tuple(tag for tags in TAGS_OF_CLASS.values() for tag in tags)
 CLASS_OF_TAG = {tag: pos for pos, tags in TAGS_OF_CLASS.items() for tag in tags}
-FEATURES, HASH_BITS, WIDTH = 26, 17, 32  # A padded row of weights lies in one cache line.
+# The features of a decision, the bits of their hash, and the width to which a row of weights is
+# padded so that it lies in one cache line.
+FEATURES, HASH_BITS, WIDTH = 26, 17, 32
 
 # The columns of a type's description.
 _WORD, _CLASS, _USUAL, _SHAPE, _SUFFIX, _SHORT_SUFFIX, ALLOWED = range(7)
@@ -44,27 +46,29 @@ _SHAPES = {
 _STOP = list(_SHAPES).index("stop") + 1
 _TAG_OF_BIT = np.zeros(37, np.uint8)  # Powers of two leave different remainders by 37.
 _TAG_OF_BIT[[(1 << tag) % 37 for tag in range(_NO_TAG)]] = range(_NO_TAG)
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 def bits(*tags: str) -> int:
-    """A set of tags as one number."""
+    """Return a set of tags as a bit mask over `TAGS`."""
     return sum(1 << TAGS.index(tag) for tag in tags)
 
 
 class Entry(NamedTuple):
     """What the lexicon knows of a form, in lower case."""
 
-    rank: int  # By frequency.
-    base_tags: int  # As `bits`: with which of these tags it may be inflected, however rarely.
-    usual: int  # The place in `TAGS` of its commonest tag.
+    rank: int  # By frequency, from 0.
+    base_tags: int  # As `bits`: the tags under which it can be inflected, however rarely.
+    usual: int  # The index in `TAGS` of its commonest tag.
     inflection: str  # Its commonest tag as an inflected form, if it has one.
-    own_tags: int  # With these it is a word of its own, whatever else it is a form of.
+    own_tags: int  # As `bits`: the tags under which it is its own lemma.
     is_capitalised: bool
 
 
 @dataclass(frozen=True, eq=False)
 class PosTagger:
+    """A lexicon of forms and their possible tags, and the weights that choose among those."""
+
     lexicon: pl.DataFrame  # A row for each form: as `Entry`, with its `ambiguity_class`.
     weights: np.ndarray  # Hashed features by tags.
 
@@ -74,7 +78,7 @@ class PosTagger:
         return {row[0]: Entry._make(row[1:]) for row in rows}
 
     def describe(self, forms: pl.Series) -> np.ndarray:
-        """What the tagger looks at in each form. A last row stands for the edge of a passage."""
+        """Return a row of features for each form, and a last row for the edge of a passage."""
         form, lower = pl.col("written"), pl.col("form")
         table = pl.DataFrame({"written": forms}).with_columns(
             form=form.str.to_lowercase(),
@@ -89,8 +93,8 @@ class PosTagger:
             pl.col("word", "ambiguity_class").fill_null(0),
             pl.col("usual").fill_null(_NO_TAG),
             "shape",
-            _as_number(lower, 3).alias("suffix"),
-            _as_number(lower, 2).alias("short suffix"),
+            _suffix_code(lower, 3).alias("suffix"),
+            _suffix_code(lower, 2).alias("short suffix"),
             _allowed_tags().alias("allowed"),
         )
         edge = np.array([-1, -1, _NO_TAG + 1, 0, 0, 0, 0], np.int32)
@@ -113,6 +117,7 @@ class PosTagger:
 
 @cache
 def english_tagger() -> PosTagger:
+    """Load the English tagger that comes with wsi, once in a process."""
     folder = files(__package__) / "english_tagger"
     with (folder / "weights.npz").open("rb") as file, np.load(file) as stored:
         weights = np.zeros((1 << HASH_BITS, WIDTH), np.int8)
@@ -120,25 +125,25 @@ def english_tagger() -> PosTagger:
     return PosTagger(pl.read_parquet((folder / "lexicon.parquet").read_bytes()), weights)
 
 
-def _as_number(word: pl.Expr, letters: int) -> pl.Expr:
-    """The last letters, by a code that no library's version can change."""
+def _suffix_code(word: pl.Expr, letters: int) -> pl.Expr:
+    """Encode a word's last letters as a number that no library's version can change."""
     ascii_ = word.str.tail(letters).str.replace_all("[^a-z]", "0")
     return ascii_.str.to_integer(base=36, strict=False).fill_null(0)
 
 
 def _allowed_tags() -> pl.Expr:
-    """A known form's tags, or else those that its ending admits. Capitals may mean a name."""
+    """A known form's tags, or else those that its ending admits; and a name's if capitalised."""
     form = pl.col("form")
 
-    def having(*shapes: str) -> pl.Expr:
+    def has_shape(*shapes: str) -> pl.Expr:
         return pl.col("shape").is_in([list(_SHAPES).index(shape) + 1 for shape in shapes])
 
     guessed = (
-        pl.when(having("stop", "sign"))
+        pl.when(has_shape("stop", "sign"))
         .then(bits("SYM"))
-        .when(having("number"))
+        .when(has_shape("number"))
         .then(bits("CD"))
-        .when(having("other"))
+        .when(has_shape("other"))
         .then(bits("NN"))
         .when(form.str.ends_with("s"))
         .then(bits("NN", "NNS", "VBZ", "JJ"))
@@ -153,15 +158,18 @@ def _allowed_tags() -> pl.Expr:
     name = pl.when(form.str.ends_with("s")).then(bits("NNP", "NNPS")).otherwise(bits("NNP"))
     is_closed = pl.col("tags").is_in([bits(tag) for tag in TAGS_OF_CLASS["x"]]).fill_null(False)
     as_name = (
-        pl.when(having("upper", "mixed") | having("title") & ~is_closed).then(name).otherwise(0)
+        pl.when(has_shape("upper", "mixed") | has_shape("title") & ~is_closed)
+        .then(name)
+        .otherwise(0)
     )
     return pl.col("tags").fill_null(guessed) | as_name
 
 
 @inlined
-def _row(template: int, first: int, second: int, third: int) -> np.uint64:
+def _hash_feature(template: int, first: int, second: int, third: int) -> np.uint64:
+    """Return the row of the weights for a feature template and its three values."""
     key = (((np.int64(template) * 1_000_003 + first) * 1_000_003) + second) * 1_000_003 + third
-    return (np.uint64(key) * _MIXER) >> np.uint64(64 - HASH_BITS)
+    return (np.uint64(key) * _HASH_FACTOR) >> np.uint64(64 - HASH_BITS)
 
 
 @compiled
@@ -211,32 +219,34 @@ def tag_passages(
             before, after = types[left, _WORD], types[right, _WORD]
             next_tag, second_next = types[right, _USUAL], types[far_right, _USUAL]
             line = at if len(rows) > 1 else 0
-            rows[line, 0] = _row(0, word, shape, 0)
-            rows[line, 1] = _row(1, types[own, _SUFFIX], word == 0, 0)
-            rows[line, 2] = _row(2, ending, shape, word == 0)
-            rows[line, 3] = _row(3, class_, shape, last)
-            rows[line, 4] = _row(4, last, second_last, 0)
-            rows[line, 5] = _row(5, word, last, 0)
-            rows[line, 6] = _row(6, before, 0, 0)
-            rows[line, 7] = _row(7, after, 0, 0)
-            rows[line, 8] = _row(8, types[far_left, _WORD], last, 0)
-            rows[line, 9] = _row(9, types[far_right, _WORD], 0, 0)
-            rows[line, 10] = _row(10, types[right, _CLASS], types[right, _SHAPE], 0)
-            rows[line, 11] = _row(11, usual, next_tag, second_next)
-            rows[line, 12] = _row(12, usual, last, next_tag)
-            rows[line, 13] = _row(13, before, usual, 0)
-            rows[line, 14] = _row(14, after, usual, 0)
-            rows[line, 15] = _row(15, word, next_tag, 0)
-            rows[line, 16] = _row(16, shape, types[left, _SHAPE] * 16 + types[right, _SHAPE], usual)
-            rows[line, 17] = _row(17, verb, governor, usual)
-            rows[line, 18] = _row(18, verb_word, governor, 0)
-            rows[line, 19] = _row(19, conjunct, usual, verb)
-            rows[line, 20] = _row(20, before, word, 0)
-            rows[line, 21] = _row(21, word, after, 0)
-            rows[line, 22] = _row(22, last, types[right, _CLASS], 0)
-            rows[line, 23] = _row(23, last, second_last, usual)
-            rows[line, 24] = _row(24, types[right, _CLASS], second_next, 0)
-            rows[line, 25] = _row(25, last, after, 0)
+            rows[line, 0] = _hash_feature(0, word, shape, 0)
+            rows[line, 1] = _hash_feature(1, types[own, _SUFFIX], word == 0, 0)
+            rows[line, 2] = _hash_feature(2, ending, shape, word == 0)
+            rows[line, 3] = _hash_feature(3, class_, shape, last)
+            rows[line, 4] = _hash_feature(4, last, second_last, 0)
+            rows[line, 5] = _hash_feature(5, word, last, 0)
+            rows[line, 6] = _hash_feature(6, before, 0, 0)
+            rows[line, 7] = _hash_feature(7, after, 0, 0)
+            rows[line, 8] = _hash_feature(8, types[far_left, _WORD], last, 0)
+            rows[line, 9] = _hash_feature(9, types[far_right, _WORD], 0, 0)
+            rows[line, 10] = _hash_feature(10, types[right, _CLASS], types[right, _SHAPE], 0)
+            rows[line, 11] = _hash_feature(11, usual, next_tag, second_next)
+            rows[line, 12] = _hash_feature(12, usual, last, next_tag)
+            rows[line, 13] = _hash_feature(13, before, usual, 0)
+            rows[line, 14] = _hash_feature(14, after, usual, 0)
+            rows[line, 15] = _hash_feature(15, word, next_tag, 0)
+            rows[line, 16] = _hash_feature(
+                16, shape, types[left, _SHAPE] * 16 + types[right, _SHAPE], usual
+            )
+            rows[line, 17] = _hash_feature(17, verb, governor, usual)
+            rows[line, 18] = _hash_feature(18, verb_word, governor, 0)
+            rows[line, 19] = _hash_feature(19, conjunct, usual, verb)
+            rows[line, 20] = _hash_feature(20, before, word, 0)
+            rows[line, 21] = _hash_feature(21, word, after, 0)
+            rows[line, 22] = _hash_feature(22, last, types[right, _CLASS], 0)
+            rows[line, 23] = _hash_feature(23, last, second_last, usual)
+            rows[line, 24] = _hash_feature(24, types[right, _CLASS], second_next, 0)
+            rows[line, 25] = _hash_feature(25, last, after, 0)
             best = -np.inf
             while allowed:
                 tag, score = _TAG_OF_BIT[(allowed & -allowed) % 37], 0

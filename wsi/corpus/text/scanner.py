@@ -1,4 +1,4 @@
-"""Compiled loops over UTF-8 bytes."""
+"""Compiled loops over UTF-8 bytes: find tokens and passages, cut out strings and number them."""
 
 import string
 import unicodedata
@@ -13,12 +13,14 @@ _SPACE, _LETTER, _DIGIT, _SIGN, _INVISIBLE = range(5)
 _LINE_FEED, _STOP, _COMMA, _UNDERSCORE = b"\n.,_"
 # A token's place in its passage is stored in 16 bits, so a huge line is cut: at a full stop if any.
 _LONG_PASSAGE, _LONGEST_PASSAGE = 16_000, 60_000
+# The bytes of a *rule*: a line such as `* * *` that divides paragraphs.
 _IN_RULE = np.isin(np.arange(256), list(f"{string.punctuation} \t\r".encode()))
 
-_FREE = -1
-_WORD = 8  # Strings are hashed and compared this many bytes at a time, which is all of most tokens.
-_MASKS = np.array([(1 << 8 * size) - 1 for size in range(_WORD + 1)], np.uint64)
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_EMPTY_SLOT = -1
+# Strings are hashed and compared this many bytes at a time. Most tokens are no longer.
+_CHUNK_BYTES = 8
+_MASKS = np.array([(1 << 8 * size) - 1 for size in range(_CHUNK_BYTES + 1)], np.uint64)
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 @cache
@@ -34,7 +36,7 @@ def _character_classes() -> np.ndarray:
 
 
 @cache
-def _classes_with(invisible: str, single: tuple[range, ...]) -> np.ndarray:
+def _adjusted_classes(invisible: str, single: tuple[range, ...]) -> np.ndarray:
     classes = _character_classes().copy()
     for codes in single:
         block = classes[codes.start : codes.stop]
@@ -51,7 +53,7 @@ def token_spans(
     The `invisible` characters neither start nor end a token. Letters whose code points are in
     `single` are a token each.
     """
-    return _scan(data, _classes_with(invisible, single))
+    return _scan(data, _adjusted_classes(invisible, single))
 
 
 @compiled
@@ -89,18 +91,26 @@ def _scan(data: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def cut_passages(
     data: np.ndarray, starts: np.ndarray, ends: np.ndarray, bounds: np.ndarray, wrapped: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Divide the documents between `bounds` into passages, which no context leaves.
+    """Divide tokenised documents into passages, which no context leaves.
 
-    A passage ends with its line, or with its paragraph in a document that is `wrapped`. There, a
-    line of ASCII punctuation alone divides paragraphs as an empty one does. Returns a row for each
-    passage (first token, byte, document, character and line within the document) and the byte of
-    each token within its passage.
+    A passage ends with its line, or with its paragraph in a wrapped document. There, a line of
+    ASCII punctuation alone divides paragraphs as an empty one does.
+
+    Returns a row for each passage (its first token, its byte, its document, and its character and
+    line in that document), and each token's byte counted from the start of its passage.
+
+    Args:
+        data: The documents in UTF-8, each followed by a line feed.
+        starts: The byte at which each token starts.
+        ends: The byte after each token.
+        bounds: The byte at which each document starts, and at which the last one ends.
+        wrapped: The result of `tokens.is_hard_wrapped` for each document.
     """
     passages = np.empty((len(starts), 5), np.int64)
     places = np.empty(len(starts), np.uint16)
     count, token = 0, 0
     for document in range(len(wrapped)):
-        at, character, line, opening = bounds[document], 0, 0, -1
+        at, character, line, passage_start = bounds[document], 0, 0, -1
         is_rule = False
         while token < len(starts) and starts[token] < bounds[document + 1]:
             start, line_before = starts[token], line
@@ -108,17 +118,19 @@ def cut_passages(
                 character += data[at] & 0xC0 != 0x80
                 if data[at] == _LINE_FEED:
                     line += 1
-                    line_before += opening >= 0 and at < ends[token - 1]  # Inside a broken word.
+                    line_before += (
+                        passage_start >= 0 and at < ends[token - 1]
+                    )  # Inside a broken word.
                 at += 1
-            length, beside_rule = start - opening, False
-            if wrapped[document] and (line > line_before or opening < 0):
+            length, beside_rule = start - passage_start, False
+            if wrapped[document] and (line > line_before or passage_start < 0):
                 end = start
                 while _IN_RULE[data[end]]:  # A line feed follows every document.
                     end += 1
                 was_rule, is_rule = is_rule, data[end] == _LINE_FEED
                 beside_rule = was_rule or is_rule
             if (
-                opening < 0
+                passage_start < 0
                 or line - line_before > wrapped[document]
                 or beside_rule
                 or length > _LONGEST_PASSAGE
@@ -126,14 +138,14 @@ def cut_passages(
             ):
                 row = passages[count]
                 row[0], row[1], row[2], row[3], row[4] = token, start, document, character, line
-                count, opening = count + 1, start
-            places[token] = start - opening
+                count, passage_start = count + 1, start
+            places[token] = start - passage_start
             token += 1
     return passages[:count].copy(), places
 
 
 def strings(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.LargeStringArray:
-    """The text between each start and end."""
+    """Return the text of `data` between each start and end byte."""
     offsets = np.zeros(len(starts) + 1, np.int64)
     np.cumsum(ends - starts, out=offsets[1:])
     content = np.empty(offsets[-1], np.uint8)
@@ -153,7 +165,7 @@ def _copy_spans(data: np.ndarray, starts: np.ndarray, offsets: np.ndarray, out: 
 
 @compiled
 def count_between(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The numbers of characters and of line ends between each start and end."""
+    """Count the characters (first row) and line ends (second row) between each start and end."""
     counts = np.zeros((2, len(starts)), np.int64)
     at = characters = lines = 0
     for span in range(len(starts)):
@@ -168,98 +180,111 @@ def count_between(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.
 
 
 class Numbering:
-    """String `n` is `content[offsets[n] : offsets[n + 1]]`."""
+    """Gives each distinct byte string a number, in the order in which they first appear.
+
+    String `n` is `content[offsets[n] : offsets[n + 1]]`. This hash table is twice as fast as
+    Arrow's dictionary encoding, and it can grow from one batch to the next.
+    """
 
     def __init__(self) -> None:
         self.count = 0
         self._content = np.zeros(0, np.uint8)
         self._offsets = np.zeros(1, np.int64)
-        self._slots = np.zeros(0, np.int32)
+        self._hash_table = np.zeros(0, np.int32)
 
     @property
     def offsets(self) -> np.ndarray:
+        """The byte of `content` at which each string starts, and at which the last one ends."""
         return self._offsets[: self.count + 1]
 
     @property
     def content(self) -> np.ndarray:
+        """The distinct strings, one after the other."""
         return self._content[: self._offsets[self.count]]
 
     def add(self, data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """The numbers of the strings between each start and end in `data`."""
-        data = _grown(data, len(data) + _WORD)
+        """Return the number of the string between each start and end in `data`, adding new ones."""
+        data = _resized(data, len(data) + _CHUNK_BYTES)
         if len(self._content) < (size := len(self.content) + len(data)):
-            self._content = _grown(self.content, size + len(self.content))
+            self._content = _resized(self.content, size + len(self.content))
         numbers, done = np.empty(len(starts), np.int32), 0
-        given = data, _words(data), starts, ends
-        known = self._content, _words(self._content)
+        given = data, _chunk_view(data), starts, ends
+        known = self._content, _chunk_view(self._content)
         while done < len(starts):
             if self.count == len(self._offsets) - 1:
-                self._offsets = _grown(self.offsets, max(2 * self.count, 1024) + 1)
-                self._slots = _slots(known[1], self._offsets, self.count)
-            table = *known, self._offsets, self._slots
-            done, self.count = _number(given, table, numbers, done, self.count)
+                self._offsets = _resized(self.offsets, max(2 * self.count, 1024) + 1)
+                self._hash_table = _hash_table(known[1], self._offsets, self.count)
+            table = *known, self._offsets, self._hash_table
+            done, self.count = _number_strings(given, table, numbers, done, self.count)
         return numbers
 
 
-def _grown(array: np.ndarray, size: int) -> np.ndarray:
+def _resized(array: np.ndarray, size: int) -> np.ndarray:
     grown = np.empty(size, array.dtype)
     grown[: len(array)] = array
     return grown
 
 
-def _words(data: np.ndarray) -> np.ndarray:
-    """The eight bytes from each byte on, as one number."""
-    return np.ndarray(len(data) - _WORD + 1, "<u8", data, strides=(1,))
+def _chunk_view(data: np.ndarray) -> np.ndarray:
+    """View `data` so that item i is the eight bytes from byte i on, as one number."""
+    return np.ndarray(len(data) - _CHUNK_BYTES + 1, "<u8", data, strides=(1,))
 
 
 @inlined
-def _word(words: np.ndarray, start: int, length: int) -> np.uint64:
-    return words[start] & _MASKS[min(length, _WORD)]
+def _chunk(chunks: np.ndarray, start: int, length: int) -> np.uint64:
+    return chunks[start] & _MASKS[min(length, _CHUNK_BYTES)]
 
 
 @inlined
-def _first_slot(words: np.ndarray, start: int, length: int, slots: int) -> np.int64:
-    value = _word(words, start, length) * _MIXER
-    for at in range(_WORD, length, _WORD):
-        value = (value ^ value >> np.uint64(32) ^ _word(words, start + at, length - at)) * _MIXER
+def _first_slot(chunks: np.ndarray, start: int, length: int, slots: int) -> np.int64:
+    value = _chunk(chunks, start, length) * _HASH_FACTOR
+    for at in range(_CHUNK_BYTES, length, _CHUNK_BYTES):
+        value = (
+            value ^ value >> np.uint64(32) ^ _chunk(chunks, start + at, length - at)
+        ) * _HASH_FACTOR
     return np.int64((value >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32))
 
 
 @compiled
-def _slots(words: np.ndarray, offsets: np.ndarray, count: int) -> np.ndarray:
-    """A hash table of the strings so far, which is a quarter full when `offsets` is full."""
-    slots = np.full(4 * (len(offsets) - 1), _FREE, np.int32)
+def _hash_table(chunks: np.ndarray, offsets: np.ndarray, count: int) -> np.ndarray:
+    """Hash the strings so far into a table that is a quarter full when `offsets` is full."""
+    slots = np.full(4 * (len(offsets) - 1), _EMPTY_SLOT, np.int32)
     for number in range(count):
         start = offsets[number]
-        slot = _first_slot(words, start, offsets[number + 1] - start, len(slots))
-        while slots[slot] != _FREE:
+        slot = _first_slot(chunks, start, offsets[number + 1] - start, len(slots))
+        while slots[slot] != _EMPTY_SLOT:
             slot = (slot + 1) & (len(slots) - 1)
         slots[slot] = number
     return slots
 
 
 @compiled
-def _number(
+def _number_strings(
     given: tuple, table: tuple, numbers: np.ndarray, done: int, count: int
 ) -> tuple[int, int]:
-    """Go on until the strings end or `offsets` is full. Returns `done` and `count` anew."""
-    data, words, starts, ends = given
-    content, known_words, offsets, slots = table
+    """Number the strings from `done` on, until they end or `offsets` is full.
+
+    Returns how many are now done, and how many distinct strings there are.
+    """
+    data, chunks, starts, ends = given
+    content, known_chunks, offsets, slots = table
     while done < len(starts) and count < len(offsets) - 1:
         start, length = starts[done], ends[done] - starts[done]
-        slot = _first_slot(words, start, length, len(slots))
-        while slots[slot] != _FREE:
+        slot = _first_slot(chunks, start, length, len(slots))
+        while slots[slot] != _EMPTY_SLOT:
             known, same = offsets[slots[slot]], 0
             if offsets[slots[slot] + 1] - known == length:
                 while same < length:
                     left = length - same
-                    if _word(known_words, known + same, left) != _word(words, start + same, left):
+                    if _chunk(known_chunks, known + same, left) != _chunk(
+                        chunks, start + same, left
+                    ):
                         break
-                    same += _WORD
+                    same += _CHUNK_BYTES
                 if same >= length:
                     break
             slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] == _FREE:
+        if slots[slot] == _EMPTY_SLOT:
             for at in range(length):
                 content[offsets[count] + at] = data[start + at]
             offsets[count + 1] = offsets[count] + length

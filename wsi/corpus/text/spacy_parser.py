@@ -1,4 +1,4 @@
-"""Tokens, tags and dependencies from spaCy, an extra."""
+"""Tokens, lemmas, tags and dependencies from spaCy, which is an optional dependency."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -33,11 +33,12 @@ def _pipeline(model: str) -> Any:
 
 
 def language_of(model: str) -> str:
+    """Load a spaCy model, and return its language's code."""
     return str(_pipeline(model).lang)
 
 
 def portable(model: str) -> str:
-    """The model's name for a worker, whose current folder is another."""
+    """Return a name under which a worker in another current folder finds the model."""
     if model and (folder := Path(model).absolute()).joinpath("config.cfg").is_file():
         require_shared(folder)
         return str(folder)
@@ -45,12 +46,12 @@ def portable(model: str) -> str:
 
 
 def parsed(documents: Iterable[Document], model: str) -> Iterator[Document]:
-    """The documents with spaCy's tokens, and their text unchanged."""
+    """Yield the documents in pieces, with spaCy's tokens and their text unchanged."""
     return chain.from_iterable(parsed_each(documents, model))
 
 
 def parsed_each(documents: Iterable[Document], model: str) -> Iterator[list[Document]]:
-    """For each document, its pieces with spaCy's tokens."""
+    """Yield a list for each document: its pieces, with spaCy's tokens."""
     pieces = (
         (piece.text if piece.tokens is None else "", (number, piece))
         for number, document in enumerate(documents)
@@ -82,7 +83,7 @@ def _with_tokens(piece: Document, analysis: Any) -> Document:
 
 
 def short_pieces(document: Document) -> Iterator[Document]:
-    """The document in the pieces in which it is parsed. Such a piece is not cut again."""
+    """Cut a document into the pieces in which it is parsed. Such a piece is not cut again."""
     if document.tokens is not None:
         yield document
         return

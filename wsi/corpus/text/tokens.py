@@ -1,7 +1,9 @@
-"""Tokens that are more than a run of letters: addresses, contractions and broken words.
+"""Where tokens end, and which line ends close a passage.
 
-The compiled scanner cuts at every sign. The few places where that is wrong are found with array
-operations, and only those are looked at with regular expressions.
+The compiled scanner cuts at every sign. That is wrong for addresses, contractions and words broken
+at a line end. Array operations find those few places, and regular expressions look at just them.
+
+A line end closes a passage unless the document is hard-wrapped, which `is_hard_wrapped` judges.
 """
 
 import re
@@ -24,6 +26,7 @@ _UNSPACED_SCRIPTS = (
 )
 _DOMAINS = ("com", "org", "net", "edu", "gov", "co.", "info")
 _PATH = r"""[^\s<>"\u2018-\u201f\u3000-\u9fff\uff00-\uffef]*[\w/]"""
+# Text that is one token although it holds signs.
 _ONE_TOKEN = re.compile(
     rf"""(?ix)
     \b(?:(?:https?|ftp)://|www\.){_PATH}
@@ -41,12 +44,13 @@ _LONGEST_ADDRESS = 2000
 _UP_TO_A_SPACE = re.compile(rb"\S*")
 _LINE_END = re.compile(rf"([^\W\d_]+)([{HYPHENS}])[^\S\n]*\n\n?[^\S\n]*([^\W\d_]+)")
 
-_WINDOW, _WINDOWS = 2000, 10
-_NARROWEST, _WIDEST = 25, 160
+# Wrapping is judged on some samples of this length from across a document.
+_SAMPLE_CHARACTERS, _SAMPLES = 2000, 10
+_MIN_MARGIN, _MAX_MARGIN = 25, 160  # The line lengths at which people wrap text.
 _IN_RULE = string.punctuation + string.whitespace  # As in `scanner.cut_passages`.
 _EMPTY_LINE = re.compile(r"\n[^\S\n]*\n")
 
-Break = tuple[str, str]  # Two lines in a row.
+LinePair = tuple[str, str]  # Two lines in a row.
 
 
 def token_spans(data: np.ndarray, bounds: np.ndarray, language: Language) -> Spans:
@@ -65,12 +69,15 @@ def token_spans(data: np.ndarray, bounds: np.ndarray, language: Language) -> Spa
         starts, ends = scanner.token_spans(data, INVISIBLE)
     if not len(starts):
         return starts, ends
-    spans = [*_with_inner_signs(data, starts), *_broken_words(data, starts, ends, bounds, language)]
-    return _joined(starts, ends, np.array(spans, np.int32)) if spans else (starts, ends)
+    spans = [
+        *_spans_with_inner_signs(data, starts),
+        *_broken_words(data, starts, ends, bounds, language),
+    ]
+    return _join_spans(starts, ends, np.array(spans, np.int32)) if spans else (starts, ends)
 
 
 def _words_or_characters(data: np.ndarray, bounds: np.ndarray) -> Spans:
-    """A document keeps its words if they are set apart by spaces, and else is cut at characters."""
+    """Tokenise a script without spaces by character, except in documents that space their words."""
     words = scanner.token_spans(data)
     characters = scanner.token_spans(data, single=_UNSPACED_SCRIPTS)
     spaces = np.flatnonzero((data[1:-1] == ord(" ")) & (data[:-2] > 127) & (data[2:] > 127))
@@ -86,43 +93,45 @@ def _words_or_characters(data: np.ndarray, bounds: np.ndarray) -> Spans:
     return starts, ends
 
 
-def _with_inner_signs(data: np.ndarray, starts: np.ndarray) -> Iterator[tuple[int, int]]:
-    """The bytes of each match of `_ONE_TOKEN`."""
+def _spans_with_inner_signs(data: np.ndarray, starts: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Yield the start and end byte of each match of `_ONE_TOKEN`."""
     text, done = data.data, 0
-    for sign in _suspect_signs(data, starts).tolist():
+    for sign in _candidate_signs(data, starts).tolist():
         if sign < done:
             continue
         before = bytes(text[max(sign - 200, done) : sign])[::-1]
-        start = sign - _length_of_run(before)
-        done = sign + _length_of_run(bytes(text[sign : sign + _LONGEST_ADDRESS]))
+        start = sign - _bytes_before_space(before)
+        done = sign + _bytes_before_space(bytes(text[sign : sign + _LONGEST_ADDRESS]))
         run = bytes(text[start:done]).decode("utf-8", "surrogateescape")
         for match in _ONE_TOKEN.finditer(run):
             low, high = (len(run[:at].encode("utf-8", "surrogateescape")) for at in match.span())
             yield start + low, start + high
 
 
-def _length_of_run(text: bytes) -> int:
+def _bytes_before_space(text: bytes) -> int:
     match = _UP_TO_A_SPACE.match(text)
     return match.end() if match else 0
 
 
-def _suspect_signs(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """The signs around which `_ONE_TOKEN` may match."""
+def _candidate_signs(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return the bytes of the signs around which `_ONE_TOKEN` may match."""
     is_opening = np.isin(np.arange(256), list(b".:@'\"\xc2\xd7\xe2"))  # Or the bytes of · ״ ’
     at = starts[is_opening.take(data.take(starts))]
     at = at[data[at - 1] > ord(" ")]
     at = at[data[at + 1] > ord(" ")]
 
-    def reads(text: str, offset: int = 0) -> np.ndarray:
+    def has_text(text: str, offset: int = 0) -> np.ndarray:
         places = enumerate(text.encode(), offset)
         same = [data.take(at + step, mode="clip") | 32 == byte | 32 for step, byte in places]
         return np.asarray(np.all(same, axis=0))
 
-    is_suspect = reads("://") | reads("www.", -3) | reads("@") | reads("l·l", -1)
-    is_suspect |= reads("n't", -1) | reads("n’t", -1) | (data[at - 1] > 127) & ~reads(".")
+    is_candidate = has_text("://") | has_text("www.", -3) | has_text("@") | has_text("l·l", -1)
+    is_candidate |= (
+        has_text("n't", -1) | has_text("n’t", -1) | (data[at - 1] > 127) & ~has_text(".")
+    )
     for domain in _DOMAINS:
-        is_suspect |= reads(f".{domain}")
-    return np.asarray(at[is_suspect])
+        is_candidate |= has_text(f".{domain}")
+    return np.asarray(at[is_candidate])
 
 
 def _broken_words(
@@ -132,7 +141,7 @@ def _broken_words(
     bounds: np.ndarray,
     language: Language,
 ) -> Iterator[tuple[int, int]]:
-    """The bytes of each word that a hyphen divides at the end of a line."""
+    """Yield the start and end byte of each word that a hyphen divides at the end of a line."""
     is_word = language.is_word
     line_ends = np.setdiff1d(np.flatnonzero(data == ord("\n")), bounds - 1, assume_unique=True)
     following = np.searchsorted(starts, line_ends.astype(starts.dtype))
@@ -151,7 +160,7 @@ def _broken_words(
                 yield start, end
 
 
-def _joined(starts: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> Spans:
+def _join_spans(starts: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> Spans:
     """Make one token of all that each span of bytes touches."""
     first = np.searchsorted(ends, spans[:, 0].copy(), "right")
     sizes = np.maximum(np.searchsorted(starts, spans[:, 1].copy()) - first - 1, 0)
@@ -160,9 +169,12 @@ def _joined(starts: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> Spans:
 
 
 def is_hard_wrapped(text: str) -> int:
-    """How many line feeds in a row end no passage: 1 if lines are wrapped, 2 if double-spaced."""
-    sample = text if len(text) <= _WINDOW * _WINDOWS else _sample(text)
-    if sample.count("\n") <= len(sample) / _WIDEST:
+    """Return 1 if a text's lines are wrapped, 2 if it is also double-spaced, and otherwise 0.
+
+    That is the number of line feeds in a row that do not end a passage.
+    """
+    sample = text if len(text) <= _SAMPLE_CHARACTERS * _SAMPLES else _sample(text)
+    if sample.count("\n") <= len(sample) / _MAX_MARGIN:
         return 0
     return 2 if _is_double_spaced(sample) else int(_lines_are_full(sample))
 
@@ -189,16 +201,16 @@ def _lines_are_full(sample: str) -> bool:
 
 
 def _sample(text: str) -> str:
-    """Stretches from all over, since the opening may be a licence or a table of contents."""
-    step = len(text) // _WINDOWS
-    starts = range((step - _WINDOW) // 2, len(text) - _WINDOW + 1, step)
-    whole_lines = (text.find("\n", at, at + _WIDEST) + 1 or at for at in starts)
-    return "\n\n".join([text[at : at + _WINDOW] for at in whole_lines])
+    """Join stretches from all over the text, since its opening may be a licence or contents."""
+    step = len(text) // _SAMPLES
+    starts = range((step - _SAMPLE_CHARACTERS) // 2, len(text) - _SAMPLE_CHARACTERS + 1, step)
+    whole_lines = (text.find("\n", at, at + _MAX_MARGIN) + 1 or at for at in starts)
+    return "\n\n".join([text[at : at + _SAMPLE_CHARACTERS] for at in whole_lines])
 
 
-def _most_are_full(sample: str, lines: list[str], breaks: list[Break]) -> bool:
-    """The sign of long paragraphs."""
-    if not _NARROWEST <= (margin := _margin(lines)) <= _WIDEST:
+def _most_are_full(sample: str, lines: list[str], breaks: list[LinePair]) -> bool:
+    """Whether most lines reach the margin, as in wrapped text with long paragraphs."""
+    if not _MIN_MARGIN <= (margin := _margin(lines)) <= _MAX_MARGIN:
         return False
     unfinished = [pair for pair in breaks if pair[0][-1] not in ".!?"]
     # A typist's margin is ragged, but then sentences end inside the lines.
@@ -207,12 +219,12 @@ def _most_are_full(sample: str, lines: list[str], breaks: list[Break]) -> bool:
     return _count_full(unfinished, max(map(len, lines))) > 0.8 * len(breaks)
 
 
-def _sentences_run_on(lines: list[str], breaks: list[Break]) -> bool:
-    """The sign of short paragraphs among headings, sources and tables.
+def _sentences_run_on(lines: list[str], breaks: list[LinePair]) -> bool:
+    """Whether sentences cross line ends, as in wrapped text with short paragraphs and headings.
 
     Paragraphs open with a capital, and a line that opens without one mostly follows a full one.
     """
-    if sum(len(line) for line in lines if len(line) > 2 * _WIDEST) > sum(map(len, lines)) / 20:
+    if sum(len(line) for line in lines if len(line) > 2 * _MAX_MARGIN) > sum(map(len, lines)) / 20:
         return False  # Whole paragraphs stand on one line, too.
     openings = [
         line.lstrip(_IN_RULE)[:1] for above, line in pairwise(["", *lines]) if line and not above
@@ -223,9 +235,8 @@ def _sentences_run_on(lines: list[str], breaks: list[Break]) -> bool:
         return False
     margin = _margin([line for line, _ in run_on])
     unfinished = [pair for pair in run_on if pair[0][-1] not in ".!?"]
-    return _NARROWEST <= margin <= _WIDEST and _count_full(unfinished, margin - 10) > 0.6 * len(
-        run_on
-    )
+    are_full = _count_full(unfinished, margin - 10) > 0.6 * len(run_on)
+    return _MIN_MARGIN <= margin <= _MAX_MARGIN and are_full
 
 
 def _margin(lines: list[str]) -> int:
@@ -233,6 +244,6 @@ def _margin(lines: list[str]) -> int:
     return widths[len(widths) * 9 // 10]
 
 
-def _count_full(breaks: list[Break], margin: int) -> int:
-    """How many lines have no room for the first word of the next."""
+def _count_full(breaks: list[LinePair], margin: int) -> int:
+    """Count the lines that have no room for the first word of the next."""
     return sum(len(line) + 1 + len(after.split(None, 1)[0]) > margin for line, after in breaks)
