@@ -71,7 +71,7 @@ class DateFormat:
         return span and span._replace(second=second)
 
     def find(self, text: str) -> Span | None:
-        """Return the span that the text names or holds, as "letters/1850-03-01.txt" does, or None."""
+        """Return the span that the text names or holds, as "letters/1850-03-01.txt" does."""
         if span := self.read(text):
             return span
         for pattern in (r"\d{4}[-–]\d{4}|\d{3}0s", _DAY_AND_MONTH, _YEAR_FIRST, _COMPACT, _YEAR):

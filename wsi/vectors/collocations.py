@@ -15,13 +15,20 @@ from wsi.vectors.thesaurus import is_among_best, rows_of, with_values
 log = logging.getLogger("wsi")
 
 REACH = 20  # Tokens on each side, within the sentence.
-_WORDS, _OCCURRENCES = 30_000, 1000
+# The most frequent words, and the occurrences counted of each.
+_MAX_WORDS, _MAX_OCCURRENCES = 30_000, 1000
 
 
 def log_likelihood(
     both: np.ndarray, first: np.ndarray, second: np.ndarray, total: float
 ) -> np.ndarray:
-    """Dunning's G² for pairs that occur together more often than by chance, and 0 for others.
+    """Return G² (Dunning 1993) for pairs that co-occur more often than by chance, else 0.
+
+    Args:
+        both: How often each pair occurs together.
+        first: How often its first word occurs.
+        second: How often its second word does.
+        total: The number of observations.
 
     >>> log_likelihood(np.array([10, 5]), np.array([10, 10]), np.array([10, 10]), 20).round(2)
     array([27.73,  0.  ])
@@ -37,14 +44,19 @@ def log_likelihood(
 
 
 def collocations(corpus: Corpus, size: int, *, jobs: int | None = None) -> sparse.csr_array:
-    """Words by words, as rows of the vocabulary: each one's `size` best by log-likelihood."""
+    """Return each word's `size` best collocates, as a sparse matrix of log-likelihoods.
+
+    Rows and columns are rows of the corpus's vocabulary. The matrix is cached with the index.
+    """
     arrays = cached_arrays(corpus, ["collocations", size], lambda: _build(corpus, size, jobs))
     shape = (len(arrays["starts"]) - 1,) * 2
     return sparse.csr_array((arrays["strengths"], arrays["words"], arrays["starts"]), shape)
 
 
-def _strongest(counts: sparse.csr_array, corpus: Corpus, size: int) -> sparse.csr_array:
-    """From rows of counts of content words to the log-likelihoods of each row's best."""
+def _best_by_log_likelihood(
+    counts: sparse.csr_array, corpus: Corpus, size: int
+) -> sparse.csr_array:
+    """Turn rows of co-occurrence counts into the log-likelihoods of each row's `size` best."""
     vocabulary, known = corpus.vocabulary, slice(counts.shape[1])
     total = float(vocabulary.counts[known] @ (vocabulary.kinds[known] == CONTENT))
     # Sentences overlap, so a small corpus can have more meetings than tokens.
@@ -59,15 +71,15 @@ def _strongest(counts: sparse.csr_array, corpus: Corpus, size: int) -> sparse.cs
 def _build(corpus: Corpus, size: int, jobs: int | None) -> Arrays:
     log.info("Counting co-occurrences")
     vocabulary = corpus.vocabulary
-    known = min(len(vocabulary.words), _WORDS)
+    known = min(len(vocabulary.words), _MAX_WORDS)
     text = (corpus.arrays["tokens"], vocabulary.word_of_type, vocabulary.ends_sentence)
     wanted = (vocabulary.kinds == CONTENT) & (np.arange(len(vocabulary.words)) < known)
     blocks = count_features(
-        Occurrences.of(corpus, np.arange(known), most=_OCCURRENCES),
+        Occurrences.of(corpus, np.arange(known), most=_MAX_OCCURRENCES),
         lambda positions, room: _sentence_words(*text, wanted, positions, room),
         known,
         jobs,
-        then=lambda counts: _strongest(counts, corpus, size),
+        then=lambda counts: _best_by_log_likelihood(counts, corpus, size),
     )
     best = sparse.vstack(blocks, "csr")
     return {"strengths": best.data, "words": best.indices, "starts": best.indptr}
@@ -82,6 +94,7 @@ def _sentence_words(
     positions: np.ndarray,
     room: np.ndarray,
 ) -> np.ndarray:
+    """Return the `wanted` words in the sentence around each position, padded with -1."""
     words = np.full((len(positions), 2 * REACH), -1, np.int32)
     for at, position in enumerate(positions):
         own = word_of_type[tokens[position]]

@@ -1,4 +1,7 @@
-"""Co-occurrence counts, their weighting by PPMI, and latent semantic analysis (survey §4.1)."""
+"""Co-occurrence counts, their weighting by PPMI, and latent semantic analysis.
+
+See Navigli (2009), §4.1.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,8 +13,8 @@ from wsi.corpus.index.corpus import Corpus
 from wsi.runtime.compiled import compiled
 from wsi.runtime.tasks import one_thread, require_shared, run_tasks
 
-_BLOCK = 2048  # Rows are counted a block at a time, so the whole matrix is never in memory.
-_BASIS_ROWS = 10_000
+_BLOCK_ROWS = 2048  # Rows are counted a block at a time, so the whole matrix is never in memory.
+_SVD_ROWS = 10_000  # The SVD is computed from at most this many rows.
 
 _COUNTING_BLOCK = 1 << 18  # Occurrences that are counted at a time.
 
@@ -28,13 +31,15 @@ class Occurrences:
 
     @classmethod
     def of(cls, corpus: Corpus, words: np.ndarray, *, most: int) -> "Occurrences":
+        """Find up to `most` occurrences of each word, evenly spread over the corpus."""
         counts = corpus.vocabulary.counts[words]
         bounds = np.concatenate([[0], np.cumsum(np.minimum(counts, most))])
-        tokens, row_of_type = corpus.arrays["tokens"], _number_types(corpus, words)
-        found = _locate(tokens, corpus.passage_starts, row_of_type, counts, bounds)
+        tokens, row_of_type = corpus.arrays["tokens"], _index_of_type(corpus, words)
+        found = _sample_positions(tokens, corpus.passage_starts, row_of_type, counts, bounds)
         return cls(corpus, words, bounds, *found)
 
     def only(self, rows: np.ndarray) -> "Occurrences":
+        """Return the occurrences of the words at these indices of `words`."""
         spans = list(map(slice, self.bounds[rows], self.bounds[rows + 1]))
         bounds = np.cumsum([0, *(span.stop - span.start for span in spans)])
         own = (
@@ -43,21 +48,26 @@ class Occurrences:
         return Occurrences(self.corpus, self.words[rows], bounds, *own)
 
 
-def _number_types(corpus: Corpus, words: np.ndarray) -> np.ndarray:
-    """For each type, the place of its word in `words`, or -1."""
+def _index_of_type(corpus: Corpus, words: np.ndarray) -> np.ndarray:
+    """Return, for each type, the index of its word in `words`, or -1."""
     place = np.full(len(corpus.vocabulary.words), -1, np.int32)
     place[words] = np.arange(len(words))
     return place[corpus.vocabulary.word_of_type]
 
 
 @compiled
-def _locate(
+def _sample_positions(
     tokens: np.ndarray,
     passages: np.ndarray,
     row_of_type: np.ndarray,
     counts: np.ndarray,
     bounds: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return the `positions` and `room` of `Occurrences`.
+
+    A word with n occurrences, of which k are wanted, earns k credits at each and pays n to keep
+    one.
+    """
     positions, room = np.empty(bounds[-1], np.int64), np.empty((bounds[-1], 2), np.uint8)
     filled, credit = bounds[:-1].copy(), np.zeros(len(counts), np.int64)
     for passage in range(len(passages) - 1):
@@ -77,10 +87,11 @@ def _locate(
 
 @dataclass(frozen=True)
 class Cooccurrence:
-    """The matrix of words by the `columns` words around them.
+    """The matrix of how often each word has each of the `columns` words around it.
 
-    `weights` has an entry for each offset from -reach to reach. If `positional`, each offset has
-    its own copy of the columns, so that the word before differs from the word after.
+    It is counted on demand. `weights` has an entry for each offset from -reach to reach. If
+    `positional`, each offset has its own copy of the columns, so that the word before differs from
+    the word after.
     """
 
     occurrences: Occurrences
@@ -89,35 +100,39 @@ class Cooccurrence:
     positional: bool = False
 
     def only(self, rows: np.ndarray) -> "Cooccurrence":
+        """Return the matrix of just these rows."""
         return replace(self, occurrences=self.occurrences.only(rows))
 
     @property
-    def _copies(self) -> np.ndarray:
+    def _copy_of_offset(self) -> np.ndarray:
         return np.maximum(np.cumsum(self.weights > 0) - 1, 0) * self.positional
 
     @property
     def column_counts(self) -> np.ndarray:
+        """How often each column's word occurs in the corpus."""
         return np.tile(
-            self.occurrences.corpus.vocabulary.counts[self.columns], self._copies[-1] + 1
+            self.occurrences.corpus.vocabulary.counts[self.columns], self._copy_of_offset[-1] + 1
         )
 
     def counts(self) -> np.ndarray:
+        """Count the matrix, and return it as a dense array."""
         found = self.occurrences
         counts = np.zeros((len(found.words), len(self.column_counts)), np.float32)
         _count(
             found.corpus.arrays["tokens"],
-            _number_types(found.corpus, self.columns),
+            _index_of_type(found.corpus, self.columns),
             found.bounds[:-1],
             found.bounds[1:],
             found.positions,
             found.room,
             self.weights.astype(np.float32),
-            self._copies * len(self.columns),
+            self._copy_of_offset * len(self.columns),
             counts,
         )
         return counts
 
     def ppmi(self) -> np.ndarray:
+        """Count the matrix, and return it weighted by PPMI."""
         return ppmi(self.counts(), self.column_counts)
 
 
@@ -133,7 +148,10 @@ def _count(
     shifts: np.ndarray,
     counts: np.ndarray,
 ) -> int:
-    """Memory is the bottleneck, so the loops let the processor fetch many windows at once."""
+    """Add each row's weighted co-occurrences to `counts`.
+
+    Memory is the bottleneck, so a first loop has the processor fetch many windows at once.
+    """
     reach, last = len(weights) // 2, len(tokens) - 1
     hits = np.empty((len(weights), 2), np.int64)
     fetched = 0
@@ -152,7 +170,10 @@ def _count(
 
 
 def ppmi(counts: np.ndarray, column_counts: np.ndarray, *, smoothing: float = 0.75) -> np.ndarray:
-    """Positive pointwise mutual information, with the columns smoothed as in Levy et al. 2015."""
+    """Weight counts by positive pointwise mutual information.
+
+    `column_counts` are the columns' corpus frequencies, smoothed as in Levy et al. (2015).
+    """
     expected = column_counts**smoothing
     ratio = counts * (expected.sum() / expected).astype(np.float32)
     ratio /= np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
@@ -165,30 +186,30 @@ def by_blocks(
     rows: np.ndarray,
     jobs: int | None,
 ) -> np.ndarray:
-    """Each block of rows is a task, which takes along just its own occurrences."""
+    """Apply `values` to these rows of the matrix in parallel blocks, and stack the results."""
     require_shared(matrix.occurrences.corpus.folder)
-    blocks = map(matrix.only, np.array_split(rows, len(rows) // _BLOCK + 1))
+    blocks = map(matrix.only, np.array_split(rows, len(rows) // _BLOCK_ROWS + 1))
     return np.concatenate(list(run_tasks(values, blocks, jobs, on="cluster")))
 
 
 def lsa(
     matrix: Cooccurrence, dimensions: int, *, jobs: int | None = None, power: float = 0.5
 ) -> np.ndarray:
-    """Word vectors U·S^power from a truncated SVD of the PPMI matrix.
+    """Return word vectors U·S^power from a truncated SVD of the PPMI matrix.
 
-    The SVD sees an even spread of the rows, and all rows are then projected on its basis.
+    The SVD sees an even sample of the rows, and all rows are then projected on its basis.
     """
     from sklearn.utils.extmath import randomized_svd
 
     rows = np.arange(len(matrix.occurrences.words))
-    spread = by_blocks(Cooccurrence.ppmi, matrix, rows[:: len(rows) // _BASIS_ROWS + 1], jobs)
-    if not spread.any():
+    sampled = by_blocks(Cooccurrence.ppmi, matrix, rows[:: len(rows) // _SVD_ROWS + 1], jobs)
+    if not sampled.any():
         return np.zeros((len(rows), 1), np.float32)
     with one_thread():
-        rank = min(dimensions, *spread.shape)
-        _, strengths, basis = randomized_svd(spread, rank, n_iter=2, random_state=0)
-    real = strengths > strengths[0] * 1e-4
-    projection = basis[real].T * strengths[real] ** (power - 1)
+        rank = min(dimensions, *sampled.shape)
+        _, singular_values, basis = randomized_svd(sampled, rank, n_iter=2, random_state=0)
+    is_significant = singular_values > singular_values[0] * 1e-4
+    projection = basis[is_significant].T * singular_values[is_significant] ** (power - 1)
     return by_blocks(lambda block: block.ppmi() @ projection, matrix, rows, jobs)
 
 
@@ -200,16 +221,24 @@ def count_features(
     *,
     then: Callable[[sparse.csr_array], sparse.csr_array] = lambda counts: counts,
 ) -> list[sparse.csr_array]:
-    """Words by features, in one block of rows or more. `then` can shrink each as it is counted.
+    """Count each word's features, and return the sparse matrix as blocks of rows.
 
-    `features_at(positions, room)` gives a row of features for each occurrence, padded with -1.
+    Args:
+        found: The words and their occurrences.
+        features_at: Takes `positions` and `room`, and gives a row of feature numbers for each
+            occurrence, padded with -1.
+        size: The number of features.
+        jobs: How many cores to use.
+        then: Applied to each block once it is counted, for instance to prune it.
     """
 
     def block(rows: np.ndarray) -> sparse.csr_array:
         bounds = found.bounds[rows[0] : rows[-1] + 2]
         at = slice(bounds[0], bounds[-1])
         features = features_at(found.positions[at], found.room[at])
-        counts = sparse.csr_array(_tally(features, bounds - bounds[0], size), (len(rows), size))
+        counts = sparse.csr_array(
+            _count_rows(features, bounds - bounds[0], size), (len(rows), size)
+        )
         counts.sort_indices()
         return then(counts)
 
@@ -220,8 +249,8 @@ def count_features(
 
 
 @compiled
-def _tally(features: np.ndarray, bounds: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
-    """A sparse row of counts for each stretch of the rows of `features`."""
+def _count_rows(features: np.ndarray, bounds: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+    """Count the features between each two `bounds`, and return the arrays of a CSR matrix."""
     counts, columns = np.zeros(features.size, np.float32), np.empty(features.size, np.int32)
     starts, place = np.zeros(len(bounds), np.int32), np.full(size, -1, np.int32)
     filled = 0

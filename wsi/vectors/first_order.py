@@ -1,4 +1,4 @@
-"""First-order context vectors: a dimension for each feature."""
+"""Encoders that look at the context words themselves: `FirstOrder` and `Votes`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from wsi.errors import WsiError, unknown
 from wsi.vectors.encoders import Encoder, Space, check_reach, columns_of, learnt, with_common_part
 from wsi.vectors.space import unit
 
-KINDS = ("topical", "positional", "syntactic")
+FEATURE_KINDS = ("topical", "positional", "syntactic")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class FirstOrder(Encoder):
         common: The weight of what all usages share.
     """
 
-    features: str = ",".join(KINDS)
+    features: str = ",".join(FEATURE_KINDS)
     reach: int = 25
     select: str = "association"
     size: int = 1000
@@ -37,33 +37,35 @@ class FirstOrder(Encoder):
     def __post_init__(self) -> None:
         check_reach(self.reach)
         for kind in self._kinds:
-            if kind not in KINDS:
-                raise unknown("kind of feature", kind, KINDS)
+            if kind not in FEATURE_KINDS:
+                raise unknown("kind of feature", kind, FEATURE_KINDS)
         if self.select not in ("association", "frequency"):
             raise unknown("way to select features", self.select, ["association", "frequency"])
 
     def fit(self, usages: Usages, space: Space) -> "FirstOrder":
+        """Return a copy with the features selected for these usages, and their idf."""
         if self._kinds == ["syntactic"] and not usages.corpus.is_parsed:
             raise WsiError("Syntactic features need a parse. Use CoNLL-U files, or --spacy MODEL.")
         frequencies, tokens = usages.corpus.vocabulary.counts, len(usages.corpus.arrays["tokens"])
         found: list[tuple[float, str, int]] = []
-        for prefix, _, occurring, slots in self._by_kind(usages):
+        for prefix, _, occurring, slots in self._features_by_kind(usages):
             words, counts = np.unique(occurring, return_counts=True)
             words, counts = words[counts > 1], counts[counts > 1]
-            merits = counts.astype(float)
+            scores = counts.astype(float)
             if self.select == "association":  # Local mutual information.
-                merits *= np.log1p(counts / (len(usages) * slots * frequencies[words] / tokens))
-            names = _names(usages, prefix, words)
-            found += zip((-merits).tolist(), names, counts.tolist(), strict=True)
+                scores *= np.log1p(counts / (len(usages) * slots * frequencies[words] / tokens))
+            names = _feature_names(usages, prefix, words)
+            found += zip((-scores).tolist(), names, counts.tolist(), strict=True)
         best = sorted(found)[: self.size]
         weights = np.log([len(usages) / count for _, _, count in best]).astype(np.float32) + 1
         return replace(self, names=tuple(name for _, name, _ in best), weights=weights)
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
+        """Return a unit vector for each usage, with a dimension for each feature."""
         vectors = np.zeros((len(usages), len(self.names) + 1), np.float32)
-        for prefix, rows, occurring, _ in self._by_kind(usages) if self.names else ():
+        for prefix, rows, occurring, _ in self._features_by_kind(usages) if self.names else ():
             words, which = np.unique(occurring, return_inverse=True)
-            vectors[rows, columns_of(_names(usages, prefix, words), self.names)[which]] = 1
+            vectors[rows, columns_of(_feature_names(usages, prefix, words), self.names)[which]] = 1
         weighted = unit(vectors[:, :-1] * np.asarray(self.weights, np.float32))
         return with_common_part(weighted, self.common)
 
@@ -71,8 +73,14 @@ class FirstOrder(Encoder):
     def _kinds(self) -> list[str]:
         return [kind.strip() for kind in self.features.split(",")]
 
-    def _by_kind(self, usages: Usages) -> Iterator[tuple[str, np.ndarray, np.ndarray, int]]:
-        """The prefix of a kind's names, each occurrence's usage and word, and the kind's places."""
+    def _features_by_kind(
+        self, usages: Usages
+    ) -> Iterator[tuple[str, np.ndarray, np.ndarray, int]]:
+        """Yield the features that the usages have, a kind at a time.
+
+        Each item is the prefix of the features' names, the usage and the word of each occurrence,
+        and the number of tokens in a context that can have such a feature.
+        """
         window, vocabulary = usages.context, usages.corpus.vocabulary
         if "topical" in self._kinds:
             rows, words = distinct_words(usages, self.reach)
@@ -93,22 +101,26 @@ class FirstOrder(Encoder):
 
 
 def distinct_words(usages: Usages, reach: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each word within `reach` of a usage, once: the usage, and its row in the vocabulary."""
+    """Return the distinct words within `reach` of each usage, as parallel arrays.
+
+    The first has the index of the usage, and the second the word's row in the vocabulary.
+    """
     near = np.sort(usages.context[:, reach >= DISTANCES], axis=1)
     is_new = np.diff(near, prepend=-1) > 0
     return np.nonzero(is_new)[0], near[is_new]
 
 
-def _names(usages: Usages, prefix: str, words: np.ndarray) -> list[str]:
+def _feature_names(usages: Usages, prefix: str, words: np.ndarray) -> list[str]:
     lemmas = usages.corpus.vocabulary.words["word"].gather(words)
     return [prefix + lemma for lemma in lemmas.to_list()]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Votes(Encoder):
-    """A dimension for each sense: the sum of the votes of the words within `reach`.
+    """The encoder of the graph methods: context words vote for the senses that they belong to.
 
-    A word votes once, and counts d ** -decay at its nearest distance d from the target.
+    It has a dimension for each sense. A word within `reach` votes once, with the weight d ** -decay
+    at its nearest distance d from the target.
     """
 
     reach: int = REACH
@@ -122,21 +134,22 @@ class Votes(Encoder):
         check_reach(self.reach)
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
+        """Return the sum of the votes for each usage and sense."""
         return np.asarray(self.voters(usages) @ self.votes, np.float32)
 
     def voters(self, usages: Usages) -> sparse.csr_array:
-        """Usages by `words`: how much each counts."""
-        outwards = np.argsort(DISTANCES, kind="stable")[: 2 * self.reach]
-        columns = self._columns(usages, usages.context[:, outwards])
+        """Return the weight with which each of `words` votes in each usage."""
+        by_distance = np.argsort(DISTANCES, kind="stable")[: 2 * self.reach]
+        columns = self._columns(usages, usages.context[:, by_distance])
         rows, slots = np.nonzero(columns >= 0)
         columns = columns[rows, slots]
         _, nearest = np.unique(rows * len(self.words) + columns, return_index=True)
-        weights = DISTANCES[outwards][slots[nearest]] ** -self.decay
+        weights = DISTANCES[by_distance][slots[nearest]] ** -self.decay
         cells = (weights, (rows[nearest], columns[nearest]))
         return sparse.csr_array(cells, shape=(len(usages), len(self.words)))
 
     def _columns(self, usages: Usages, window: np.ndarray) -> np.ndarray:
-        """The window as places in `words`, or -1."""
+        """Return the window as indices into `words`, or -1."""
         found, which = np.unique(window, return_inverse=True)
         lemmas = usages.corpus.vocabulary.words["word"].gather(found[found >= 0]).to_list()
         columns = np.full(len(found), -1)

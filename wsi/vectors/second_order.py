@@ -12,7 +12,8 @@ from wsi.vectors.encoders import Encoder, Space, check_reach, learnt, with_commo
 from wsi.vectors.space import WordSpace, unit
 
 _NO_FOCUS = np.zeros(0, np.float32)
-_SIDES = [((np.sign(OFFSETS) == side) & (DISTANCES <= 6)) / DISTANCES for side in (-1, 1)]
+# For the left and the right side: the six nearest tokens, each weighted by 1 / distance.
+_SIDE_WEIGHTS = [((np.sign(OFFSETS) == side) & (DISTANCES <= 6)) / DISTANCES for side in (-1, 1)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +47,7 @@ class SecondOrder(Encoder):
         check_reach(self.reach)
 
     def fit(self, usages: Usages, space: Space) -> "SecondOrder":
+        """Return a copy that knows the target's commonest forms, mean topic and collocates."""
         forms = Counter(usages.forms.tolist()).most_common(8) if self.form else []
         fitted = replace(self, centre=None, forms=tuple(form for form, _ in forms))
         if not self.focus:
@@ -65,14 +67,15 @@ class SecondOrder(Encoder):
         )
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
+        """Return a unit vector for each usage: its topic, its neighbours' roles and its form."""
         words, rows = space(), space().rows(usages)
         topics, roles = words.topics.shape[1], words.roles.shape[1] if self.neighbours else 0
         vectors = np.zeros((len(rows), topics + 2 * roles + len(self.forms)), np.float32)
         squares = self._add_topics(rows, words, vectors).astype(np.float32)
-        for side, nearness in enumerate(_SIDES if self.neighbours else ()):
+        for side, nearness in enumerate(_SIDE_WEIGHTS if self.neighbours else ()):
             weights = np.sqrt(words.rarity), nearness, _NO_FOCUS
             start, length = topics + side * roles, float(self.neighbours)
-            squares += length**2 * _add_sums(words.roles, rows, *weights, vectors, start, length)
+            squares += length**2 * _write_sums(words.roles, rows, *weights, vectors, start, length)
         if self.forms:
             spellings, places = usages.spellings
             own = np.array([self.forms.index(s) if s in self.forms else -1 for s in spellings], int)
@@ -83,15 +86,18 @@ class SecondOrder(Encoder):
         return with_common_part(vectors, self.common) if self.common else vectors
 
     def _add_topics(self, rows: np.ndarray, space: WordSpace, vectors: np.ndarray) -> np.ndarray:
+        """Write each context's topic into the first columns of `vectors`, and return which have
+        one.
+        """
         importance, focus = space.rarity * space.has_topic, _NO_FOCUS
         if self.centre is not None and self.association is not None:
             importance[self.collocates] *= 1 + self.association
             focus = np.float32(self.focus) * self.centre.reshape(space.topics.shape[1])
         nearness = DISTANCES**-self.decay * (self.reach >= DISTANCES)
-        return _add_sums(space.topics, rows, importance, nearness, focus, vectors, 0, 1.0)
+        return _write_sums(space.topics, rows, importance, nearness, focus, vectors, 0, 1.0)
 
 
-def _add_sums(
+def _write_sums(
     vectors: np.ndarray,
     rows: np.ndarray,
     importance: np.ndarray,
@@ -101,21 +107,21 @@ def _add_sums(
     start: int,
     length: float,
 ) -> np.ndarray:
-    """Put each context's sum at this length into zeros of `out`, from `start`.
+    """Write each context's weighted sum of word vectors, scaled to `length`, into `out`.
 
-    A word's vector counts by its importance, its nearness and exp(vector · focus). Returns which
-    contexts have a sum.
+    The sum fills columns of zeros from `start` on. A word's vector is weighted by its importance,
+    its nearness and exp(vector · focus). Returns which contexts have a sum.
     """
     has_sum, columns = np.zeros(len(rows), bool), np.flatnonzero(nearness)
     terms = np.empty(len(columns) + 4, np.uint32), np.empty(len(columns) + 4, np.float32)
     focused = np.zeros(len(vectors) if len(focus) else 0, np.float32)  # Filled as words are met.
     weighting = importance, nearness, columns, focus, focused
-    _sum(vectors, rows, weighting, terms, out, start, length, has_sum)
+    _weighted_sums(vectors, rows, weighting, terms, out, start, length, has_sum)
     return has_sum
 
 
 @vectorised
-def _sum(
+def _weighted_sums(
     vectors: np.ndarray,
     rows: np.ndarray,
     weighting: tuple[np.ndarray, ...],

@@ -35,14 +35,16 @@ _BUILT_IN = ("lsa", "ppmi", "counts", "word2vec")
 Arrays = dict[str, np.ndarray]
 
 _REVISION = 2  # Raise it when the same settings come to give other arrays.
-_DAMAGE = (OSError, ValueError, EOFError, KeyError, BadZipFile)
+_UNREADABLE = (OSError, ValueError, EOFError, KeyError, BadZipFile)
 _in_memory: WeakKeyDictionary[Corpus, dict[str, Arrays]] = WeakKeyDictionary()
 _lock = threading.RLock()
 
 log = logging.getLogger("wsi")
 
-_WORDS, _COMMON_WORDS = 50_000, 15_000
-_OCCURRENCES = 1000  # More of each word costs time and gains nothing on the dev sets.
+# The words that get vectors, and the most frequent of them, on which variances are measured.
+_MAX_WORDS, _COMMON_WORDS = 50_000, 15_000
+_MAX_OCCURRENCES = 1000  # Of each word. More cost time and gain nothing on the dev sets.
+# The frequent words that serve as context for topics and for roles, and the size of a role.
 _TOPIC_COLUMNS, _ROLE_COLUMNS, _ROLE_DIMENSIONS = 4000, 1000, 64
 
 
@@ -59,7 +61,10 @@ class _Passages:
 
 
 def word2vec(corpus: Corpus, words: np.ndarray, window: int, dimensions: int) -> np.ndarray:
-    """CBOW vectors, from one worker: with more, gensim does not repeat its results."""
+    """Train CBOW vectors for these rows of the vocabulary (Mikolov et al. 2013).
+
+    It uses one worker, since with more gensim does not repeat its results.
+    """
     from gensim.models import Word2Vec
 
     model = Word2Vec(vector_size=dimensions, window=window, min_count=1, workers=1, seed=0)
@@ -70,8 +75,8 @@ def word2vec(corpus: Corpus, words: np.ndarray, window: int, dimensions: int) ->
     return model.wv.vectors[[model.wv.key_to_index[word] for word in words.tolist()]]
 
 
-def canonical(vectors: str) -> str:
-    """A built-in kind of vectors as it is, or the one spelling of a file's path."""
+def _canonical_vectors(vectors: str) -> str:
+    """Return a built-in kind of vectors as it is, and a file as its absolute path."""
     if vectors in _BUILT_IN:
         return vectors
     if not (path := Path(vectors).expanduser()).is_file():
@@ -84,15 +89,22 @@ def canonical(vectors: str) -> str:
 
 
 def file_state(vectors: str) -> list[object]:
-    """What tells one version of a file of vectors from another."""
-    return [] if vectors in _BUILT_IN else [file_version(Path(canonical(vectors)))]
+    """Return what tells one version of a file of vectors from another; nothing if built in."""
+    return [] if vectors in _BUILT_IN else [file_version(Path(_canonical_vectors(vectors)))]
 
 
 def pretrained(path: Path, words: pl.DataFrame) -> np.ndarray:
-    """The vectors of `words` in a word2vec (text, or binary if named .bin) or GloVe file."""
+    """Read the vectors of `words` from a word2vec (text, or binary if named .bin) or GloVe file.
+
+    `words` are rows of a vocabulary. One that the file lacks gets zeros.
+    """
     wanted = words.select("label", "word").rows()
     spellings = {spelling for pair in wanted for spelling in pair}
-    vectors = _binary(path, spellings) if ".bin" in path.suffixes else _text(path, spellings)
+    vectors = (
+        _read_binary_vectors(path, spellings)
+        if ".bin" in path.suffixes
+        else _read_text_vectors(path, spellings)
+    )
     if not vectors:
         raise WsiError(
             f"{path} has a vector for no word of the corpus. Check its language and format."
@@ -101,7 +113,7 @@ def pretrained(path: Path, words: pl.DataFrame) -> np.ndarray:
     return np.stack([vectors.get(label, vectors.get(word, missing)) for label, word in wanted])
 
 
-def _binary(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
+def _read_binary_vectors(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
     from gensim.models import KeyedVectors
 
     try:
@@ -114,8 +126,8 @@ def _binary(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
     return {word: vectors[word] for word in spellings if word in vectors}
 
 
-def _text(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
-    """Only the wanted lines are parsed, which is most of the cost of a large file."""
+def _read_text_vectors(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
+    """Parse only the lines of these spellings, since parsing is most of a large file's cost."""
     vectors: dict[str, np.ndarray] = {}
     size = 0
     with open_text(path) as lines:
@@ -140,27 +152,34 @@ def _text(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
 def cached_arrays(
     corpus: Corpus, key: Any, compute: Callable[[], Arrays], *, version: Any = None
 ) -> Arrays:
-    """The arrays for `key`. A new index or `version` replaces them, so the cache does not grow."""
+    """Return arrays that derive from a corpus, computing them only if they are not cached.
+
+    Args:
+        corpus: The corpus. Its cached arrays are replaced when it is indexed again.
+        key: A list of what the arrays are called, and the settings that they depend on.
+        compute: Makes the arrays.
+        version: A change of this replaces the cached arrays, where a new key would add to them.
+    """
     stamp = digest([corpus.fingerprint, key, version, _REVISION])
     with _lock:
         known = _in_memory.setdefault(corpus, {})
         if stamp not in known:
-            known[stamp] = _kept(corpus, key, stamp, compute)
+            known[stamp] = _load_or_compute(corpus, key, stamp, compute)
         return known[stamp]
 
 
-def _kept(corpus: Corpus, key: Any, stamp: str, compute: Callable[[], Arrays]) -> Arrays:
-    """Of several processes that want the same arrays, one computes them while the others wait."""
+def _load_or_compute(corpus: Corpus, key: Any, stamp: str, compute: Callable[[], Arrays]) -> Arrays:
+    """Load the arrays, or compute and save them while other processes that want them wait."""
     from filelock import FileLock
 
     with ExitStack() as stack:
         try:
-            file = _folder(corpus, key) / "arrays.npz"
+            file = _cache_folder_for(corpus, key) / "arrays.npz"
             stack.enter_context(in_use(file.parent))
             stack.enter_context(FileLock(file.with_suffix(".lock")))
         except (WsiError, OSError):  # A cache that cannot be written costs time, and nothing else.
             return compute()
-        with suppress(*_DAMAGE), np.load(file) as stored:
+        with suppress(*_UNREADABLE), np.load(file) as stored:
             if stored["stamp"] == stamp:
                 return {name: stored[name] for name in stored if name != "stamp"}
         arrays = compute()
@@ -169,7 +188,7 @@ def _kept(corpus: Corpus, key: Any, stamp: str, compute: Callable[[], Arrays]) -
         return arrays
 
 
-def _folder(corpus: Corpus, key: Any) -> Path:
+def _cache_folder_for(corpus: Corpus, key: Any) -> Path:
     if not corpus.is_temporary:
         about = f"The {key[0]} of {corpus.name}"
         return cache_entry("arrays", [str(corpus.folder.resolve()), key], about, corpus.sources)
@@ -180,6 +199,8 @@ def _folder(corpus: Corpus, key: Any) -> Path:
 
 @dataclass(frozen=True, kw_only=True)
 class SpaceSettings:
+    """How the topic vectors of a `WordSpace` are made."""
+
     vectors: str = "lsa"  # lsa, ppmi, counts, word2vec, or the path of pretrained vectors
     window: int = 20  # Tokens on each side.
     dimensions: int | None = None  # For ppmi and counts: that many frequent words, with no SVD.
@@ -189,10 +210,11 @@ class SpaceSettings:
             raise WsiError(f"The window is 1 to 255 tokens, the dimensions 1 to {_TOPIC_COLUMNS}.")
 
     def with_absolute_path(self) -> "SpaceSettings":
-        return replace(self, vectors=canonical(self.vectors))
+        """Return a copy that names a file of vectors by its absolute path."""
+        return replace(self, vectors=_canonical_vectors(self.vectors))
 
     def size(self, corpus: Corpus) -> int:
-        """A small corpus gets few dimensions: more would only memorise its sentences."""
+        """Return the number of dimensions. A small corpus gets few, or they would memorise it."""
         if self.vectors in ("ppmi", "counts"):
             return self.dimensions or 1000
         return self.dimensions or int(np.clip(corpus.tokens**0.5 / 8, 16, 200))
@@ -200,7 +222,10 @@ class SpaceSettings:
 
 @dataclass(frozen=True, eq=False)
 class WordSpace:
-    """Row i describes `words[i]`; a last row of zeros stands for every unknown word."""
+    """A topic vector, a role vector and a rarity for each of a corpus's frequent words.
+
+    Row i describes `words[i]`, and a last row of zeros stands for every unknown word.
+    """
 
     words: pl.Series
     rarity: np.ndarray  # -log of the relative frequency
@@ -214,7 +239,7 @@ class WordSpace:
     def of(
         cls, corpus: Corpus, settings: SpaceSettings | None = None, *, jobs: int | None = None
     ) -> "WordSpace":
-        """The space of a corpus, built once and cached with its index."""
+        """Return the space of a corpus, which is built once and cached with its index."""
         settings = (settings or SpaceSettings()).with_absolute_path()
         key = ["space", asdict(settings)]
         version = file_state(settings.vectors)
@@ -224,21 +249,25 @@ class WordSpace:
 
     @cached_property
     def has_topic(self) -> np.ndarray:
+        """Whether each row's topic vector is other than zero."""
         return np.asarray(self.topics.any(axis=1))
 
     def rows(self, usages: Usages) -> np.ndarray:
-        """The usages' contexts as rows of this space."""
+        """Return `usages.context` as rows of this space, with -1 for padding and unknown words."""
         vocabulary = usages.corpus.vocabulary
         if vocabulary not in self._rows:
             self._rows[vocabulary] = vocabulary.indices_in(self.words)
         return _rows(usages.window, usages.own_word, self._rows[vocabulary])
 
     def arrays(self) -> dict[str, np.ndarray]:
+        """Return the space as the arrays that a run stores."""
         numbers = {name: getattr(self, name) for name in ("rarity", "topics", "roles")}
-        return _packed(self.words, **{name: array[:-1] for name, array in numbers.items()})
+        return _as_stored(self.words, **{name: array[:-1] for name, array in numbers.items()})
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "WordSpace":
+        """Rebuild a space from what `arrays` gave."""
+
         def padded(name: str) -> np.ndarray:
             array = np.zeros((len(arrays[name]) + 1, *arrays[name].shape[1:]), np.float32)
             array[:-1] = arrays[name]
@@ -258,8 +287,8 @@ def _rows(window: np.ndarray, own_word: np.ndarray, row_of_word: np.ndarray) -> 
     return rows
 
 
-def _packed(words: pl.Series, **numbers: np.ndarray) -> dict[str, np.ndarray]:
-    """Half precision halves a run. A space always passes through it, so saving changes no tag."""
+def _as_stored(words: pl.Series, **numbers: np.ndarray) -> dict[str, np.ndarray]:
+    """Convert to half precision. Every space passes through this, so saving changes no tag."""
     text = np.frombuffer(json.dumps(words.to_list()).encode(), np.uint8)
     return {"words": text} | {name: array.astype(np.float16) for name, array in numbers.items()}
 
@@ -267,13 +296,13 @@ def _packed(words: pl.Series, **numbers: np.ndarray) -> dict[str, np.ndarray]:
 def _build(corpus: Corpus, settings: SpaceSettings, jobs: int | None) -> dict[str, np.ndarray]:
     log.info("Building the word space")
     vocabulary = corpus.vocabulary
-    words = np.arange(min(len(vocabulary.words), _WORDS))
+    words = np.arange(min(len(vocabulary.words), _MAX_WORDS))
     counts, is_content = vocabulary.counts[words], vocabulary.kinds[words] == CONTENT
-    occurrences = Occurrences.of(corpus, words, most=_OCCURRENCES)
+    occurrences = Occurrences.of(corpus, words, most=_MAX_OCCURRENCES)
 
     def topic_vectors() -> np.ndarray:
         vectors = _topics(occurrences, words[is_content], settings, jobs) * is_content[:, None]
-        return unit(_flattened(unit(_centred(unit(vectors), counts))))
+        return unit(_cap_variances(unit(_centred(unit(vectors), counts))))
 
     def role_vectors() -> np.ndarray:
         columns, offsets = words[:_ROLE_COLUMNS], np.array([1, 1, 0, 1, 1])
@@ -284,7 +313,7 @@ def _build(corpus: Corpus, settings: SpaceSettings, jobs: int | None) -> dict[st
     with one_thread():  # Side by side, since each has steps that use only one core.
         topics, roles = run_tasks(call, (topic_vectors, role_vectors), jobs)
     rarity = np.log((vocabulary.counts.sum() + 1) / counts)
-    return _packed(vocabulary.words["word"][words], rarity=rarity, topics=topics, roles=roles)
+    return _as_stored(vocabulary.words["word"][words], rarity=rarity, topics=topics, roles=roles)
 
 
 def _topics(
@@ -310,7 +339,7 @@ def _topics(
 
 
 def _centred(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Without the corpus's mean, so that unrelated contexts have a cosine near zero."""
+    """Subtract the corpus's mean vector, so that unrelated contexts have a cosine near zero."""
     known = np.asarray(vectors.any(axis=1))
     if known.sum() < 3:
         return vectors
@@ -319,9 +348,9 @@ def _centred(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
     )
 
 
-def _flattened(vectors: np.ndarray) -> np.ndarray:
-    """With the strongest directions cut down to the usual, so that broad fields count for less."""
+def _cap_variances(vectors: np.ndarray) -> np.ndarray:
+    """Scale the strongest directions down to the median, so that broad fields count for less."""
     common = vectors[:_COMMON_WORDS]
     variances, axes = np.linalg.eigh(common.T @ common)
-    usual = max(float(np.median(variances)), variances.mean() / 2, 1e-9)
-    return np.asarray(vectors @ (axes * np.sqrt(usual / np.maximum(variances, usual))) @ axes.T)
+    cap = max(float(np.median(variances)), variances.mean() / 2, 1e-9)
+    return np.asarray(vectors @ (axes * np.sqrt(cap / np.maximum(variances, cap))) @ axes.T)

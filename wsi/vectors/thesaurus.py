@@ -1,4 +1,9 @@
-"""A distributional thesaurus: words are similar if they stand in the same relations (Lin 1998)."""
+"""A distributional thesaurus: words are similar if they stand in the same relations (Lin 1998).
+
+A word's *features* are pairs of a relation and the word at its other end. With a parse, the
+relations are dependencies. Without one they are the nearest content word on each side, and the
+function word or sign next to the word.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -22,62 +27,69 @@ from wsi.vectors.encoders import once, rows_in
 from wsi.vectors.space import Arrays, cached_arrays
 
 MEASURES = ("lin", "cosine")
-_BLOCK = 512
+_BLOCK_ROWS = 512
 
 log = logging.getLogger("wsi")
 
-WORDS, MIN_COUNT = 30_000, 3
+WORDS, MIN_COUNT = 30_000, 3  # By default, the most frequent content words that occur this often.
 MAX_FEATURES = 400  # A word keeps those with the highest count times weight.
 STORED_NEIGHBOURS = 100  # Neighbours of each word. More are found when they are asked for.
-_OCCURRENCES = 10_000  # Of each word, evenly spread.
-REVISION = 1
+_MAX_OCCURRENCES = 10_000  # Of each word, evenly spread.
+REVISION = 1  # Raise it when the same settings come to give another thesaurus.
 
-PROXIMITY = ("after", "before", "soon-after", "soon-before")
-_WORDS = 50_000  # Rarer words are the far end of no feature.
-_SKIP = 4  # A content word counts as near within this many tokens.
-_DEPENDENTS, _DEPENDENT_REACH = 7, 25
+PROXIMITY = ("after", "before", "soon-after", "soon-before")  # The relations without a parse.
+_MAX_FEATURE_WORDS = 50_000  # Rarer words are the far end of no feature.
+_NEAR_TOKENS = 4  # A content word counts as near within this many tokens.
+_MAX_DEPENDENTS, _DEPENDENT_REACH = 7, 25
 
 
 @dataclass(frozen=True, eq=False)
 class Relations:
-    """Numbers a corpus's features as relation * `words` + word."""
+    """A corpus's features, each numbered `relation * words + word`."""
 
     corpus: Corpus
     prefer_syntax: bool = True
 
     @property
     def is_syntactic(self) -> bool:
+        """Whether the relations are dependencies."""
         return self.prefer_syntax and self.corpus.is_parsed
 
     @cached_property
     def names(self) -> list[str]:
+        """The name of each relation."""
         if not self.is_syntactic:
             return list(PROXIMITY)
         return [name + way for name in self.corpus.relation_names for way in ("", "-of")]
 
     @property
     def words(self) -> int:
-        return min(len(self.corpus.vocabulary.words), _WORDS)
+        """How many of the most frequent words can be part of a feature."""
+        return min(len(self.corpus.vocabulary.words), _MAX_FEATURE_WORDS)
 
     @property
     def size(self) -> int:
+        """The number of possible features."""
         return len(self.names) * self.words
 
     def label(self, feature: int) -> str:
+        """Return a feature as people read it: its relation and its word."""
         relation, word = divmod(int(feature), self.words)
         return f"{self.names[relation]} {self.corpus.vocabulary.words['label'][word]}"
 
     def of_words(self, found: Occurrences, jobs: int | None) -> list[sparse.csr_array]:
-        """How often each word has each feature, in blocks of words."""
-        return count_features(found, lambda at, room: self._at(at, at, room), self.size, jobs)
+        """Count how often each word has each feature, and return the matrix as blocks of rows."""
+        return count_features(
+            found, lambda at, room: self._features_at(at, at, room), self.size, jobs
+        )
 
     def of_usages(self, usages: Usages) -> sparse.csr_array:
-        """One row of counts for some usages, whatever they are called and wherever they are."""
+        """Count the features of some usages, from this corpus or another, into one row."""
         starts = usages.corpus.passage_starts
         before, after = usages.first - starts[usages.passages], starts[usages.passages + 1]
         room = np.clip(np.column_stack([before, after - usages.last - 1]), 0, 255).astype(np.uint8)
         theirs = Relations(usages.corpus, self.is_syntactic)
-        features = theirs._at(usages.first, usages.last, room)
+        features = theirs._features_at(usages.first, usages.last, room)
         features = features[features >= 0]
         if usages.corpus is not self.corpus:
             features = self._translated(features, theirs)
@@ -86,6 +98,7 @@ class Relations:
         return sparse.csr_array(row, shape=(1, self.size))
 
     def _translated(self, features: np.ndarray, theirs: "Relations") -> np.ndarray:
+        """Renumber another corpus's features as this one's, and drop those that it lacks."""
         relations, words = np.divmod(features, theirs.words)
         known = [self.names.index(name) if name in self.names else -1 for name in theirs.names]
         relations = np.array(known)[relations]
@@ -94,7 +107,7 @@ class Relations:
         words = rows_in(ours, ours.words["word"][: self.words], lemmas)
         return (relations * self.words + words)[(relations >= 0) & (words >= 0)].astype(np.int32)
 
-    def _at(self, first: np.ndarray, last: np.ndarray, room: np.ndarray) -> np.ndarray:
+    def _features_at(self, first: np.ndarray, last: np.ndarray, room: np.ndarray) -> np.ndarray:
         arrays, vocabulary = self.corpus.arrays, self.corpus.vocabulary
         text = (arrays["tokens"], vocabulary.word_of_type, vocabulary.kinds, self.words)
         if self.is_syntactic:
@@ -112,10 +125,11 @@ def _neighbours(
     last: np.ndarray,
     room: np.ndarray,
 ) -> np.ndarray:
+    """Return the proximity features of each occurrence, padded with -1."""
     features = np.full((len(first), 4), -1, np.int32)
     for at in range(len(first)):
         for side in range(2):
-            for distance in range(1, min(room[at, side], _SKIP) + 1):
+            for distance in range(1, min(room[at, side], _NEAR_TOKENS) + 1):
                 word = word_of_type[tokens[last[at] + distance if side else first[at] - distance]]
                 if word < words and (distance == 1 or kinds[word] == CONTENT):
                     relation = side + 2 * (distance > 1)
@@ -137,7 +151,8 @@ def _dependencies(
     heads: np.ndarray,
     relations: np.ndarray,
 ) -> np.ndarray:
-    features = np.full((len(first), _DEPENDENTS + 1), -1, np.int32)
+    """Return the features of each occurrence's head and dependents, padded with -1."""
+    features = np.full((len(first), _MAX_DEPENDENTS + 1), -1, np.int32)
     for at in range(len(first)):
         filled = 0
         low = first[at] - min(room[at, 0], _DEPENDENT_REACH)
@@ -148,28 +163,28 @@ def _dependencies(
             if is_own == (first[at] <= head <= last[at]) or not 0 <= head < len(tokens):
                 continue
             word = word_of_type[tokens[head if is_own else token]]
-            if word < words and kinds[word] != PUNCTUATION and filled <= _DEPENDENTS:
+            if word < words and kinds[word] != PUNCTUATION and filled <= _MAX_DEPENDENTS:
                 features[at, filled] = (2 * relations[token] + is_own) * words + word
                 filled += 1
     return features
 
 
 def rows_of(matrix: sparse.csr_array) -> np.ndarray:
-    """The row of each stored value."""
+    """Return the row of each stored value of a sparse matrix."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
-    """The matrix with other values, of which only the positive ones are stored."""
+    """Return a copy of the matrix with these values, of which only positive ones are stored."""
     values = np.maximum(values, 0).astype(np.float32)
     other = sparse.csr_array((values, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
     other.eliminate_zeros()
     return other
 
 
-def is_among_best(matrix: sparse.csr_array, merit: np.ndarray, number: int) -> np.ndarray:
-    """Which stored places are among the `number` of their row with the most positive merit."""
-    return _among_best(merit.astype(np.float32), matrix.indptr, number)
+def is_among_best(matrix: sparse.csr_array, scores: np.ndarray, number: int) -> np.ndarray:
+    """Mark the stored values whose score is positive and among the `number` best of its row."""
+    return _among_best(scores.astype(np.float32), matrix.indptr, number)
 
 
 @compiled
@@ -177,17 +192,17 @@ def _among_best(values: np.ndarray, starts: np.ndarray, number: int) -> np.ndarr
     chosen = np.zeros(len(values), np.bool_)
     for row in range(len(starts) - 1 if number else 0):
         own = values[starts[row] : starts[row + 1]]
-        least = 0 if len(own) <= number else max(kth_largest(own, number), 0)
-        ties = number - (own > least).sum() if least else 0
+        cutoff = 0 if len(own) <= number else max(kth_largest(own, number), 0)
+        ties = number - (own > cutoff).sum() if cutoff else 0
         for at in range(len(own)):
-            ties -= own[at] == least
-            chosen[starts[row] + at] = own[at] > least or (own[at] == least and ties >= 0)
+            ties -= own[at] == cutoff
+            chosen[starts[row] + at] = own[at] > cutoff or (own[at] == cutoff and ties >= 0)
     return chosen
 
 
 @compiled
-def _best(values: np.ndarray, number: int) -> np.ndarray:
-    """The places of the largest positive values, largest first."""
+def _top_indices(values: np.ndarray, number: int) -> np.ndarray:
+    """Return the indices of the `number` largest positive values, the largest first."""
     places, count = np.empty(number + 1, np.int64), 0
     for at in range(len(values) if number else 0):
         if values[at] > (values[places[number - 1]] if count == number else 0):
@@ -200,7 +215,11 @@ def _best(values: np.ndarray, number: int) -> np.ndarray:
 
 
 def lin_information(counts: sparse.csr_array, totals: np.ndarray) -> np.ndarray:
-    """log |w,r,w'| |*,r,*| / |w,r,*| |*,r,w'| for each count. `totals` is relations by words."""
+    """Return Lin's (1998) mutual information for each stored count.
+
+    That is log(|w,r,w'| |*,r,*| / (|w,r,*| |*,r,w'|)). `totals` has the corpus's count of each
+    feature, as relations by words.
+    """
     relations, words = totals.shape
     relation = counts.indices // words
     cell = rows_of(counts) * relations + relation
@@ -211,10 +230,14 @@ def lin_information(counts: sparse.csr_array, totals: np.ndarray) -> np.ndarray:
 def discounted_pmi(
     counts: sparse.csr_array, totals: np.ndarray, row_totals: np.ndarray
 ) -> np.ndarray:
-    """PMI times F/(F+1) * m/(m+1), where F is the count and m the smaller of the two totals."""
+    """Return the discounted PMI of Pantel and Lin (2002) for each stored count.
+
+    That is PMI times F/(F+1) * m/(m+1), where F is the count and m the smaller of its row's and its
+    feature's total.
+    """
     of_row, of_feature = row_totals[rows_of(counts)], totals.ravel()[counts.indices]
-    least = np.minimum(of_row, of_feature)
-    discount = counts.data / (counts.data + 1) * least / (least + 1)
+    smaller = np.minimum(of_row, of_feature)
+    discount = counts.data / (counts.data + 1) * smaller / (smaller + 1)
     return discount * _log_ratio(counts.data * totals.sum(), of_row * of_feature)
 
 
@@ -224,7 +247,7 @@ def _log_ratio(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class InvertedIndex:
-    """Compares weighted rows with those rows of `weights` that share a feature with them."""
+    """Finds the rows of `weights` most similar to a query, among those that share a feature."""
 
     weights: sparse.csr_array
     measure: str
@@ -232,26 +255,27 @@ class InvertedIndex:
     def nearest(
         self, queries: sparse.csr_array, number: int, *, jobs: int | None = 1, own: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each query's most similar rows and their scores, best first and padded with score 0.
+        """Return each query's `number` most similar rows and their scores, best first.
 
-        If `own`, the queries are the rows themselves, and none is its own neighbour.
+        Both are padded with a score of 0. If `own`, the queries are the rows themselves, and none
+        is its own neighbour.
         """
         columns, sizes = self._inverted
         postings = (columns.indptr, columns.indices, columns.data, sizes)
 
         def block(start: int) -> tuple[np.ndarray, np.ndarray]:
-            part = queries[start : start + _BLOCK]
-            asked = (part.indptr, part.indices, part.data, self._sizes(part))
+            part = queries[start : start + _BLOCK_ROWS]
+            asked = (part.indptr, part.indices, part.data, self._norms(part))
             return _nearest(*asked, *postings, self.measure == "lin", number, start if own else -1)
 
-        found = list(run_tasks(block, range(0, max(queries.shape[0], 1), _BLOCK), jobs))
+        found = list(run_tasks(block, range(0, max(queries.shape[0], 1), _BLOCK_ROWS), jobs))
         rows, scores = zip(*found, strict=True)
         return np.concatenate(rows), np.concatenate(scores)
 
     def between(self, rows: np.ndarray) -> np.ndarray:
-        """The similarities of some rows with one another."""
+        """Return the square matrix of similarities among these rows."""
         part = self.weights[rows]
-        sizes = self._sizes(part)
+        sizes = self._norms(part)
         used, columns = np.unique(part.indices, return_inverse=True)
         part = sparse.csr_array((part.data, columns, part.indptr), (len(rows), len(used)))
         if self.measure == "lin":
@@ -261,9 +285,9 @@ class InvertedIndex:
 
     @cached_property
     def _inverted(self) -> tuple[sparse.csc_array, np.ndarray]:
-        return self.weights.tocsc(), self._sizes(self.weights)
+        return self.weights.tocsc(), self._norms(self.weights)
 
-    def _sizes(self, rows: sparse.csr_array) -> np.ndarray:
+    def _norms(self, rows: sparse.csr_array) -> np.ndarray:
         sizes = rows.sum(axis=1) if self.measure == "lin" else np.sqrt((rows * rows).sum(axis=1))
         return np.asarray(np.maximum(sizes, 1e-9), np.float32)
 
@@ -294,7 +318,7 @@ def _nearest(
         shared /= row_sizes + sizes[query] if is_lin else row_sizes * sizes[query]
         if first_row >= 0:
             shared[first_row + query] = 0
-        best = _best(shared, number)
+        best = _top_indices(shared, number)
         rows[query, : len(best)], scores[query, : len(best)] = best, shared[best]
     return rows, scores
 
@@ -311,7 +335,10 @@ class Thesaurus:
     def of(
         cls, corpus: Corpus, *, measure: str = "lin", words: int = WORDS, jobs: int | None = None
     ) -> "Thesaurus":
-        """The thesaurus by `lin` or `cosine` similarity, built once and cached with the index."""
+        """Return a corpus's thesaurus, which is built once and cached with its index.
+
+        `measure` is `lin` or `cosine`, and `words` how many of the most frequent words it covers.
+        """
         if measure not in MEASURES:
             raise unknown("similarity", measure, MEASURES)
         if words < 1:
@@ -325,7 +352,7 @@ class Thesaurus:
         return cls(corpus, measure, arrays)
 
     def neighbours(self, word: str, k: int = 50) -> list[tuple[str, float]]:
-        """The `k` most similar folded lemmas with their scores, best first; none if unknown."""
+        """Return the `k` most similar folded lemmas and their scores; none for an unknown word."""
         if (row := self.row(word)) is None or k < 1:
             return []
         if k <= STORED_NEIGHBOURS:
@@ -336,7 +363,7 @@ class Thesaurus:
         return list(zip(self.words.gather(rows[real][:k]), scores[real].tolist(), strict=False))
 
     def shared_features(self, word: str, other: str, number: int = 5) -> list[str]:
-        """The features that both words have, the most typical of both first."""
+        """Return `number` features that both words have, the most typical of both first."""
         rows = [self.row(word), self.row(other)]
         if None in rows:
             return []
@@ -346,7 +373,10 @@ class Thesaurus:
         return [self.relations.label(feature) for feature in both.indices[best]]
 
     def headword(self, target: Target) -> str:
-        """The entry for a word as a user writes it, which may be inflected."""
+        """Return the thesaurus's word for a target, which may be inflected.
+
+        Raises if it has none.
+        """
         lemma = self.corpus.language.lemma(target.text)
         for word in (target.text, lemma):
             if self.row(word) is not None:
@@ -360,19 +390,20 @@ class Thesaurus:
         )
 
     def row(self, word: str) -> int | None:
+        """Return a word's row, or None if the thesaurus lacks it."""
         [row] = rows_in(self.index, self.words, [self.corpus.language.fold(word)]).tolist()
         return None if row < 0 else row
 
     def vector(self, *usages: Usages) -> sparse.csr_array:
-        """The weighted features of some usages, from any corpus, as if they were one word's.
+        """Return the weighted features of usages from any corpus, as if they were one word's.
 
-        None is pruned, since a rare sense has only rare features.
+        No feature is pruned, since a rare sense has only rare features.
         """
         counts = reduce(add, map(self.relations.of_usages, usages))
         return with_values(counts, _weights(counts, self.arrays["totals"], self.measure))
 
     def graph(self, rows: np.ndarray, edges: int) -> sparse.csr_array:
-        """Symmetric similarities among some rows: each word to the `edges` nearest of them."""
+        """Return a symmetric matrix that links each of these rows to its `edges` nearest."""
         place = np.full(len(self.words), -1)
         place[rows] = np.arange(len(rows))
         others, scores = place[self.arrays["neighbours"][rows]], self.arrays["scores"][rows]
@@ -392,23 +423,27 @@ class Thesaurus:
 
     @cached_property
     def words(self) -> pl.Series:
+        """Each row's folded lemma."""
         return self.table["word"]
 
     @cached_property
     def relations(self) -> Relations:
+        """The numbering of the features, which are the columns."""
         return Relations(self.corpus)
 
     @cached_property
     def weights(self) -> sparse.csr_array:
+        """The weight of each word's best features."""
         return self._matrix("weights")
 
     @cached_property
     def counts(self) -> sparse.csr_array:
+        """How often each word has those features."""
         return self._matrix("counts")
 
     @cached_property
     def index(self) -> InvertedIndex:
-        """Shared by all who open this thesaurus, as are the look-ups that it owns."""
+        """The inverted index of `weights`, shared by all who open this thesaurus."""
         name = ("thesaurus", self.measure, len(self.arrays["words"]))
         return once(self.corpus, name, lambda: InvertedIndex(self.weights, self.measure))
 
@@ -422,14 +457,14 @@ def _weights(counts: sparse.csr_array, totals: np.ndarray, measure: str) -> np.n
         weights = lin_information(counts, totals)
     else:
         weights = discounted_pmi(counts, totals, counts.sum(axis=1))
-    # What one word has once, it shares with none.
+    # A feature that occurs only once cannot be shared.
     return np.asarray(weights * (totals.ravel()[counts.indices] > 1), np.float32)
 
 
 def _pruned(
     counts: sparse.csr_array, totals: np.ndarray, measure: str
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """The weights and the counts of each word's best features."""
+    """Return the weights and the counts of each word's `MAX_FEATURES` best features."""
     values = _weights(counts, totals, measure)
     values *= is_among_best(counts, values * counts.data, MAX_FEATURES)
     return with_values(counts, values), with_values(counts, counts.data * (values > 0))
@@ -439,7 +474,7 @@ def _build(corpus: Corpus, measure: str, most: int, jobs: int | None) -> Arrays:
     log.info("Building the thesaurus")
     vocabulary, relations = corpus.vocabulary, Relations(corpus)
     words = np.flatnonzero((vocabulary.kinds == CONTENT) & (vocabulary.counts >= MIN_COUNT))[:most]
-    blocks = relations.of_words(Occurrences.of(corpus, words, most=_OCCURRENCES), jobs)
+    blocks = relations.of_words(Occurrences.of(corpus, words, most=_MAX_OCCURRENCES), jobs)
     sums = (np.bincount(block.indices, block.data, relations.size) for block in blocks)
     totals = reduce(add, sums).astype(np.float32).reshape(len(relations.names), relations.words)
     pruned = run_tasks(lambda block: _pruned(block, totals, measure), blocks, jobs)

@@ -36,9 +36,9 @@ def read_benchmark(path: str | Path, *, language: str = "en") -> Benchmark:
     if inside:
         return inside[the_one(list(inside), path)]
     raise WsiError(
-        f"{path} is not a benchmark that wsi knows{_describe_opening(path)}. Give a table with the columns "
-        "word, context and sense or, as published, SemEval-2007, -2010 or -2013, a Senseval "
-        "lexical sample, RUSSE, DWUG or SemCor-WSI."
+        f"{path} is not a benchmark that wsi knows{_describe_opening(path)}. Give a table with the "
+        "columns word, context and sense or, as published, SemEval-2007, -2010 or -2013, a "
+        "Senseval lexical sample, RUSSE, DWUG or SemCor-WSI."
     )
 
 

@@ -1,4 +1,4 @@
-"""From a source to the folder of its index, which is built only if there is no current one."""
+"""Find or build the index of a source. It is built only if there is no current one."""
 
 import secrets
 from collections.abc import Iterable, Sequence
@@ -51,15 +51,20 @@ class EmptyCorpusError(WsiError):
 
 @dataclass(frozen=True)
 class _Origin:
-    """The files that an index is made from."""
+    """What an index is made from."""
 
-    record: dict[str, Any] | None = None  # For the manifest, if the index can be known as current.
-    sources: Sources = field(default_factory=dict)
-    umask: int = 0
+    # The manifest's `origin`, by which a later call knows that the index is current. None for
+    # streams and texts in memory.
+    record: dict[str, Any] | None = None
+    sources: Sources = field(default_factory=dict)  # The cache drops the index when these files go.
+    umask: int = 0  # The permissions that the source files deny, and so the index must.
 
 
 def index_sources(folder: Path) -> Sources:
-    """The files without which the cache keeps nothing of this index. A named one stands alone."""
+    """Return the files on which cache entries made from this index depend.
+
+    For an index in the cache those are the corpus's files, and for any other its own manifest.
+    """
     return read_sources(folder) or sources_of(folder / MANIFEST)
 
 
@@ -71,34 +76,45 @@ def build_index(
     folder: Path | None = None,
     jobs: int | None = None,
 ) -> Path:
-    """Index texts in memory. Only spaCy is slow enough to make it pay to send them elsewhere."""
+    """Index documents that are in memory, and return the index's folder.
+
+    Without a `folder`, the index is temporary. Worker processes are used only for spaCy.
+    """
     _refuse_metadata(reading)
     batches = (shards.streamed if reading.spacy else shards.on_threads)(documents, reading, jobs)
-    return _write(batches, reading, name, folder, jobs)
+    return _write_folder(batches, reading, name, folder, jobs)
 
 
 def derived_index(
     parts: Iterable[Part], reading: Reading, source: Path, key: Any, jobs: int | None
 ) -> Path:
-    """Index the text of the index `source` again. `key` is all else that the parts depend on."""
+    """Index `parts`, which hold the text of the index `source`, and return the new folder.
+
+    The result is cached. `key` stands for all that the parts depend on besides `source` and
+    `reading`.
+    """
     manifest = read_manifest(source, "index", FORMAT)
-    batches = shards.streamed(parts, replace(reading, spacy=None), jobs)  # The parts parse.
+    batches = shards.streamed(parts, replace(reading, spacy=None), jobs)  # Parsed by `parts`.
     if source.parent == scratch_folder():
-        return _write(batches, reading, manifest["name"], None, jobs)
+        return _write_folder(batches, reading, manifest["name"], None, jobs)
     tools = [_spacy_version(reading), version("wsi")]
     content = digest([FORMAT, manifest["fingerprint"], asdict(reading), key, tools])
     folder = cache_folder() / "indexes" / content
     make_folder(folder.parent)
     with in_use(folder), locked(folder):
-        if not _reuse(folder, content, []):
+        if not _is_current(folder, content, []):
             record = {"content": content, "names": []}
             origin = _Origin(record, index_sources(source), umask_of([source / MANIFEST]))
-            _write(batches, reading, manifest["name"], folder, jobs, origin=origin)
+            _write_folder(batches, reading, manifest["name"], folder, jobs, origin=origin)
     return folder
 
 
 def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: int | None) -> Path:
-    """The index of files, folders and streams. Only that of files can be known to be current."""
+    """Return the folder of the index of some files, folders and streams, building it if need be.
+
+    An index of files is reused while they are unchanged; one with a stream never is. It goes to
+    `folder`, or to the cache if that is None.
+    """
     streams = [path for path in paths if sources.is_stream(path)]
     local = [Path(path).expanduser() for path in paths if path not in streams]
     if ours := [path for path in local if kind_of(path)]:
@@ -115,37 +131,46 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
     name = {"-": "stdin", str(sample_path()): "sample"}.get(paths[0], Path(paths[0]).resolve().name)
     if not local:
         _refuse_metadata(reading)
-    names, unread = names_of(local), list[Notice]()
-    with collecting(unread):
+    names, listing_notices = names_of(local), list[Notice]()
+    with collecting(listing_notices):
         files = sources.list_files(local, names)
-    notices.show(notices.messages(unread))
+    notices.show(notices.messages(listing_notices))
     if streams:
-        noted: list[Notice] = []
+        pending_notices: list[Notice] = []
         parts = chain(
-            folders.read(folders.join_metadata(files, reading, noted), reading, noted),
-            *(collected(folders.read_stream(stream, reading, noted), noted) for stream in streams),
+            folders.read(
+                folders.join_metadata(files, reading, pending_notices), reading, pending_notices
+            ),
+            *(
+                collected(folders.read_stream(stream, reading, pending_notices), pending_notices)
+                for stream in streams
+            ),
         )
         batches = shards.streamed(parts, reading, jobs)
         origin = _Origin(umask=umask_of([*local, *(file.path for file in files)]))
-        return _write(batches, reading, name, folder, jobs, noted, origin)
+        return _write_folder(batches, reading, name, folder, jobs, pending_notices, origin)
 
     # A file's endings tell its format, so a link with others is another corpus.
-    places = [(str(path.resolve()), path.is_file() and path.suffixes) for path in local]
-    identity = [FORMAT, asdict(reading), places]
+    locations = [(str(path.resolve()), path.is_file() and path.suffixes) for path in local]
+    identity = [FORMAT, asdict(reading), locations]
     inputs = [*files, *_metadata_table(reading)]
     states = [(str(file.path), *file.state) for file in inputs]
     tools = [_spacy_version(reading), version("simplemma"), version("wsi")]
     content = digest([identity, states, tools])
     folder = folder or cache_folder() / "indexes" / digest(identity)
-    # Any other spelling of a path takes the index as it is, with the names that it has.
-    needed = [own if is_direct(path) else None for path, own in zip(local, names, strict=True)]
+    # A direct path needs an index whose documents are named after it. Any other takes what exists.
+    required_names = [
+        own if is_direct(path) else None for path, own in zip(local, names, strict=True)
+    ]
     with in_use(folder):
-        if _reuse(folder, content, needed):
+        if _is_current(folder, content, required_names):
             return folder
         with suppress(OSError):  # Writing the index will say what is wrong.
             folder.parent.mkdir(parents=True, exist_ok=True)
         with locked(folder):
-            if not _reuse(folder, content, needed):  # Another process may just have built it.
+            if not _is_current(
+                folder, content, required_names
+            ):  # Another process may just have built it.
                 origin = _Origin(
                     {"content": content, "names": names},
                     {str(file.path): file.state[1] for file in inputs},
@@ -156,7 +181,7 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
 
 
 def _spacy_version(reading: Reading) -> Any:
-    """A model may be trained again or upgraded, and keep its name."""
+    """Identify the spaCy model's version, since a retrained or upgraded one keeps its name."""
     if not reading.spacy:
         return None
     if (folder := Path(reading.spacy)).is_dir():
@@ -176,11 +201,12 @@ def _index_files(
     origin: _Origin,
     paths: list[Path],
 ) -> None:
-    noted: list[Notice] = []
-    files = folders.join_metadata(files, reading, noted)
+    """Index files: on threads if they are small, or else in shards that survive an interruption."""
+    pending_notices: list[Notice] = []
+    files = folders.join_metadata(files, reading, pending_notices)
     if not shards.is_long(sum(folders.weight(file) for file in files), reading):
-        batches = shards.on_threads(folders.read(files, reading, noted), reading, jobs)
-        _write(batches, reading, name, folder, jobs, noted, origin)
+        batches = shards.on_threads(folders.read(files, reading, pending_notices), reading, jobs)
+        _write_folder(batches, reading, name, folder, jobs, pending_notices, origin)
         return
     # The folder is in the key, so that its lock guards the shards too.
     key = [identity, str(real(folder)), _spacy_version(reading), code_digest()]
@@ -188,8 +214,8 @@ def _index_files(
     with in_use(entry):
         for path in (entry, *paths):
             require_shared(path)
-        batches = shards.kept(files, reading, entry, jobs, noted)
-        _write(batches, reading, name, folder, jobs, noted, origin)
+        batches = shards.resumable(files, reading, entry, jobs, pending_notices)
+        _write_folder(batches, reading, name, folder, jobs, pending_notices, origin)
     remove(entry)
 
 
@@ -202,15 +228,18 @@ def _refuse_metadata(reading: Reading) -> None:
 
 
 def _metadata_table(reading: Reading) -> list[sources.File]:
-    """The table that the user named, if any."""
+    """Return the metadata table that the user named, as a list of one file or none."""
     if not reading.metadata:
         return []
     require(path := Path(reading.metadata))
     return [sources.File.at(path, path.name, named=True)]
 
 
-def _reuse(folder: Path, content: str, names: list[str | None]) -> bool:
-    """Whether the index is current and has these names. If so, its notices are repeated."""
+def _is_current(folder: Path, content: str, names: list[str | None]) -> bool:
+    """Whether the folder holds an index of this content and these names (None fits any).
+
+    If so, the notices from its building are shown again.
+    """
     try:
         manifest = read_manifest(folder, "index", FORMAT)
         origin, messages = manifest.get("origin"), manifest.get("notices", [])
@@ -224,26 +253,30 @@ def _reuse(folder: Path, content: str, names: list[str | None]) -> bool:
     return True
 
 
-def _write(
+def _write_folder(
     batches: shards.Batches,
     reading: Reading,
     name: str,
     folder: Path | None,
     jobs: int | None,
-    noted: Sequence[Notice] = (),
+    pending_notices: Sequence[Notice] = (),
     origin: _Origin | None = None,
 ) -> Path:
-    """Text in another language or with no words is an error. `noted` grows as batches are read."""
+    """Write the batches as an index, and return its folder: `folder`, or a temporary one.
+
+    `pending_notices` grows as the batches are read, and is shown afterwards. Text in another
+    language, or without words, is an error.
+    """
     origin = origin or _Origin()
     fingerprint = digest(origin.record) if origin.record else secrets.token_hex(10)
     folder = folder or scratch_folder() / fingerprint
     with replacing_folder(folder, "index") as draft, closing(batches):
         restrict([draft], PRIVATE if is_entry(folder) else origin.umask)
         try:
-            found = write_index(batches, draft, reading, jobs)
-        finally:  # They may explain an error, as a wrong encoding does a wrong language.
-            notices.show(messages := notices.messages(noted))
-        if not found["tokens"]:
+            summary = write_index(batches, draft, reading, jobs)
+        finally:  # Notices may explain an error, as a wrong encoding does a wrong language.
+            notices.show(messages := notices.messages(pending_notices))
+        if not summary["tokens"]:
             raise EmptyCorpusError(
                 f"The corpus '{name}' is empty: it has no words. Check its source."
             )
@@ -251,8 +284,8 @@ def _write(
         about = {"origin": origin.record, "notices": messages}
         if is_entry(folder):
             write_sources(draft, origin.sources)
-        # The files too, since a folder that is replaced keeps its mode.
+        # Restrict the files as well, since a folder that is replaced keeps its permissions.
         (draft / MANIFEST).touch()
         restrict(draft.iterdir(), origin.umask)
-        write_manifest(draft, "index", FORMAT, settings | about | found)
+        write_manifest(draft, "index", FORMAT, settings | about | summary)
     return folder

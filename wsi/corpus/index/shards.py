@@ -1,7 +1,7 @@
-"""Sharing out the reading, parsing and tokenising of a corpus.
+"""Read, parse and tokenise a corpus in parallel, a shard at a time.
 
 A shard is some whole files, which its worker reads, or some parts of a huge file or a stream, which
-the caller reads. Little work stays on this process's threads and leaves nothing in the cache.
+the calling process reads. A small corpus stays on threads and leaves nothing in the cache.
 """
 
 import json
@@ -27,39 +27,42 @@ from wsi.runtime.files import replacing
 from wsi.runtime.tasks import batched, run_tasks, workers
 
 SHARD, PARSED_SHARD = 8_000_000, 200_000  # Weights: a tenth of a second, and spaCy's few seconds.
-_FEW = 8  # Fewer shards than this are not worth the start of processes, unless they are parsed.
-_SHARDS_A_WORKER = 4
-_CHECKSUM, _READ = 8, 1 << 18  # Bytes.
+# Fewer are not worth starting processes for, unless spaCy parses them.
+_MIN_SHARDS_FOR_PROCESSES = 8
+_SHARDS_PER_WORKER = 4
+_CHECKSUM_BYTES, _READ_BYTES = 8, 1 << 18  # The checksum ends a shard's file.
 _BATCH, _NOTICES = b"B", b"N"  # What comes next in a shard's file.
 
 Batches = Generator[Batch, None, None]
 
 
 class _Shard(NamedTuple):
+    """A task: whole files or parts that are already read, and the file for its result."""
+
     result: Path
     files: list[File]
     parts: list[Part]
 
 
 def is_long(weight: int, reading: Reading) -> bool:
-    """Whether this much is a job for other processes."""
-    return weight > (2 * PARSED_SHARD if reading.spacy else _FEW * SHARD)
+    """Whether input of this weight is worth the start of worker processes."""
+    return weight > (2 * PARSED_SHARD if reading.spacy else _MIN_SHARDS_FOR_PROCESSES * SHARD)
 
 
 def on_threads(parts: Iterable[Part], reading: Reading, jobs: int | None) -> Batches:
-    """The batches of parts, made in this process."""
+    """Yield the batches of some documents and blocks, made in this process."""
     groups = _groups(parts, reading)
     head = list(islice(groups, 2))
     task, groups = partial(_all_batches, reading), chain(head, groups)
-    is_alone = len(head) < 2 or reading.spacy
-    for batches in map(task, groups) if is_alone else run_tasks(task, groups, jobs):
+    is_serial = len(head) < 2 or reading.spacy
+    for batches in map(task, groups) if is_serial else run_tasks(task, groups, jobs):
         yield from batches
 
 
 def streamed(parts: Iterable[Part], reading: Reading, jobs: int | None) -> Batches:
-    """The batches of parts that will not come again, so that no file keeps them."""
+    """Yield the batches of input that can be read only once, in worker processes if it is long."""
     groups = _groups(parts, reading)
-    head = list(islice(groups, 2 * _FEW))
+    head = list(islice(groups, 2 * _MIN_SHARDS_FOR_PROCESSES))
     if not is_long(sum(part.weight for group in head for part in group), reading):  # It has ended.
         yield from on_threads(chain(*head), reading, jobs)
         return
@@ -68,30 +71,37 @@ def streamed(parts: Iterable[Part], reading: Reading, jobs: int | None) -> Batch
         yield from batches
 
 
-def kept(
+def resumable(
     files: list[File], reading: Reading, folder: Path, jobs: int | None, notices: list[Notice]
 ) -> Batches:
-    """The batches of files, by way of a file in `folder` for each shard that has none yet.
+    """Yield the batches of files, keeping each finished shard in `folder` for a later attempt.
 
-    What there is to say about the files is added to `notices`.
+    Notices about the files are appended to `notices`.
     """
     shards = (
-        _Shard(shard.result, [], []) if shard.result.exists() and _is_whole(shard.result) else shard
-        for shard in _plan(files, reading, folder, workers(jobs), notices)
+        _Shard(shard.result, [], [])
+        if shard.result.exists() and _is_intact(shard.result)
+        else shard
+        for shard in _plan_shards(files, reading, folder, workers(jobs), notices)
     )
-    for result in run_tasks(partial(_keep, _portable(reading)), shards, jobs, on="processes"):
+    for result in run_tasks(
+        partial(_write_shard, _portable(reading)), shards, jobs, on="processes"
+    ):
         with result.open("rb") as file:
             while file.read(1) == _BATCH:
                 yield Batch(*(np.load(file) for _ in Batch._fields))
-            notices.extend(Notice(*fields) for fields in json.loads(file.read()[:-_CHECKSUM]))
+            notices.extend(Notice(*fields) for fields in json.loads(file.read()[:-_CHECKSUM_BYTES]))
 
 
-def _plan(
+def _plan_shards(
     files: list[File], reading: Reading, folder: Path, workers: int, notices: list[Notice]
 ) -> Iterator[_Shard]:
-    """A file is cut if it would keep the other workers waiting, or as an earlier job had it."""
+    """Group small files into shards, and cut a large one into several.
+
+    A file is cut if it would keep the other workers waiting, or if an earlier attempt cut it.
+    """
     size = _shard_weight(reading)
-    share = sum(folders.weight(file) for file in files) / (_SHARDS_A_WORKER * workers)
+    share = sum(folders.weight(file) for file in files) / (_SHARDS_PER_WORKER * workers)
     for is_large, run in groupby(files, lambda file: folders.weight(file) > size):
         for group in batched(run, folders.weight, size):
             name = digest(repr(group))
@@ -107,7 +117,7 @@ def _plan(
 
 
 def _portable(reading: Reading) -> Reading:
-    """The settings for a worker, whose current folder is another."""
+    """Return the settings with paths that hold in a worker's current folder."""
     return replace(reading, spacy=reading.spacy and spacy_parser.portable(reading.spacy))
 
 
@@ -136,8 +146,8 @@ def _all_batches(reading: Reading, parts: list[Part]) -> list[Batch]:
     return list(_batches(reading, parts))
 
 
-def _keep(reading: Reading, shard: _Shard) -> Path:
-    """Write the shard's batches, its notices and a checksum. A finished shard comes empty."""
+def _write_shard(reading: Reading, shard: _Shard) -> Path:
+    """Write a shard's batches, notices and checksum to its file. An empty shard is already done."""
     if not shard.files and not shard.parts:
         return shard.result
     notices: list[Notice] = []
@@ -153,15 +163,15 @@ def _keep(reading: Reading, shard: _Shard) -> Path:
     return shard.result
 
 
-def _is_whole(result: Path) -> bool:
+def _is_intact(result: Path) -> bool:
     with result.open("rb") as file:
-        return _checksum(file, result.stat().st_size - _CHECKSUM) == file.read()
+        return _checksum(file, result.stat().st_size - _CHECKSUM_BYTES) == file.read()
 
 
 def _checksum(file: IO[bytes], size: int) -> bytes:
-    """The checksum of a file's first bytes, after which it then stands."""
+    """Return the checksum of a file's first `size` bytes, and leave the file positioned there."""
     file.seek(0)
     checksum = xxh3_64()
-    for start in range(0, size, _READ):
-        checksum.update(file.read(min(_READ, size - start)))
+    for start in range(0, size, _READ_BYTES):
+        checksum.update(file.read(min(_READ_BYTES, size - start)))
     return checksum.digest()

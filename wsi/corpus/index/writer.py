@@ -178,7 +178,7 @@ def _origins(pieces: list[Document]) -> tuple[np.ndarray, np.ndarray]:
 def write_index(
     batches: Iterable[Batch], folder: Path, reading: Reading, jobs: int | None
 ) -> dict[str, Any]:
-    """Write the arrays and the vocabulary to `folder`, and return their entries for the manifest."""
+    """Write the arrays and vocabulary to `folder`, and return their entries for the manifest."""
     language = reading.analyser
     language.require_known()
     with ExitStack() as stack:

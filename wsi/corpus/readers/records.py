@@ -199,7 +199,7 @@ def in_chunks(records: Iterable[tuple[int, Any, int]], unit: str = "line") -> It
 
 
 def in_blocks(chunks: Iterator[Chunk], name: str, text_column: str | None) -> Iterator[Block]:
-    """Choose the text column by the first records, and yield a block of documents for each chunk."""
+    """Choose the text column by the first records, and yield a block for each chunk."""
     seen, head = [], list[tuple[int, Any]]()
     while len(head) < _SAMPLE_RECORDS and (chunk := next(chunks, None)):
         seen.append(chunk)

@@ -213,7 +213,7 @@ def _ends_sentence(line: str, layout: _Layout) -> bool:
 
 
 def _with_markup(lines: Iterable[str], layout: _Layout) -> Iterator[tuple[int, str]]:
-    """Number the lines below the header, turning COCA's marks for texts and paragraphs into tags."""
+    """Number the lines below the header, and turn COCA's text and paragraph marks into tags."""
     form, text = layout.columns.form, ""
     for number, line in islice(enumerate(lines, 1), layout.preamble, None):
         rest = line  # From the form on.

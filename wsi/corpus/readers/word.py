@@ -17,7 +17,7 @@ OPENING = re.compile(r"(?s)PK\x03\x04.*\0word/(_rels/)?document")
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    """Yield one document: paragraphs, tables, text boxes and notes, with tracked changes accepted."""
+    """Yield one document of paragraphs, tables, text boxes and notes, with changes accepted."""
     import mammoth
 
     with opened_as("a Word document", file.name):

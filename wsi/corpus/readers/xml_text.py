@@ -287,7 +287,7 @@ class _Reader:
         return _Role.INLINE if name in _INLINE or parent.in_prose else _Role.BLOCK
 
     def _is_record(self, name: str, attributes: dict[str, str], parent: _Element) -> bool:
-        """Whether an element outside TEI is a document: the root, its child, or one like `<doc>`."""
+        """Whether an element outside TEI is a document: the root, its child, or a `<doc>`."""
         if name == "text" and not attributes:
             return len(self._open) == 1
         if name in _RECORDS or (name, parent.name) == ("line", "lines"):

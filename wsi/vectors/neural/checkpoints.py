@@ -20,6 +20,7 @@ _VOCABULARIES = ["tokenizer.json", "vocab.*", "*.model"]
 
 
 def require_extra() -> None:
+    """Raise a `WsiError` that says how to install torch and transformers, if they are missing."""
     if not (find_spec("torch") and find_spec("transformers")):
         raise WsiError(
             "Language models need torch and transformers. In wsi's folder, run: "
@@ -29,7 +30,11 @@ def require_extra() -> None:
 
 
 def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
-    """The model's folder, and its commit on the hub or else a checksum of its files."""
+    """Return a model's folder and revision, downloading it if need be.
+
+    `name` is a name on the hub or a folder. The revision is the hub's commit, or else a checksum of
+    the files; if one is given, it must match.
+    """
     require_extra()
     folder = Path(name)
     is_local = folder.is_dir()
@@ -55,7 +60,7 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
 
 
 def _from_hub(name: str, revision: str | None) -> Path:
-    """A copy on this computer is used as it is, so that results do not change by themselves."""
+    """Download a model unless there is a local copy, so results do not change by themselves."""
     from huggingface_hub import snapshot_download
 
     def fetch(*, offline: bool) -> Path:
@@ -89,7 +94,7 @@ def _has_tokenizer(folder: Path) -> bool:
 
 
 def file_states(name: str) -> tuple[tuple[str, int, int, int], ...]:
-    """What changes when a model's folder is written to. Empty for a name on the hub."""
+    """Return the name, size and times of a model folder's files; nothing for a name on the hub."""
     states = {file.name: file.stat() for file in _files(Path(name))} if Path(name).is_dir() else {}
     return tuple((file, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in states.items())
 

@@ -21,39 +21,46 @@ from wsi.vectors.encoders import (
     once,
     with_common_part,
 )
-from wsi.vectors.neural.model import PRECISIONS, LanguageModel, Readings, open_model
+from wsi.vectors.neural.model import PRECISIONS, LanguageModel, ModelOutputs, open_model
 from wsi.vectors.neural.windows import windows
 from wsi.vectors.space import unit
 
 log = logging.getLogger("wsi")
 
-_MOST_UNKNOWN = 0.5
-_LETTER_BY_LETTER = 0.7  # Pieces per character. A model of the text's language needs about 0.3.
-_ENOUGH_TEXT = 200  # Characters.
+_MAX_UNKNOWN_SHARE = 0.5
+_MAX_PIECES_PER_CHARACTER = 0.7  # A model of the text's language needs about 0.3.
+_MIN_CHARACTERS = 200  # Less text is too little to judge that by.
 _REMEDY = "Name the corpus's language with --language, or a model for that language with --model."
 
 ENGLISH_MODEL = "google-bert/bert-base-uncased"
 MULTILINGUAL_MODEL = "FacebookAI/xlm-roberta-base"
 
-_LEMMAS, _FORMS = 3000, 6
-_RANK_OFFSET = 5
-_LOUDEST = 2  # Times the median. In some models a few dimensions would drown all the others.
-_FORM_SHARE, _FORM_DOUBT = 0.5, 5
-_TOPIC_DOUBT, _COMMON_TOPIC = 30, 0.65
+_MAX_LEMMAS, _MAX_FORMS = 3000, 6  # The substitutes, and the target's forms, that an encoder keeps.
+_RANK_OFFSET = 5  # The substitute at rank r, counted from 0, has the weight 1 / (r + this).
+# A dimension is scaled down to this many times the median one. In some models a few dimensions
+# would drown all the others.
+_MAX_NORM_RATIO = 2
+# The four below, and the defaults of the encoders, were chosen on the dev sets that docs/results.md
+# lists. This share of a form's offset from the mean is removed, shrunk as if the form had so many
+# more usages with no offset.
+_FORM_SHARE, _FORM_SMOOTHING = 0.5, 5
+# A word with this many usages gets half of `topic`. The second is the weight of the dimension that
+# all topic vectors share: see `with_common_part`.
+_TOPIC_SMOOTHING, _COMMON_TOPIC = 30, 0.65
 
 
-def check_coverage(model: LanguageModel, readings: Readings, word: str) -> None:
-    """Refuse contexts that are mostly unknown pieces: they would all look like one sense."""
-    if (unknown := readings.unknown.mean(dtype=np.float32)) > _MOST_UNKNOWN:
+def check_coverage(model: LanguageModel, outputs: ModelOutputs, word: str) -> None:
+    """Raise if the contexts are mostly unknown pieces, and warn if they are cut into letters."""
+    if (unknown := outputs.unknown.mean(dtype=np.float32)) > _MAX_UNKNOWN_SHARE:
         raise WsiError(
             f"The tokenizer of {model.name} does not know {unknown:.0%} of the text around "
             f"'{word}'. {_REMEDY}"
         )
-    text = "".join(window.text for window in readings.windows[:_ENOUGH_TEXT])
+    text = "".join(window.text for window in outputs.windows[:_MIN_CHARACTERS])
     # In scripts without letter case, such as Chinese, a piece for each character may be right.
     has_case = 2 * sum(letter.lower() != letter.upper() for letter in text) > len(text)
-    is_spelled_out = readings.fragmentation.mean(dtype=np.float32) > _LETTER_BY_LETTER
-    if has_case and is_spelled_out and len(text) >= _ENOUGH_TEXT:
+    is_spelled_out = outputs.fragmentation.mean(dtype=np.float32) > _MAX_PIECES_PER_CHARACTER
+    if has_case and is_spelled_out and len(text) >= _MIN_CHARACTERS:
         log.warning(
             "%s reads the text around '%s' letter by letter, so it was hardly trained on its "
             "language. %s",
@@ -97,47 +104,51 @@ class Embeddings(Encoder):
         check_share("topic", self.topic)
 
     def pinned(self, language: Language) -> Self:
-        """A copy that names its model, revision and precision, so that any computer reads alike."""
+        """Return a copy that names its model, revision and precision, so that results repeat."""
         name = self.model or (ENGLISH_MODEL if language.code == "en" else MULTILINGUAL_MODEL)
         model = open_model(name, self.revision, self.precision)
         return replace(self, model=model.name, revision=model.revision, precision=model.precision)
 
     def open(self) -> LanguageModel:
+        """Return the language model of a pinned encoder."""
         assert self.model, "an encoder is pinned before it reads"
         return open_model(self.model, self.revision, self.precision)
 
     def fit(self, usages: Usages, space: Space) -> Self:
+        """Return a pinned copy that knows the mean, the scales and the forms of these usages."""
         pinned = self.pinned(usages.corpus.language)
-        readings = pinned.read(usages)
-        check_coverage(pinned.open(), readings, usages.word)
-        return pinned._fitted(usages, readings)
+        outputs = pinned.read(usages)
+        check_coverage(pinned.open(), outputs, usages.word)
+        return pinned._fitted(usages, outputs)
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
-        readings = self.read(usages)
+        """Return a vector for each usage; zeros if its context has no word."""
+        outputs = self.read(usages)
         is_form = np.equal.outer(usages.forms, self.forms).astype(np.float32)
         is_word = usages.corpus.vocabulary.kinds[usages.window] != PUNCTUATION
         has_context = (is_word & (usages.window >= 0)).any(axis=1, keepdims=True)
-        targets = unit(self._vectors(usages, readings) - is_form @ self.form_offsets)
-        topics = with_common_part(self._directions(readings.contexts), _COMMON_TOPIC)
-        share = self.topic * self.usages_seen / (self.usages_seen + _TOPIC_DOUBT)
-        return _joined(targets, topics, share) * has_context
+        targets = unit(self._vectors(usages, outputs) - is_form @ self.form_offsets)
+        topics = with_common_part(self._directions(outputs.contexts), _COMMON_TOPIC)
+        share = self.topic * self.usages_seen / (self.usages_seen + _TOPIC_SMOOTHING)
+        return _concatenate_weighted(targets, topics, share) * has_context
 
-    def read(self, usages: Usages) -> Readings:
+    def read(self, usages: Usages) -> ModelOutputs:
+        """Return the model's outputs for the usages, from the cache where possible."""
         return self.open().read(windows(usages, self.reach))
 
-    def _fitted(self, usages: Usages, readings: Readings) -> Self:
-        centre = readings.contexts.mean(axis=0, dtype=np.float32)
-        loudness = np.linalg.norm(readings.states - centre, axis=0) + 1e-9
-        scales = np.minimum(_LOUDEST * np.median(loudness) / loudness, 1)
+    def _fitted(self, usages: Usages, outputs: ModelOutputs) -> Self:
+        centre = outputs.contexts.mean(axis=0, dtype=np.float32)
+        norms = np.linalg.norm(outputs.states - centre, axis=0) + 1e-9
+        scales = np.minimum(_MAX_NORM_RATIO * np.median(norms) / norms, 1)
         fitted = replace(self, centre=centre, scales=scales, usages_seen=len(usages))
-        forms = tuple(str(form) for form, _ in Counter(usages.forms).most_common(_FORMS))
-        vectors, is_form = fitted._vectors(usages, readings), np.equal.outer(forms, usages.forms)
+        forms = tuple(str(form) for form, _ in Counter(usages.forms).most_common(_MAX_FORMS))
+        vectors, is_form = fitted._vectors(usages, outputs), np.equal.outer(forms, usages.forms)
         sums = is_form.astype(np.float32) @ (vectors - vectors.mean(axis=0))
-        offsets = _FORM_SHARE * sums / (is_form.sum(axis=1, keepdims=True) + _FORM_DOUBT)
+        offsets = _FORM_SHARE * sums / (is_form.sum(axis=1, keepdims=True) + _FORM_SMOOTHING)
         return replace(fitted, forms=forms, form_offsets=offsets.astype(np.float32))
 
-    def _vectors(self, usages: Usages, readings: Readings) -> np.ndarray:
-        return self._directions(readings.states)
+    def _vectors(self, usages: Usages, outputs: ModelOutputs) -> np.ndarray:
+        return self._directions(outputs.states)
 
     def _directions(self, states: np.ndarray) -> np.ndarray:
         assert self.centre is not None, "an encoder is fitted before it encodes"
@@ -162,39 +173,44 @@ class Substitutes(Embeddings):
         check_share("embeddings", self.embeddings)
 
     def substitutes(
-        self, usages: Usages, readings: Readings
+        self, usages: Usages, outputs: ModelOutputs
     ) -> tuple[np.ndarray, sparse.csr_array]:
-        """Some lemmas, and a unit vector over them for each usage. The target's own gets zero."""
-        model, language, ranked = self.open(), usages.corpus.language, readings.substitutes
+        """Return the lemmas that are proposed, and a unit vector over them for each usage.
+
+        The target's own lemma gets zero.
+        """
+        model, language, ranked = self.open(), usages.corpus.language, outputs.substitutes
         lemmas, lemma_of_piece = once(model, language, lambda: _lemmas(model.words, language))
         used, columns = np.unique(lemma_of_piece[ranked], return_inverse=True)
         lemmas, columns = lemmas[used], columns.reshape(ranked.shape)
-        own = [fold(language.lemma(window.target)) for window in readings.windows]
+        own = [fold(language.lemma(window.target)) for window in outputs.windows]
         rows, ranks = np.indices(ranked.shape)
         weights = (columns != columns_of(own, lemmas.tolist())[:, None]) / (ranks + _RANK_OFFSET)
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
         cells = weights.astype(np.float32).ravel(), (rows.ravel(), columns.ravel())
         return lemmas, sparse.csr_array(cells, shape=(len(usages), len(lemmas))).sqrt()
 
-    def _fitted(self, usages: Usages, readings: Readings) -> Self:
-        lemmas, weights = self.substitutes(usages, readings)
-        commonest = np.argsort(-weights.sum(axis=0), kind="stable")[:_LEMMAS]
+    def _fitted(self, usages: Usages, outputs: ModelOutputs) -> Self:
+        lemmas, weights = self.substitutes(usages, outputs)
+        commonest = np.argsort(-weights.sum(axis=0), kind="stable")[:_MAX_LEMMAS]
         chosen = replace(self, lemmas=tuple(lemmas[commonest].tolist()))
-        return super(Substitutes, chosen)._fitted(usages, readings)
+        return super(Substitutes, chosen)._fitted(usages, outputs)
 
-    def _vectors(self, usages: Usages, readings: Readings) -> np.ndarray:
-        lemmas, weights = self.substitutes(usages, readings)
+    def _vectors(self, usages: Usages, outputs: ModelOutputs) -> np.ndarray:
+        lemmas, weights = self.substitutes(usages, outputs)
         columns, cells = columns_of(lemmas.tolist(), self.lemmas), weights.tocoo()
         known = np.zeros((len(usages), len(self.lemmas) + 1), np.float32)
         known[cells.row, columns[cells.col]] = cells.data
-        return _joined(known[:, :-1], super()._vectors(usages, readings), self.embeddings)
+        return _concatenate_weighted(
+            known[:, :-1], super()._vectors(usages, outputs), self.embeddings
+        )
 
 
-def _joined(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
-    """Vectors whose cosines come from the second part in this share."""
+def _concatenate_weighted(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
+    """Join two sets of unit vectors so that `share` of a cosine comes from the second."""
     return np.hstack([first * (1 - share) ** 0.5, second * share**0.5])
 
 
 def _lemmas(words: list[str], language: Language) -> tuple[np.ndarray, ...]:
-    """The lemmas of a model's words in order, and each word's place among them."""
+    """Return the sorted lemmas of a model's words, and each word's index among them."""
     return np.unique([fold(language.lemma(word)) for word in words], return_inverse=True)

@@ -1,4 +1,4 @@
-"""A language model by name. It is loaded only if it has to read something new."""
+"""A language model whose outputs are cached. It is loaded only for text that it has not seen."""
 
 import json
 import logging
@@ -29,8 +29,8 @@ from wsi.runtime.tasks import run_tasks
 from wsi.vectors.neural.checkpoints import file_states, locate
 from wsi.vectors.neural.windows import Pass, Window
 
-_KEYS_A_QUERY = 500
-_RECENT = 20_000  # Readings, of about 5 kB each.
+_KEYS_PER_QUERY = 500
+_MAX_RECENT = 20_000  # A worker keeps this many outputs in memory, of about 5 kB each.
 
 if TYPE_CHECKING:
     from wsi.vectors.neural.network import Network
@@ -38,22 +38,22 @@ if TYPE_CHECKING:
 log = logging.getLogger("wsi")
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
-_FORMAT = 2  # Raise it when the same window comes to give other readings.
+_FORMAT = 2  # Raise it when the same window comes to give other outputs.
 _STORED = {"states": "<f2", "contexts": "<f2", "substitutes": "<i4", "logits": "<f2"}
 _COVERAGE = {"unknown": "<f2", "fragmentation": "<f2"}
 _ROUND = 32_768  # Windows in memory at a time, at about 8 kB each.
-_BATCHES_A_TASK = 4  # About a second's work.
-_opening = Lock()
+_BATCHES_PER_TASK = 4  # About a second's work.
+_open_lock = Lock()
 
 
 class Store:
-    """Bytes by key, shared between threads and processes.
+    """A cache of bytes by key in SQLite, shared between threads and processes.
 
-    Values go to a database named like `file`, in an entry for the corpora that are open, so that
-    they are dropped with those. They are looked for in all such entries.
+    Values are written to a database named like `file`, in the cache entry of the corpora that are
+    open, so that they are dropped with those. They are looked up in all such entries.
 
-    Many machines must not write to one database. So a worker only reads the file, and keeps the
-    latest values of its own in memory.
+    Many machines must not write to one database. So a worker only reads it, and keeps its own
+    latest values in memory.
     """
 
     def __init__(self, file: Path, *, in_worker: bool = False) -> None:
@@ -63,7 +63,7 @@ class Store:
         self._entries: dict[tuple[str, ...], Path] = {}
 
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
-        """The values of those keys that have one."""
+        """Return the values of those keys that have one."""
         wanted = list(keys)
         with self._lock:
             found = {key: self._recent[key] for key in wanted if key in self._recent}
@@ -73,17 +73,18 @@ class Store:
             others = (key for key in wanted if key not in found)
             # One that is being made or dropped, or is damaged, has nothing to give.
             with suppress(WsiError), self._database(file, "rw") as database:
-                while some := list(islice(others, _KEYS_A_QUERY)):
+                while some := list(islice(others, _KEYS_PER_QUERY)):
                     marks = ",".join("?" * len(some))
                     query = f"select key, value from kept where key in ({marks})"
                     found.update(database.execute(query, some))
         return found
 
     def put(self, values: Mapping[str, bytes]) -> None:
+        """Store the values. A key that has one already keeps it."""
         if self._in_worker:
             with self._lock:
                 self._recent.update(values)
-                while len(self._recent) > _RECENT:
+                while len(self._recent) > _MAX_RECENT:
                     self._recent.popitem(last=False)
             return
         with self._database(self._own_entry() / self._file.name, "rwc") as database:
@@ -105,7 +106,7 @@ class Store:
 
     @contextmanager
     def _database(self, file: Path, mode: str) -> Iterator[sqlite3.Connection]:
-        """A connection for one use, since the cache may be cleared between two."""
+        """Connect for a single use, since the cache may be cleared between two."""
         address = f"{file.absolute().as_uri()}?mode={mode}"
         try:
             with closing(sqlite3.connect(address, timeout=120, uri=True)) as database, database:
@@ -116,20 +117,20 @@ class Store:
             ) from None
 
 
-class Readings(NamedTuple):
-    """A row for each window."""
+class ModelOutputs(NamedTuple):
+    """What a language model gave for some windows, with a row for each."""
 
     states: np.ndarray  # The upper layers at the target,
     contexts: np.ndarray  # and their mean over the window.
-    substitutes: np.ndarray  # Places in the model's `words`, the likeliest first.
-    logits: np.ndarray  # Theirs, less that of the first.
+    substitutes: np.ndarray  # Indices into the model's `words`, the likeliest first.
+    logits: np.ndarray  # Those of the substitutes, less that of the first.
     unknown: np.ndarray  # The share of the window's pieces that the tokenizer lacks.
     fragmentation: np.ndarray  # Its pieces per character.
     windows: Sequence[Window]
 
 
 class LanguageModel:
-    """Get one from `open_model`."""
+    """A masked language model with a cache of its outputs. Get one from `open_model`."""
 
     def __init__(
         self, name: str, folder: Path, revision: str, precision: str, cache: Path, in_worker: bool
@@ -137,11 +138,12 @@ class LanguageModel:
         self.name, self.folder, self.revision, self.precision = name, folder, revision, precision
         file = cache / "models" / f"{digest([revision, precision, _FORMAT])}.sqlite"
         self._store, self._in_worker = Store(file, in_worker=in_worker), in_worker
-        self._loading, self._studying = Lock(), Lock()
+        self._loading, self._computing = Lock(), Lock()
         self._network: Network | None = None
 
     @property
     def network(self) -> "Network":
+        """The model itself, which is loaded on first use."""
         from wsi.vectors.neural.network import Network
 
         with self._loading:
@@ -164,50 +166,58 @@ class LanguageModel:
 
     @cached_property
     def _description(self) -> dict[str, list]:
-        if kept := self._store.get(["description"]):
-            return json.loads(kept["description"])
+        if cached := self._store.get(["description"]):
+            return json.loads(cached["description"])
         found: dict[str, list] = {"words": self.network.words, "sizes": self.network.sizes}
         self._store.put({"description": json.dumps(found).encode()})
         return found
 
     def study(self, windows: Iterable[Window], jobs: int | None = None) -> None:
-        """Read and keep those windows that are new, on the cluster if one is in use."""
+        """Compute and cache the outputs of all new windows, on the cluster if one is in use."""
         ordered = sorted(set(windows))  # Those with the same text then share a round.
         for start in range(0, len(ordered), _ROUND):
             self._records(ordered[start : start + _ROUND], jobs, start, len(ordered))
 
-    def read(self, windows: Sequence[Window]) -> Readings:
-        kept = self._records(windows, None, 0, len(windows))
-        records = np.frombuffer(b"".join(kept[window] for window in windows), self._record)
-        return Readings(windows=windows, **{field: records[field] for field in _STORED | _COVERAGE})
+    def read(self, windows: Sequence[Window]) -> ModelOutputs:
+        """Return the outputs for these windows, computing those that are not cached."""
+        cached = self._records(windows, None, 0, len(windows))
+        records = np.frombuffer(b"".join(cached[window] for window in windows), self._record)
+        return ModelOutputs(
+            windows=windows, **{field: records[field] for field in _STORED | _COVERAGE}
+        )
 
     def _records(
         self, windows: Sequence[Window], jobs: int | None, before: int, total: int
     ) -> dict[Window, bytes]:
-        """Each window's readings. They are those from `before` on of a job of `total`."""
-        keys = {window: digest(window) for window in windows}
-        kept = self._store.get(keys.values())
+        """Return each window's outputs as bytes.
 
-        def keep(results: Iterable[dict[str, bytes]]) -> None:
+        `before` and `total` serve the progress message.
+        """
+        keys = {window: digest(window) for window in windows}
+        cached = self._store.get(keys.values())
+
+        def store(results: Iterable[dict[str, bytes]]) -> None:
             for found in results:
                 self._store.put(found)
-                kept.update(found)
-                log.info("Reading with %s: usage %d of %d", self.name, before + len(kept), total)
+                cached.update(found)
+                log.info("Reading with %s: usage %d of %d", self.name, before + len(cached), total)
 
-        if new := [window for window, key in keys.items() if key not in kept]:
+        if new := [window for window, key in keys.items() if key not in cached]:
             _ = self._description  # Kept here and now, so that no worker loads the model for it.
             task = partial(_read_batches, self.name, self.revision, self.precision)
             if self._in_worker:
-                keep(map(task, self._shares(new)))
+                store(map(task, self._task_batches(new)))
             else:
-                with self._studying:  # One word at a time, on all of the workers.
-                    keep(run_tasks(task, self._shares(new), jobs, on="cluster"))
-        return {window: kept[key] for window, key in keys.items()}
+                with self._computing:  # One word at a time, on all of the workers.
+                    store(run_tasks(task, self._task_batches(new), jobs, on="cluster"))
+        return {window: cached[key] for window, key in keys.items()}
 
-    def _shares(self, windows: list[Window]) -> list[list[list[Pass]]]:
-        """Each task's batches. They are made here, to be the same for any number of workers."""
+    def _task_batches(self, windows: list[Window]) -> list[list[list[Pass]]]:
+        """Group the windows into tasks of batches, the same for any number of workers."""
         batches = list(self.network.batches(windows))
-        return [batches[n : n + _BATCHES_A_TASK] for n in range(0, len(batches), _BATCHES_A_TASK)]
+        return [
+            batches[n : n + _BATCHES_PER_TASK] for n in range(0, len(batches), _BATCHES_PER_TASK)
+        ]
 
     @cached_property
     def _record(self) -> np.dtype:
@@ -224,8 +234,11 @@ def _read_batches(
 
 
 def open_model(name: str, revision: str | None = None, precision: str = "auto") -> LanguageModel:
-    """A model from the hub or a folder. All threads of a process share it."""
-    with _opening:
+    """Open a model from the hub or a folder. All threads of a process share it.
+
+    `revision` is as for `locate`, and `precision` one of `PRECISIONS`.
+    """
+    with _open_lock:
         if Path(name).expanduser().is_dir():  # A run must find it from anywhere.
             name = str(Path(name).expanduser().resolve())
         folder, revision = _located(name, revision, file_states(name))
@@ -239,7 +252,7 @@ def open_model(name: str, revision: str | None = None, precision: str = "auto") 
 
 @lru_cache(maxsize=8)
 def _located(name: str, revision: str | None, _files: tuple) -> tuple[Path, str]:
-    """A folder is looked at again once its files change, as after more training."""
+    """Call `locate`, cached until the folder's files change, as they do in further training."""
     return locate(name, revision)
 
 

@@ -15,16 +15,16 @@ from transformers.utils import logging
 from wsi.errors import WsiError
 from wsi.vectors.neural.windows import Pass, Window
 
-SUBSTITUTES = 200
+SUBSTITUTES = 200  # How many are kept for each target.
 BATCH_PIECES = 512  # Larger batches fall out of the processor's cache.
-_UPPER_LAYERS = 4
-_LONGEST = 512
+_UPPER_LAYERS = 4  # A state is the mean of this many last layers.
+_MAX_PIECES = 512
 
 
 _OPTIONS: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 _SPARE_ROWS = 1024  # A table of embeddings may be padded to a round size.
-_ANOTHER = "Give a masked language model such as google-bert/bert-base-uncased."
-_OWN_TOKENIZER = "Save the model's own tokenizer in its folder, with save_pretrained."
+_MODEL_REMEDY = "Give a masked language model such as google-bert/bert-base-uncased."
+_TOKENIZER_REMEDY = "Save the model's own tokenizer in its folder, with save_pretrained."
 
 
 class Pieces(NamedTuple):
@@ -35,6 +35,8 @@ class Pieces(NamedTuple):
 
 
 class Tokenizer:
+    """One interface to the fast and the slow tokenizers of transformers."""
+
     def __init__(self, loaded: Any) -> None:
         self._loaded, self._fast = loaded, getattr(loaded, "backend_tokenizer", None)
         self.mask, self.unknown = loaded.mask_token_id, loaded.unk_token_id
@@ -44,12 +46,13 @@ class Tokenizer:
             self._fast.no_padding()
 
     def plain(self, text: str) -> list[int]:
-        """A text's pieces, without the marks of its start and end."""
+        """Return a text's pieces, without the special tokens at its start and end."""
         if self._fast:
             return list(self._fast.encode(text, add_special_tokens=False).ids)
         return list(self._loaded.convert_tokens_to_ids(self._loaded.tokenize(text)))
 
     def pieces(self, window: Window) -> Pieces:
+        """Return a window as the model's input, and where the target stands in it."""
         if not self._fast:  # It gives no offsets, so the target is split on its own.
             parts = window.text[: window.start], window.target, window.text[window.end :]
             left, own, right = map(self.plain, parts)
@@ -68,7 +71,7 @@ class Tokenizer:
         return Pieces(encoded.ids, range(first, first))
 
     def whole_words(self, size: int) -> list[str]:
-        """The word that each piece spells, or "" if it is only part of one or has no letters."""
+        """Return the word that each piece spells, or "" if it is only part of one or no word."""
         [anchor, *_] = self.plain("a")
         if self._fast:
             texts = self._fast.decode_batch([[anchor, piece] for piece in range(size)])
@@ -82,13 +85,13 @@ class Tokenizer:
 
 
 def load(folder: Path) -> tuple[Any, Tokenizer]:
-    """The model and its tokenizer. An error's message continues "Cannot load the model: "."""
+    """Load and check a model and its tokenizer. An error's message continues "Cannot load X: "."""
     with _quiet():
         config = AutoConfig.from_pretrained(folder, **_OPTIONS)
         if getattr(config, "is_encoder_decoder", False) or getattr(config, "is_decoder", False):
             raise WsiError(
                 f"it has a decoder ({config.model_type}), which sees only the words before the "
-                f"target. {_ANOTHER}"
+                f"target. {_MODEL_REMEDY}"
             )
         try:
             loaded = AutoTokenizer.from_pretrained(folder, **_OPTIONS)
@@ -105,7 +108,7 @@ def load(folder: Path) -> tuple[Any, Tokenizer]:
 
 
 def _check_weights(missing: list[str], body: str) -> None:
-    """transformers fills in missing weights at random."""
+    """Refuse a model with missing weights, which transformers would fill in at random."""
     if of_body := [name for name in missing if name.startswith(f"{body}.")]:
         raise WsiError(
             f"its files lack weights that config.json calls for, such as {of_body[0]}. "
@@ -121,20 +124,20 @@ def _check_weights(missing: list[str], body: str) -> None:
 def _check_tokenizer(tokenizer: Any, rows: int) -> None:
     pieces = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
     if not any(letter.isalpha() for piece in pieces for letter in piece):
-        raise WsiError(f"its tokenizer's files hold no words. {_OWN_TOKENIZER}")
+        raise WsiError(f"its tokenizer's files hold no words. {_TOKENIZER_REMEDY}")
     if tokenizer.mask_token_id is None:
-        raise WsiError(f"its tokenizer has no mask token. {_OWN_TOKENIZER}")
+        raise WsiError(f"its tokenizer has no mask token. {_TOKENIZER_REMEDY}")
     needed = max(tokenizer.vocab_size, tokenizer.mask_token_id + 1)
     if needed > rows or len(tokenizer) < rows - _SPARE_ROWS:
         raise WsiError(
             f"its tokenizer has {len(tokenizer):,} pieces and the model has {rows:,}, so they do "
-            f"not belong together. {_OWN_TOKENIZER}"
+            f"not belong together. {_TOKENIZER_REMEDY}"
         )
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Loading would print a bar, and a table of the weights that other tasks use."""
+    """Silence the progress bar and the table of unused weights that loading prints."""
     level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -147,11 +150,12 @@ def _quiet() -> Iterator[None]:
 
 
 def device() -> str:
+    """Return torch's name for the GPU if there is one, or else for the CPU."""
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def best_precision() -> str:
-    """bf16 where the hardware has instructions for it. int8 costs quality, so is never chosen."""
+    """Return bf16 if the hardware supports it, or else fp32. Never int8, which costs quality."""
     if device() == "cuda":
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -180,6 +184,7 @@ class Int8Linear(torch.nn.Module):
         self.bias = torch.zeros(len(weight)) if layer.bias is None else layer.bias.detach()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """Quantise each token's input, multiply in integers, and scale back."""
         rows, scales = _quantised(inputs.flatten(0, -2))
         products = torch._int_mm(rows, self.integers).float().mul_(scales)
         torch.addcmul(self.bias, products, self.scales, out=products)
@@ -198,18 +203,18 @@ class Network:
         self.model, self.tokenizer = load(folder)
         convert(self.model, self.model.base_model, precision)
         self.model.base_model.register_forward_hook(self._keep_targets)
-        positions = getattr(self.model.config, "max_position_embeddings", _LONGEST)
-        self.longest = min(positions - 2, self.tokenizer.longest, _LONGEST)
+        positions = getattr(self.model.config, "max_position_embeddings", _MAX_PIECES)
+        self.longest = min(positions - 2, self.tokenizer.longest, _MAX_PIECES)
         self.words = self.tokenizer.whole_words(
             min(self.tokenizer.size, self.model.config.vocab_size)
         )
         self.sizes = [self.model.config.hidden_size] * 2 + [min(SUBSTITUTES, len(self.words))] * 2
         self._is_fragment = torch.tensor([not w for w in self.words], device=self.model.device)
         self._thread = threading.local()
-        self._try_out()
+        self._check_architecture()
 
-    def _try_out(self) -> None:
-        """An architecture that is built otherwise fails here, and not in the midst of a job."""
+    def _check_architecture(self) -> None:
+        """Run one input, so that an unsupported model fails now and not in the middle of a job."""
         [batch] = self.batches([Window.around("a b ", "c", " d e")])
         try:
             [(_, reading)] = self.read(batch)
@@ -222,7 +227,12 @@ class Network:
             raise WsiError("its output is not a number. Save or download the model again.")
 
     def batches(self, windows: Sequence[Window], size: int = BATCH_PIECES) -> Iterator[list[Pass]]:
-        """Inputs of one length go together. Windows with the same text share an input."""
+        """Yield batches of about `size` pieces.
+
+        Each has inputs of one length, and needs no padding.
+
+        Windows with the same text share an input.
+        """
         inputs: defaultdict[tuple[int, ...], list[tuple[Window, range, int]]] = defaultdict(list)
         for window in windows:
             pieces, target, slot = self._input(window)
@@ -235,9 +245,7 @@ class Network:
             yield from (passes[start : start + step] for start in range(0, len(passes), step))
 
     def read(self, batch: list[Pass]) -> list[tuple[Window, tuple[np.ndarray, ...]]]:
-        """For each target: its state, its context's, its substitutes with their logits,
-        and how well the tokenizer knows the window.
-        """
+        """Run a batch, and return each of its windows with its arrays of `ModelOutputs`."""
         targets = [(row, *target) for row, each in enumerate(batch) for target in each.targets]
         rows, windows, spans, slots = map(list, zip(*targets, strict=True))
         self._thread.places = rows, slots
@@ -255,21 +263,22 @@ class Network:
         return list(zip(windows, zip(*columns, *coverage.T, strict=True), strict=True))
 
     def _coverage(self, each: Pass) -> tuple[float, float]:
-        """The share of pieces that are unknown, and the pieces per character."""
+        """Return the share of pieces that are unknown, and the pieces per character."""
         text, pieces = each.targets[0][0].text, each.pieces[1:-1]
         unknown = sum(piece == self.tokenizer.unknown for piece in pieces) / max(len(pieces), 1)
         return unknown, len(pieces) / max(len("".join(text.split())), 1)
 
     def _keep_targets(self, body: Any, inputs: Any, output: Any) -> Any:
-        """Whatever the architecture, its head is given only what leaves its body."""
+        """Keep the hidden states, and pass only the targets' on to the output head."""
         self._thread.layers = output.hidden_states
         output.last_hidden_state = output.last_hidden_state[self._thread.places][None]
         return output
 
     def _input(self, window: Window) -> tuple[tuple[int, ...], range, int]:
-        """The target stays in view, and its substitutes are read off in its own place.
+        """Return a window's pieces, the target's range in them, and where to read its substitutes.
 
-        Several pieces have no one place, so a mask is offered as an alternative: *target / mask*.
+        The target is not masked, and its substitutes are read at its own piece. A target of several
+        pieces has no single one, so a mask is added after it: *target / mask*.
         """
         pieces, own = self.tokenizer.pieces(window)
         if not own:  # The tokenizer has dropped it.

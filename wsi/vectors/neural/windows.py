@@ -10,29 +10,34 @@ from wsi.corpus.usages import REACH, Usages
 
 
 class Window(NamedTuple):
+    """A usage's text as a language model sees it."""
+
     text: str
     start: int  # The target's characters.
     end: int
 
     @property
     def target(self) -> str:
+        """The target as it is written."""
         return self.text[self.start : self.end]
 
     @classmethod
     def around(cls, left: str, target: str, right: str) -> "Window":
+        """Make a window of a target and its two sides, with single spaces."""
         left, target, right = (re.sub(r"\s+", " ", part) for part in (left, target, right))
         return cls(left + target + right, len(left), len(left) + len(target))
 
 
 class Pass(NamedTuple):
-    """One input, and for each target in it the places of its pieces and of its substitutes."""
+    """One input of the model, and the targets in it."""
 
     pieces: tuple[int, ...]
+    # Each one's window, its pieces, and the piece at which its substitutes are read.
     targets: list[tuple[Window, range, int]]
 
 
 def windows(usages: Usages, reach: int) -> list[Window]:
-    """About 2 * `reach` tokens for each usage.
+    """Return a window of about 2 * `reach` tokens for each usage.
 
     A shorter sentence lies in the middle, so that all its targets share one text and one pass of
     the model. A longer one is trimmed around the target.
@@ -48,15 +53,15 @@ def windows(usages: Usages, reach: int) -> list[Window]:
     parts = [scanner.strings(corpus.arrays["text"], *bounds[n : n + 2]) for n in range(3)]
     rows = zip(*(part.to_pylist() for part in parts), strict=True)
     if usages.is_pseudoword:
-        return [_disguised(usages.word, before, after) for before, _, after in rows]
+        return [_pseudoword_window(usages.word, before, after) for before, _, after in rows]
     return [Window.around(*row) for row in rows]
 
 
-def _sides(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return places[:, :REACH].sum(axis=1), places[:, REACH:].sum(axis=1)
+def _sides(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return mask[:, :REACH].sum(axis=1), mask[:, REACH:].sum(axis=1)
 
 
-def _disguised(name: str, left: str, right: str) -> Window:
-    """A pseudoword's name stands for its parts, in the context too."""
+def _pseudoword_window(name: str, left: str, right: str) -> Window:
+    """Make a window in which a pseudoword's name replaces its parts, in the context too."""
     parts = re.compile(rf"(?i)\b({'|'.join(map(re.escape, name.split('+')))})\w{{0,3}}\b")
     return Window.around(parts.sub(lambda _: name, left), name, parts.sub(lambda _: name, right))
