@@ -31,8 +31,8 @@ from wsi.evaluation.hard_measures import heaviest
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace, fit_word
 from wsi.induction.methods import get_method
-from wsi.inventory.diagnostics import Insight, ambiguity
-from wsi.inventory.records import Samples
+from wsi.inventory.data import Samples
+from wsi.inventory.diagnostics import Diagnostics, ambiguity
 from wsi.runtime.tasks import run_tasks
 
 
@@ -125,7 +125,9 @@ def stability(options: argparse.Namespace) -> None:
         answers = benchmark.gold.words.get(word, {})
         gold = one_hot(np.array([str(heaviest(answers.get(id_, ()))) for id_ in ids[word]]))
         fit, repeats = fit_word(get_method(options.method), usages, task)
-        stable = Insight.of(usages, fit.labels, repeats, fit.tagger.encoder, task.space).stability
+        stable = Diagnostics.of(
+            usages, fit.labels, repeats, fit.tagger.encoder, task.space
+        ).stability
         ours = one_hot(fit.labels)
         both = ours.T @ gold
         jaccard = (both / (ours.sum(axis=0)[:, None] + gold.sum(axis=0) - both)).max(axis=1)
@@ -151,17 +153,19 @@ def cost(options: argparse.Namespace) -> None:
     clock.append(time.process_time())
     added, tables = 0.0, found.by_word()
 
-    def insight(item: tuple) -> None:
+    def diagnostics(item: tuple) -> None:
         nonlocal added
         word, matches = found.words[item[0].name], item[1]
         usages = Usages(corpus, word.entry.word, matches.first, matches.last).sample(2000, 0)
         labels = word.labels(tables[usages.word])
         _ = usages.context, usages.in_sentence, usages.forms  # The fit has these anyway.
         start = time.thread_time()
-        Insight.of(usages, labels, word.insight.repeats, word.tagger.encoder, found.word_space)
+        Diagnostics.of(
+            usages, labels, word.diagnostics.repeats, word.tagger.encoder, found.word_space
+        )
         added += time.thread_time() - start
 
-    list(run_tasks(insight, zip(targets, find(corpus, targets), strict=True), 1))
+    list(run_tasks(diagnostics, zip(targets, find(corpus, targets), strict=True), 1))
     whole, drawing = np.diff(clock)
     print(
         f"CPU ms a word: senses {10 * (whole - added):.0f}, map, stability and collocates "

@@ -14,8 +14,8 @@ import pytest
 import wsi
 from wsi.cli import app
 from wsi.inventory import editing
+from wsi.inventory.data import Samples
 from wsi.inventory.entry import Candidate
-from wsi.inventory.records import Samples
 
 REPORT, COMPARISON = Path("run/report.html"), Path("run/comparison.html")
 PIPELINES = Path(__file__).parents[2] / "pipelines"

@@ -10,7 +10,7 @@ from scipy.stats import fisher_exact
 
 import wsi
 from wsi.change.comparison import distance, permutation_test
-from wsi.inventory.records import Samples
+from wsi.inventory.data import Samples
 
 STEADY = ["bank", "crane", "match", "seal"]
 

@@ -69,7 +69,7 @@ def test_split_finds_what_was_merged(inventory, tags, topics):
     assert by_topic(edited) == {"river": {"bank.1a"}, "money": {"bank.1b"}, "food": {"bank.3"}}
     assert {topic: tags(edited, topic) for topic in by_topic(edited)} == by_topic(edited)
     assert set(edited["bank"][1].keywords) <= set(topics["money"])
-    assert min(edited.words["bank"].insight.stability) > 0.9
+    assert min(edited.words["bank"].diagnostics.stability) > 0.9
 
 
 def test_drop(inventory, tags):

@@ -11,7 +11,7 @@ import pytest
 
 import wsi
 from wsi.inventory import editing
-from wsi.inventory.records import Samples
+from wsi.inventory.data import Samples
 from wsi.inventory.sheets import correct
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -1,6 +1,6 @@
 import pytest
 
-from wsi.inventory.tagging import best_sense, mapping_matrix, sense_scores
+from wsi.inventory.mapping import best_sense, mapping_matrix, sense_scores
 
 MONEY, RIVER = (("money", 1.0),), (("river", 1.0),)
 

@@ -50,7 +50,7 @@ def test_a_run_of_any_format_is_saved_again_whole(old, tmp_path):
 
 def test_a_large_run_is_read_in_parts_even_after_it_was_replaced(whole, tmp_path, monkeypatch):
     monkeypatch.setattr("wsi.runtime.parquet._SMALL", 0)
-    monkeypatch.setattr("wsi.inventory.storage._WORDS_A_GROUP", 7)
+    monkeypatch.setattr("wsi.inventory.storage._WORDS_PER_ROW_GROUP", 7)
     loaded = wsi.load(whole.save(tmp_path / "run"))
     whole.only(["bank"]).save(tmp_path / "run")
     for word in reversed(list(whole)):

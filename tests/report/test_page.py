@@ -9,8 +9,8 @@ import pytest
 
 import wsi
 from wsi.inventory import editing
+from wsi.inventory.data import Samples
 from wsi.inventory.entry import Candidate
-from wsi.inventory.records import Samples
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import wsi
 from wsi.corpus.keys import Key
 from wsi.evaluation.wordnet_scores import agreement
 from wsi.induction.methods import METHODS
-from wsi.inventory.tagging import best_sense, best_senses
+from wsi.inventory.mapping import best_sense, best_senses
 from wsi.runtime.folders import write_manifest
 
 SHORE, LENDER, KEYS = "bank%1:17:00::", "bank%1:14:00::", "bank%1:06:00::"

@@ -10,9 +10,9 @@ from scipy.special import entr, gammaincc
 
 from wsi.change.groups import Cut, group_values
 from wsi.errors import WsiError, unknown
+from wsi.inventory.data import stacked
 from wsi.inventory.entry import public_name
 from wsi.inventory.inventory import Inventory
-from wsi.inventory.records import stacked
 from wsi.inventory.word import Word
 from wsi.text import counted, plain
 
@@ -193,8 +193,8 @@ def compare(
     unit = unit or ("line" if documents.sum() == len(order) else "document")
     changes, skipped = [], []
     for (word,), rows in table.partition_by("word", as_dict=True).items():
-        if insight := inventory.words[word].insight:
-            rows = rows.filter(~insight.repeats)
+        if diagnostics := inventory.words[word].diagnostics:
+            rows = rows.filter(~diagnostics.repeats)
         rows = rows.drop_nulls("group").filter(pl.len().over("group") >= min_count)
         if rows["group"].n_unique() < 2:
             skipped.append(word)

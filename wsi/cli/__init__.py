@@ -1,9 +1,13 @@
-"""The command line: it parses, calls the API, and prints."""
+"""The command line: it parses options, calls the API, and prints.
+
+Each command imports what it needs when it runs, so that `wsi --help` starts at once.
+"""
 
 import io
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
@@ -30,17 +34,24 @@ def _interruptible(received: list[int]) -> Iterator[None]:
     Python drops an interrupt that lands in a finaliser, so a timer repeats it until the block ends.
     """
 
+    deaf_until = 0.0
+
     def stop(number: int, _: Any) -> None:
+        nonlocal deaf_until
+        if time.monotonic() < deaf_until:  # A launcher may pass on a signal that we also got.
+            return
+        deaf_until = time.monotonic() + _REPEAT_AFTER
         received.append(number)
         if len(received) == 1 and sys.platform != "win32":
             stack.callback(setattr, sys, "unraisablehook", sys.unraisablehook)
             sys.unraisablehook = lambda _: None
-            stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, stop))
+            stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, repeat))
             stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
             signal.setitimer(signal.ITIMER_REAL, _REPEAT_AFTER, _REPEAT_AFTER)
-        # The clean-up is cut short by a user who insists, but not by the timer, nor by a launcher
-        # that passes on a signal which this process also got.
-        if not sys.exception() or (number in _STOP_SIGNALS and len(received) != 2):
+        raise KeyboardInterrupt
+
+    def repeat(*_: Any) -> None:
+        if not sys.exception():  # Or else the command is already cleaning up.
             raise KeyboardInterrupt
 
     with ExitStack() as stack:

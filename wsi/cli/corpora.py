@@ -3,23 +3,20 @@
 import logging
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
+import wsi
 from wsi.cli import options
 from wsi.cli.options import Reader, with_reader
 from wsi.errors import WsiError, unknown
 from wsi.report.terminal import console, print_json
+from wsi.runtime.cache import KINDS, CacheEntry, cache_folder, clear, entries, size_limit, tidy
+from wsi.runtime.files import replacing, require_new
 from wsi.text import counted, in_bytes, plain
 
-if TYPE_CHECKING:
-    from wsi.runtime.cache import CacheEntry
-
 log = logging.getLogger("wsi")
-
-if TYPE_CHECKING:
-    from wsi.vectors.thesaurus import Thesaurus
 
 
 @with_reader
@@ -58,8 +55,6 @@ def cache(
     wsi cache clear
     wsi cache clear words tags
     """
-    from wsi.runtime.cache import KINDS, cache_folder, clear, entries, size_limit, tidy
-
     action, kinds = action.lower(), [kind.lower() for kind in kinds or ()]
     if action not in ("show", "clear"):
         raise unknown("action", action, ["show", "clear"])
@@ -90,20 +85,20 @@ def cache(
     else:
         echo(plain(f"The cache is {folder}: {total}"))
         echo(f"Its limit is {in_bytes(limit)}. WSI_CACHE_LIMIT sets another.")
-        _print_table(found)
+        _print_cache(found)
 
 
-def _last_use(entry: "CacheEntry") -> datetime:
+def _last_use(entry: CacheEntry) -> datetime:
     return datetime.fromtimestamp(int(entry.last_use)).astimezone()
 
 
-def _as_json(entry: "CacheEntry") -> dict[str, Any]:
+def _as_json(entry: CacheEntry) -> dict[str, Any]:
     what = {"kind": entry.kind, "about": entry.about, "path": str(entry.path)}
     return what | {"bytes": entry.size, "last_use": _last_use(entry).isoformat()}
 
 
-def _print_table(found: "list[CacheEntry]") -> None:
-    """What it is of comes last, since it has any length."""
+def _print_cache(found: list[CacheEntry]) -> None:
+    """Print the cache's entries by kind. The subject comes last, since it may be long."""
     if found:
         echo(f"\n{'Kind':<12}{'Size':>9}  {'Last use':<16}  Of")
     for kind in dict.fromkeys(entry.kind for entry in found):
@@ -127,8 +122,6 @@ def neighbours(
     as_json: options.Json = False,
 ) -> None:
     """Show the words that are used like a word, and the features that they share with it."""
-    import wsi
-
     targets = options.targets(words, words_file, language=reader.language)
     if not targets:
         raise WsiError("Name a word with -w, as in: wsi neighbours -w court")
@@ -137,7 +130,7 @@ def neighbours(
     entries, problems = [], []
     for target in targets:
         try:
-            entries.append(_entry(thesaurus, thesaurus.headword(target), number))
+            entries.append(_neighbours_of(thesaurus, thesaurus.headword(target), number))
         except WsiError as error:
             problems.append(str(error))
     if not entries:
@@ -147,10 +140,10 @@ def neighbours(
     if as_json:
         print_json({"measure": measure, "words": entries})
     else:
-        _print_entries(entries)
+        _print_neighbours(entries)
 
 
-def _entry(thesaurus: "Thesaurus", word: str, number: int) -> dict[str, Any]:
+def _neighbours_of(thesaurus: "wsi.Thesaurus", word: str, number: int) -> dict[str, Any]:
     found = [
         {"word": other, "similarity": score, "features": thesaurus.shared_features(word, other)}
         for other, score in thesaurus.neighbours(word, number)
@@ -158,7 +151,7 @@ def _entry(thesaurus: "Thesaurus", word: str, number: int) -> dict[str, Any]:
     return {"word": word, "neighbours": found}
 
 
-def _print_entries(entries: list[dict[str, Any]]) -> None:
+def _print_neighbours(entries: list[dict[str, Any]]) -> None:
     from rich.table import Table
 
     for entry in entries:
@@ -181,9 +174,7 @@ def graph(
     ] = None,
 ) -> None:
     """Export the graph, tree or committees behind a word's senses."""
-    import wsi
     from wsi.report.exporting import graph_text
-    from wsi.runtime.files import replacing, require_new
 
     if output:
         require_new(output)

@@ -46,7 +46,7 @@ def disambiguate(
     from wsi.corpus.reanalysis import reanalyse
     from wsi.disambiguation.tagging import disambiguate_batches
 
-    runs.check(output)
+    runs.check_output(output)
     targets = options.targets(words, words_file, language=reader.language)
     seeds: dict[str, list[str]] = {}
     for sense, listed in options.pairs(seed_words, "--seed-word"):
@@ -70,4 +70,4 @@ def disambiguate(
         seed=seed,
         jobs=reader.jobs,
     )
-    runs.deliver(usages, output, as_json)
+    runs.write_or_print(usages, output, as_json)

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
+import wsi
 from wsi.cli import options
 from wsi.errors import WsiError, unknown
-from wsi.report.terminal import print_json
+from wsi.report.terminal import print_entries, print_json
 from wsi.text import plain
 
 log = logging.getLogger("wsi")
@@ -49,10 +50,7 @@ def edit(
     wsi edit RUN undo
     wsi edit RUN log
     """
-    import wsi
-    from wsi.inventory import editing, sheets
     from wsi.report.explorer import write_pages
-    from wsi.report.terminal import print_entries
 
     action, given = action.lower(), arguments or []
     if str(run) in _ARGUMENTS and not run.exists():
@@ -60,17 +58,13 @@ def edit(
     _check(action, given)
     before = wsi.load(run)
     after = {
-        "rename": lambda: editing.rename(before, *given),
-        "merge": lambda: editing.merge(before, *given),
-        "split": lambda: editing.split(before, given[0], parts=parts),
-        "drop": lambda: editing.drop(before, given[0]),
-        "move": lambda: editing.move(
-            before, dict.fromkeys(given[:-1], given[-1]), new_senses=new_senses
-        ),
-        "import": lambda: sheets.correct(
-            before, given[0], new_senses=new_senses, encoding=encoding
-        ),
-        "undo": lambda: editing.undo(before),
+        "rename": lambda: before.rename(*given),
+        "merge": lambda: before.merge(*given),
+        "split": lambda: before.split(given[0], parts=parts),
+        "drop": lambda: before.drop(given[0]),
+        "move": lambda: before.move(dict.fromkeys(given[:-1], given[-1]), new_senses=new_senses),
+        "import": lambda: before.correct(given[0], new_senses=new_senses, encoding=encoding),
+        "undo": before.undo,
         "log": lambda: before,
     }[action]()
     if after is not before:

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
+import wsi
 from wsi.cli import options
 from wsi.errors import WsiError
 from wsi.report.terminal import clear_progress, print_json
+from wsi.runtime.files import locked
+from wsi.runtime.folders import REPORT, check_replaceable
 
 if TYPE_CHECKING:
     from wsi.report.tables import Table
@@ -19,6 +22,8 @@ log = logging.getLogger("wsi")
 
 
 class Format(StrEnum):
+    """The ways to print a table."""
+
     TERMINAL = "terminal"
     MARKDOWN = "markdown"
     LATEX = "latex"
@@ -84,6 +89,7 @@ def score(
 
 
 def print_tables(tables: "list[Table]", format_: Format) -> None:
+    """Print tables in a format other than JSON, with an empty line between them."""
     clear_progress()
     for number, table in enumerate(tables):
         if number:
@@ -95,7 +101,7 @@ def print_tables(tables: "list[Table]", format_: Format) -> None:
 
 
 def _named(paths: list[Path]) -> dict[str, Path]:
-    """Keys go by their file names, or where those are the same, by their places and paths."""
+    """Name each key by its file, or by its number and path if the files have the same name."""
     by_name = {path.name: path for path in paths}
     if len(by_name) == len(paths):
         return by_name
@@ -142,11 +148,8 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Induce senses on a benchmark or on pseudowords, and score them beside the baselines."""
-    import wsi
     from wsi.report.scorecard import scorecard
     from wsi.report.tables import study_json, study_tables
-    from wsi.runtime.files import locked
-    from wsi.runtime.folders import REPORT, check_replaceable
 
     if output:
         check_replaceable(output, "evaluation")

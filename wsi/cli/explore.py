@@ -6,10 +6,13 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
+import wsi
 from wsi.cli import options
 from wsi.cli.evaluate import Format, HowToPrint, print_tables
 from wsi.errors import WsiError
 from wsi.report.terminal import print_json
+from wsi.runtime.files import locked
+from wsi.runtime.folders import COMPARISON, REPORT, is_placeholder, kind_of
 
 log = logging.getLogger("wsi")
 
@@ -37,10 +40,7 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Write the explorer: one HTML file that works offline and can be mailed."""
-    import wsi
     from wsi.report.explorer import explore, save_page, write_page
-    from wsi.runtime.files import locked
-    from wsi.runtime.folders import COMPARISON, REPORT, is_placeholder, kind_of
 
     path = _page_file(output, run, REPORT)
     has_options = bool(words or fields) or usages is not None or top is not None
@@ -96,16 +96,12 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Rank words by how the shares of their senses differ between years, genres or folders."""
-    import wsi
-    from wsi.change import comparison as comparing
     from wsi.report.explorer import explore, save_page
     from wsi.report.tables import change_tables
-    from wsi.runtime.files import locked
-    from wsi.runtime.folders import COMPARISON
 
     with locked(run):  # An edit in between would leave the page out of date.
         inventory = wsi.load(run)
-        found = comparing.compare(
+        found = wsi.compare(
             inventory,
             by,
             groups=groups or (),
@@ -146,7 +142,6 @@ def export(
     words: options.OnlyWords = None,
 ) -> None:
     """Hand on a run's usages or senses, with its edits."""
-    import wsi
     from wsi.report import exporting
 
     chosen = exporting.format_of(output, format_)

@@ -8,14 +8,15 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import wsi
 from wsi.errors import WsiError
+from wsi.runtime.folders import numbered_folder
 
-if TYPE_CHECKING:
-    from wsi.corpus.targets import Target
+log = logging.getLogger("wsi")
 
 _CORPUS = "Files, folders, an index, - for standard input, or hf:NAME."
 
@@ -68,20 +69,15 @@ Fields = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-if TYPE_CHECKING:
-    from wsi.corpus.index.corpus import Corpus
-
-log = logging.getLogger("wsi")
-
-
 def pairs(values: list[str] | None, option: str) -> list[tuple[str, str]]:
-    """The two sides of each NAME=VALUE."""
+    """Split each NAME=VALUE that was given for an option."""
     if wrong := [value for value in values or () if "=" not in value]:
         raise WsiError(f"{option} takes two parts joined by '=', but got '{wrong[0]}'.")
     return [(name.strip(), rest) for name, rest in (value.split("=", 1) for value in values or ())]
 
 
 def method_settings(settings: list[str] | None, model: str | None) -> dict[str, str]:
+    """Return the method's settings from --set and --model."""
     return dict(pairs(settings, "--set")) | ({"model": model} if model else {})
 
 
@@ -92,8 +88,8 @@ def targets(
     exclude: list[str] | None = None,
     *,
     language: str | None = None,
-) -> "list[Target]":
-    from wsi.corpus.targets import Target
+) -> "list[wsi.Target]":
+    """Return the targets from -w and --words-file, with the forms that are added and excluded."""
     from wsi.corpus.text.language import Language
     from wsi.corpus.word_lists import read_words
 
@@ -107,19 +103,21 @@ def targets(
     def forms(name: str, given: list[tuple[str, str]]) -> tuple[str, ...]:
         return tuple(f.strip() for word, many in given if word == name for f in many.split(","))
 
-    return [Target(name, add=forms(name, added), exclude=forms(name, excluded)) for name in names]
+    return [
+        wsi.Target(name, add=forms(name, added), exclude=forms(name, excluded)) for name in names
+    ]
 
 
 def destination(output: Path | None, name: str, kind: str) -> AbstractContextManager[Path]:
-    """The folder that was named, or else a new one in outputs/ that no other command can take."""
-    from wsi.runtime.folders import numbered_folder
-
+    """Yield the folder that was named, or else a new one in outputs/ that is ours alone."""
     stem = re.sub(r"\W+", "-", name.split(".")[0])[:40].strip("-") or "run"
     return nullcontext(output) if output else numbered_folder(Path("outputs", stem), kind)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reader:
+    """The options that say how to read a corpus, and on which cores or cluster."""
+
     language: Language = None
     text_column: Annotated[str | None, Option(help="The column or field that holds the text.")] = (
         None
@@ -144,21 +142,13 @@ class Reader:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """For `Corpus.open`."""
-        same = [
-            "language",
-            "text_column",
-            "encoding",
-            "metadata",
-            "forms",
-            "function_words",
-            "spacy",
-            "jobs",
-        ]
-        return {name: getattr(self, name) for name in same} | {"format": self.input_format}
+        """The options as keyword arguments of `Corpus.open`."""
+        options = dict(vars(self), format=self.input_format)
+        del options["input_format"], options["scheduler"]
+        return options
 
-    def open(self, sources: Sequence[str] | None, **more: Any) -> "Corpus":
-        from wsi.corpus.index.corpus import Corpus
+    def open(self, sources: Sequence[str] | None, **more: Any) -> "wsi.Corpus":
+        """Open the corpus in these sources, or else the sample."""
         from wsi.corpus.sources import sample_path
 
         if not sources:
@@ -166,10 +156,10 @@ class Reader:
                 "No corpus was named, so this is the Wikipedia sample. For standard input, give -"
             )
         first, *rest = sources or [str(sample_path())]
-        return Corpus.open(first, *rest, **self.keywords | more)
+        return wsi.Corpus.open(first, *rest, **self.keywords | more)
 
-    def open_unparsed(self, sources: Sequence[str] | None) -> "Corpus":
-        """For a caller that leaves only some passages to spaCy."""
+    def open_unparsed(self, sources: Sequence[str] | None) -> "wsi.Corpus":
+        """Open the corpus without spaCy, for a command that parses only some passages later."""
         from wsi.corpus.text.spacy_parser import language_of
 
         language = self.language or (language_of(self.spacy) if self.spacy else None)
@@ -177,15 +167,13 @@ class Reader:
 
 
 def with_reader(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the command's parameter `reader` as options, and run it on their cluster."""
+    """Turn a command's parameter `reader` into its options, and run it on their cluster."""
     shared = inspect.signature(Reader).parameters
 
     @wraps(command)
     def run(**given: Any) -> None:
-        from wsi.runtime.tasks import cluster
-
         reader = Reader(**{name: given.pop(name) for name in shared})
-        with cluster(reader.scheduler):
+        with wsi.cluster(reader.scheduler):
             command(reader=reader, **given)
 
     parameters = [

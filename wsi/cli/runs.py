@@ -8,11 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+import wsi
 from wsi.cli import options
 from wsi.cli.options import Reader, Run, with_reader
 from wsi.errors import WsiError, unknown
-from wsi.report.terminal import MANY_WORDS, clear_progress, ignoring_closed_pipe, print_json
-from wsi.runtime.files import require_new
+from wsi.report.terminal import (
+    MANY_WORDS,
+    clear_progress,
+    ignoring_closed_pipe,
+    print_concordance,
+    print_entries,
+    print_json,
+    print_overview,
+)
+from wsi.runtime.files import locked, require_new
 from wsi.text import counted
 
 if TYPE_CHECKING:
@@ -24,10 +33,11 @@ _SUFFIXES = (".parquet", ".jsonl", ".csv", ".tsv", ".key")
 FILE = f"a new {', '.join(_SUFFIXES[:-1])} or {_SUFFIXES[-1]} file"
 Output = Annotated[Path | None, Option("--output", "-o", help=f"Write {FILE}.")]
 
-_SHOWN = 20
+_WORDS_SHOWN = 20  # Of a whole vocabulary.
 
 
-def check(output: Path | None, *, or_folder: bool = False) -> None:
+def check_output(output: Path | None, *, or_folder: bool = False) -> None:
+    """Raise an error unless `output` is None, or a new name with the ending of a known format."""
     known = (*_SUFFIXES, "") if or_folder else _SUFFIXES
     if output and output.suffix.lower() not in known:
         folder = ", or a new folder without a dot in its name" if or_folder else ""
@@ -36,21 +46,18 @@ def check(output: Path | None, *, or_folder: bool = False) -> None:
         require_new(output)
 
 
-def deliver(
-    usages: "pl.DataFrame | Iterable[pl.DataFrame]",
+def write_or_print(
+    usages: "Iterable[pl.DataFrame]",
     output: Path | None,
     as_json: bool,
     uncertain: Collection[str] = (),
 ) -> None:
-    """Write or print one table, or a stream of them. `uncertain` is as for `print_concordance`."""
-    import polars as pl
-
+    """Write tables of usages to `output`, or print them. Senses in `uncertain` get a mark."""
     from wsi.report.exporting import json_rows, write_usages
-    from wsi.report.terminal import print_concordance
 
     count = 0
 
-    def printed(table: pl.DataFrame) -> pl.DataFrame:
+    def printed(table: "pl.DataFrame") -> "pl.DataFrame":
         nonlocal count
         if as_json and len(table):
             clear_progress()
@@ -62,17 +69,17 @@ def deliver(
 
     # With a file to write, the stream of tables must go on after a reader has closed the pipe.
     stream = ignoring_closed_pipe(sys.stdout) if output else sys.stdout
-    tables = map(printed, [usages] if isinstance(usages, pl.DataFrame) else usages)
+    tables = map(printed, usages)
     if output:
         write_usages(tables, output, output.suffix[1:].lower())
     for _ in tables:
         pass
     if as_json:
         print("\n]}" if count else '{"usages": []}')
-    report(count, output)
+    _report_count(count, output)
 
 
-def report(count: int, output: Path | None) -> None:
+def _report_count(count: int, output: Path | None) -> None:
     if output:
         log.warning("Wrote %s to %s", counted(count, "usage"), output)
     elif not count:
@@ -131,12 +138,9 @@ def induce(
     as_json: options.Json = False,
 ) -> None:
     """Find the senses of words, print them, and save the run."""
-    import wsi
     from wsi.induction.methods import get_method
     from wsi.inventory.storage import check_destination
     from wsi.report.explorer import write_pages
-    from wsi.report.terminal import print_entries, print_overview
-    from wsi.runtime.files import locked
 
     # Mistakes are caught before the long work.
     changes = options.method_settings(settings, model)
@@ -172,11 +176,11 @@ def induce(
         write_pages(inventory, run, fields)
     if as_json:
         print_json({"run": str(run), **inventory.as_json()})
-    elif all_words and not top and len(inventory) > _SHOWN:
-        print_overview(inventory.only(inventory.most_ambiguous(_SHOWN)).values())
+    elif all_words and not top and len(inventory) > _WORDS_SHOWN:
+        print_overview(inventory.only(inventory.most_ambiguous(_WORDS_SHOWN)).values())
         log.warning(
             "These are the %d most ambiguous of %s words. `wsi show` has all.",
-            _SHOWN,
+            _WORDS_SHOWN,
             f"{len(inventory):,}",
         )
     else:
@@ -197,9 +201,6 @@ def show(
 ) -> None:
     """Show a run's senses again, or a concordance."""
     import polars as pl
-
-    import wsi
-    from wsi.report.terminal import print_concordance, print_entries, print_overview
 
     inventory = wsi.load(run).only([word] if word else None)
     if not (concordance or sense):
@@ -238,18 +239,18 @@ def tag(
     as_json: options.Json = False,
 ) -> None:
     """Label every usage of a run's words in new text."""
-    import wsi
-
-    check(output, or_folder=not as_json)
+    check_output(output, or_folder=not as_json)
     inventory = wsi.load(run)
     names = [inventory[word].word for word in words or ()]
     corpus = inventory.open(*sources, words=names, **reader.keywords)
     if output and output.suffix.lower() in ("", ".parquet") and not as_json:
-        report(inventory.tag_to_parquet(corpus, output, words=names, jobs=reader.jobs), output)
+        _report_count(
+            inventory.tag_to_parquet(corpus, output, words=names, jobs=reader.jobs), output
+        )
     else:
         printed = (names or inventory) if inventory.mapping and not (output or as_json) else ()
         uncertain = {
             sense.id for name in printed for sense in inventory[name] if sense.is_uncertain
         }
         usages = inventory.tag_batches(corpus, words=names, jobs=reader.jobs)
-        deliver(usages, output, as_json, uncertain)
+        write_or_print(usages, output, as_json, uncertain)

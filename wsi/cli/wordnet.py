@@ -7,11 +7,13 @@ from typing import Annotated
 
 from typer import Option
 
+import wsi
 from wsi.cli import options
 from wsi.cli.evaluate import Format, print_tables
 from wsi.cli.options import Reader, with_reader
 from wsi.errors import WsiError
-from wsi.report.terminal import MANY_WORDS, print_json
+from wsi.report.terminal import MANY_WORDS, print_entries, print_json, print_overview
+from wsi.runtime.folders import check_replaceable
 
 log = logging.getLogger("wsi")
 
@@ -37,19 +39,14 @@ def map_(
 ) -> None:
     """Map a run's senses onto WordNet, and keep the mapping in the run."""
     from wsi.evaluation.wordnet_scores import agreement
-    from wsi.inventory.inventory import load
     from wsi.inventory.storage import save_mapping
     from wsi.report.explorer import write_pages
-    from wsi.report.terminal import print_entries, print_overview
     from wsi.report.wordnet import print_agreement
-    from wsi.runtime.folders import check_replaceable
-    from wsi.wordnet.lexicon import Lexicon
-    from wsi.wordnet.mapping import map_senses
 
-    inventory = load(run)
+    inventory = wsi.load(run)
     check_replaceable(run, "run")
-    lexicon = Lexicon.open(wordnet)
-    mapped = map_senses(
+    lexicon = wsi.Lexicon.open(wordnet)
+    mapped = wsi.map_senses(
         inventory, wordnet=lexicon, labels=labels, background=background, prior=prior
     )
     save_mapping(mapped, run)
@@ -101,23 +98,20 @@ def rank(
     as_json: options.Json = False,
 ) -> None:
     """Rank words' WordNet senses by how dominant they are in a corpus."""
-    from wsi import Corpus
     from wsi.corpus.sense_tagged import read_sense_tagged
     from wsi.evaluation.wordnet_scores import baselines, score_on_text
     from wsi.report import wordnet as report
     from wsi.wordnet import ranking
-    from wsi.wordnet.lexicon import Lexicon
-    from wsi.wordnet.ranking import Rankings
 
     named = [target.name for target in options.targets(words, words_file)]
     if against and (thesaurus or gold):
         raise WsiError("--against compares two corpora. Drop --thesaurus and --gold.")
     if gold and named:
         raise WsiError("--gold ranks the words of the tagged text. Drop -w and --words-file.")
-    lexicon = Lexicon.open(wordnet)
+    lexicon = wsi.Lexicon.open(wordnet)
     lexicon.require(reader.language or lexicon.language.code)
 
-    def ranked(corpus: Corpus | None, listed: list[str] | None) -> Rankings:
+    def ranked(corpus: wsi.Corpus | None, listed: list[str] | None) -> ranking.Rankings:
         return ranking.rank(
             corpus,
             listed,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wsi.corpus.benchmarks import Split
 from wsi.corpus.keys import Answer, Answers, Key
-from wsi.inventory.tagging import best_sense, mapping_matrix, sense_scores
+from wsi.inventory.mapping import best_sense, mapping_matrix, sense_scores
 
 Hardening = Callable[[Answer], Hashable]
 """Turns a weighted answer into one cluster. Missing answers form the cluster None."""

@@ -20,17 +20,17 @@ from wsi.corpus.usages import Usages, sample_indices, with_labels
 from wsi.errors import WsiError
 from wsi.induction.contract import Fit, Method, Task
 from wsi.induction.fitting import fit_word, prepare, unmet_options
-from wsi.inventory import records
+from wsi.inventory import storage
+from wsi.inventory.data import Samples
 from wsi.inventory.descriptions import describe
-from wsi.inventory.diagnostics import Insight
+from wsi.inventory.diagnostics import Diagnostics
 from wsi.inventory.entry import Entry, Skipped
-from wsi.inventory.records import Samples
 from wsi.inventory.word import SenseIds, Word
 from wsi.runtime.tasks import Checkpoints, batched, one_thread, require_shared, run_tasks, workers
 
 _MIN_KEPT_PER_SENSE = 3
 _USAGE = np.dtype([("first", "<i8"), ("last", "<i8"), ("label", "<i4"), ("probability", "<f8")])
-SCHEMA = records.SCHEMA | {"usages": pl.Binary, "notices": pl.String}
+SCHEMA = storage.SCHEMA | {"usages": pl.Binary, "notices": pl.String}
 
 log = logging.getLogger("wsi")
 
@@ -54,13 +54,13 @@ class Fitted:
 
     def as_row(self) -> dict[str, Any]:
         own = {"usages": self.usages.tobytes(), "notices": json.dumps(self.notices)}
-        return records.to_row(self.word, len(self.usages)) | own
+        return storage.to_row(self.word, len(self.usages)) | own
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Fitted":
         usages = np.frombuffer(row["usages"], _USAGE)
         notices = list(map(Notice._make, json.loads(row["notices"])))
-        return cls(records.from_row(row), usages, notices)
+        return cls(storage.from_row(row), usages, notices)
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,10 @@ class Recipe:
         entry, encoder = make_entry(usages, fit, repeats, found.forms), fit.tagger.encoder
         rows = self._rows_to_keep(fit.labels, repeats)
         usages, labels = usages[rows], fit.labels[rows]
-        insight = Insight.of(usages, labels, repeats[rows], encoder, self.task.space)
+        diagnostics = Diagnostics.of(usages, labels, repeats[rows], encoder, self.task.space)
         columns = [usages.first, usages.last, labels, fit.probabilities[rows, labels]]
         return Fitted(
-            Word(target, entry, fit.tagger, fit.evidence, insight),
+            Word(target, entry, fit.tagger, fit.evidence, diagnostics),
             np.asarray(np.rec.fromarrays(columns, _USAGE)),
             unmet_options(self.method, self.task, target.name, fit, repeats),
         )

@@ -1,8 +1,9 @@
 """An inventory as plain data: its words, their usages, the settings and the log of edits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -11,24 +12,95 @@ import polars as pl
 
 from wsi.corpus.index.corpus import COLUMNS
 from wsi.corpus.sources import Reading
+from wsi.corpus.targets import Target
 from wsi.corpus.text.language import fold
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.inventory.entry import Entry, Skipped
-from wsi.inventory.records import Outline, Samples, StoredWords
 from wsi.inventory.word import History, Word
+from wsi.runtime.tasks import batched
 from wsi.vectors.space import WordSpace
 
 if TYPE_CHECKING:
     import networkx
 
 Names = str | Sequence[str] | None  # Of words; None stands for all.
+Outline = dict[str, tuple[Target, list[str]]]  # Each word's target, and its senses' ids.
+
+_BATCH_ROWS = 10_000
 
 
 class MissingWordError(WsiError, KeyError):
     """The inventory has no such word."""
 
     __str__ = WsiError.__str__  # A KeyError would put its message in quotes.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Samples(Mapping[str, pl.DataFrame]):
+    """A mapping from each word to its table of usages, which is read on demand."""
+
+    sizes: Mapping[str, int]
+    read_stored: Callable[[Sequence[str]], pl.DataFrame]  # As `read`, for words not in `tables`.
+    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # In memory, as after an edit.
+
+    @classmethod
+    def of(cls, table: pl.DataFrame) -> "Samples":
+        """Divide one table of usages by word."""
+        parts = {word: rows for (word,), rows in table.partition_by("word", as_dict=True).items()}
+        return cls({}, lambda _: table.clear()).replacing(parts)
+
+    def read(self, words: Sequence[str]) -> pl.DataFrame:
+        """Return the rows of these words as one table, in this order."""
+        parts = [
+            stacked([self.tables[w] for w in run]) if in_memory else self.read_stored(list(run))
+            for in_memory, run in groupby(words, self.tables.__contains__)
+        ]
+        return stacked(parts) if parts else self.read_stored([])
+
+    def __getitem__(self, word: str) -> pl.DataFrame:
+        if word not in self.sizes:
+            raise KeyError(word)
+        return self.read([word])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sizes)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.sizes
+
+    def items(self) -> Any:
+        """Yield each word with its table. They are read in batches, which is much faster."""
+        for words in self.groups():
+            table, start = self.read(words), 0
+            for word in words:
+                yield word, table.slice(start, self.sizes[word])
+                start += self.sizes[word]
+
+    def groups(self, size: int = _BATCH_ROWS) -> Iterator[list[str]]:
+        """Yield the words in lists that have about `size` usages each."""
+        return batched(self, self.sizes.__getitem__, size)
+
+    def batches(self, size: int = _BATCH_ROWS) -> Iterator[pl.DataFrame]:
+        """Yield all rows as tables of whole words, with about `size` rows each."""
+        return map(self.read, self.groups(size))
+
+    def only(self, words: Iterable[str]) -> "Samples":
+        """Return the samples of these words."""
+        return replace(self, sizes={word: self.sizes[word] for word in words})
+
+    def replacing(self, tables: Mapping[str, pl.DataFrame]) -> "Samples":
+        """Return a copy in which some words have other tables."""
+        sizes = {**self.sizes, **{word: len(rows) for word, rows in tables.items()}}
+        return replace(self, sizes=sizes, tables={**self.tables, **tables})
+
+
+def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Concatenate tables of usages, whose documents may have different metadata."""
+    return pl.concat(tables, how="diagonal_relaxed")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,7 +154,7 @@ class InventoryData(Mapping[str, Entry]):
     @cached_property
     def outline(self) -> Outline:
         """Each word's target and sense ids. A stored run gives them without decoding its words."""
-        if isinstance(self.words, StoredWords):
+        if hasattr(self.words, "outline"):
             return self.words.outline()
         return {name: (word.target, word.ids) for name, word in self.words.items()}
 

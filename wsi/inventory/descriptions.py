@@ -15,8 +15,8 @@ from wsi.induction.contract import Fit
 from wsi.inventory.entry import Example, Sense
 
 KEYWORDS, EXAMPLES = 10, 3
-_NEAR = 15
-_LONGEST_SIDE = 160
+_KEYWORD_WINDOW = 15
+_MAX_SIDE_LENGTH = 160
 # A stop after an initial or a title such as "Dr." does not end a sentence.
 _SENTENCE_GAP = re.compile(
     rf"""(?<!\b\w)(?<!\b[A-Z][a-z])[.!?]["”’)]*\s+(?=[^a-z\s])|[{SENTENCE_ENDS[3:]}]\s*"""
@@ -31,12 +31,17 @@ def describe(
     table: pl.DataFrame | None = None,
     among: np.ndarray | bool = True,
 ) -> list[Sense]:
-    """Give `table` for usages that were read back from it, and so have lost their documents.
+    """Return the senses of a fit, each with its id, share, keywords and examples.
 
-    Usages that are not `among` the senses' own serve only as a contrast.
+    Args:
+        usages: The usages that were fitted.
+        fit: Their probabilities for each sense.
+        repeats: Whether each usage repeats another. Those are left out.
+        table: The usages' table, if they were read back from one and so lack their documents.
+        among: Which usages belong to the senses. The others serve only as a contrast.
     """
     documents = usages.documents if table is None else table["document"].rank("dense").to_numpy()
-    vocabulary, bags = usages.corpus.vocabulary, Bags.of(usages, _NEAR)
+    vocabulary, bags = usages.corpus.vocabulary, Bags.of(usages, _KEYWORD_WINDOW)
     labels = np.where(~repeats & among, fit.labels, -1)
     chance = vocabulary.counts[bags.words] / len(usages.corpus.arrays["tokens"])
     readability, everywhere = _readability(usages), bags.sum(~repeats)
@@ -49,7 +54,9 @@ def describe(
         best = np.flatnonzero(keyness)
         best = best[np.argsort(-keyness[best], kind="stable")[:KEYWORDS]]
         keywords.append([spellings[word] for word in bags.words[best].tolist()])
-        chosen.append(_varied(bags, members, keyness, confidence**2 * readability, documents))
+        chosen.append(
+            _choose_examples(bags, members, keyness, confidence**2 * readability, documents)
+        )
     rows = np.array([row for own in chosen for row in own], int)
     examples = map(
         example_of, usages[rows].citations() if table is None else table[rows].to_dicts()
@@ -75,6 +82,7 @@ class Bags:
 
     @classmethod
     def of(cls, usages: Usages, reach: int) -> "Bags":
+        """Collect the words within `reach` tokens of each usage, other than the target's own."""
         corpus = usages.corpus
         window = np.sort(usages.window[:, REACH - reach : REACH + reach], axis=1)
         wanted = (window >= 0) & (corpus.vocabulary.kinds.take(window) == CONTENT)
@@ -86,7 +94,7 @@ class Bags:
         return cls(words, cells // (2 * reach), columns)
 
     def sum(self, weights: np.ndarray) -> np.ndarray:
-        """For each word, the weight of the usages that have it."""
+        """Return for each word the total weight of the usages that have it."""
         return np.bincount(self.columns, weights[self.rows], len(self.words))
 
 
@@ -97,20 +105,22 @@ def _keyness(
     with_siblings: np.ndarray,
     chance: np.ndarray,
 ) -> np.ndarray:
-    """How much more a word occurs with this sense than with the others, or than anywhere."""
+    """Score each word by how much more it occurs with this sense than with others or by chance."""
     _, document, usages_in = np.unique(documents[members], return_inverse=True, return_counts=True)
     weights = np.zeros(len(members))
     weights[members] = usages_in[document] ** -0.5  # One article must not supply all the keywords.
     rate = bags.sum(weights) / weights.sum()
     # In a corpus that is all about the target, chance says little, so it alone rules out no word.
-    expected = np.maximum(with_siblings, np.minimum(2 * _NEAR * chance, rate / 1.1))
-    luck = 0.5 / weights.sum()  # Keeps a word that one usage happens to hold from ranking high.
-    gain = np.log(np.maximum((rate + luck) / (expected + luck), 1))
+    expected = np.maximum(with_siblings, np.minimum(2 * _KEYWORD_WINDOW * chance, rate / 1.1))
+    smoothing = (
+        0.5 / weights.sum()
+    )  # Keeps a word that one usage happens to hold from ranking high.
+    gain = np.log(np.maximum((rate + smoothing) / (expected + smoothing), 1))
     return np.asarray(rate * gain * np.sqrt(gain))
 
 
 def _readability(usages: Usages) -> np.ndarray:
-    """Higher for a sentence of prose of middling length than for a heading, list or formula."""
+    """Score each usage: high for prose of medium length, low for a heading, list or formula."""
     kinds, inside = usages.corpus.vocabulary.kinds.take(usages.window), usages.in_sentence
     places = inside, inside & (kinds == CONTENT), inside & (kinds == FUNCTION)
     length, content, function = (np.count_nonzero(own, axis=1) for own in places)
@@ -119,10 +129,10 @@ def _readability(usages: Usages) -> np.ndarray:
     return np.asarray(is_prose * np.exp(-(np.log(length / 17) ** 2) * 2))
 
 
-def _varied(
+def _choose_examples(
     bags: Bags, members: np.ndarray, keyness: np.ndarray, merit: np.ndarray, documents: np.ndarray
 ) -> list[int]:
-    """Readable usages rich in keywords, each with other keywords and from another document."""
+    """Choose readable usages rich in keywords, that differ in keywords and in documents."""
     chosen: list[int] = []
     rows, columns = (cells[members[bags.rows]] for cells in (bags.rows, bags.columns))
     value, merit = keyness.copy(), np.where(members, merit + 1e-30, -1)
@@ -137,7 +147,7 @@ def _varied(
 
 
 def example_of(usage: Mapping[str, Any]) -> Example:
-    """The usage's sentence, shortened if it is long."""
+    """Return the sentence of a row of a table of usages, shortened if it is long."""
     target = usage["target"]
     text = re.sub(r"\s+", " ", usage["left"]) + target
     start = len(text) - len(target)
@@ -145,14 +155,14 @@ def example_of(usage: Mapping[str, Any]) -> Example:
     gaps = [0, *(gap.end() for gap in _SENTENCE_GAP.finditer(text)), len(text)]
     left = text[max(gap for gap in gaps if gap <= start) : start]
     right = text[start + len(target) : min(gap for gap in gaps if gap >= start + len(target))]
-    if len(left) > _LONGEST_SIDE:
-        left = "… " + left[-_LONGEST_SIDE:].split(" ", 1)[-1]
-    if len(right) > _LONGEST_SIDE:
-        right = right[:_LONGEST_SIDE].rsplit(" ", 1)[0] + " …"
+    if len(left) > _MAX_SIDE_LENGTH:
+        left = "… " + left[-_MAX_SIDE_LENGTH:].split(" ", 1)[-1]
+    if len(right) > _MAX_SIDE_LENGTH:
+        right = right[:_MAX_SIDE_LENGTH].rsplit(" ", 1)[0] + " …"
     return Example(left, " ".join(target.split()), right.rstrip(), source(usage))
 
 
 def source(usage: Mapping[str, Any]) -> str:
-    """Where a row of a table of usages comes from."""
+    """Return the document and line that a row of a table of usages comes from."""
     name = usage.get("title") or usage["document"]
     return f"{name}, line {usage['line']}" if usage["line"] > 1 else str(name)

@@ -1,4 +1,7 @@
-"""What the explorer needs from the corpus, kept by the usage so that it survives edits."""
+"""Diagnostics of a word's senses: a map and a tree of its usages, stability and collocates.
+
+What they need from the corpus is stored for each usage, so that they can be renewed after an edit.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,12 +23,13 @@ _BRANCHES, _TREE_SIZE = 14, 200
 
 SPAN = 3  # A collocate stands within this many tokens of the target.
 _COLLOCATES = 6
-_BY_CHANCE = 0.6  # About the stability of any half of a shapeless cloud.
-_COMMON, _FEW = 0.2, 10  # A share that counts in full; a number of usages that counts half.
+_CHANCE_STABILITY = 0.6  # About the stability of any half of a shapeless cloud.
+# For ambiguity: the share at which a sense counts in full, and the size at which it counts half.
+_FULL_SHARE, _HALF_SIZE = 0.2, 10
 
 
 def reduced(vectors: np.ndarray | sparse.csr_array) -> np.ndarray:
-    """The leading principal components, by subspace iteration, with each row at length one."""
+    """Project rows on their leading principal components, and scale them to length one."""
     mean = np.asarray(vectors.mean(axis=0), np.float32)
     axes = np.random.default_rng(0).standard_normal((len(mean), DIMENSIONS - 1), np.float32)
     for _ in range(3):
@@ -40,7 +44,7 @@ def reduced(vectors: np.ndarray | sparse.csr_array) -> np.ndarray:
 
 
 def positions(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A linear projection onto the plane, in which each sense pulls in a direction of its own."""
+    """Project usages linearly onto a plane, with each sense in a direction of its own."""
     centred = (vectors - vectors.mean(axis=0))[:, : max(len(vectors) // 5, 2)]
     membership = one_hot(labels)
     senses = membership.shape[1]
@@ -60,7 +64,7 @@ def positions(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def stability(vectors: np.ndarray, labels: np.ndarray, senses: int) -> np.ndarray:
-    """How well each sense comes back when resamples are clustered afresh (after Hennig 2007).
+    """Measure how well each sense comes back when resamples are clustered (Hennig 2007).
 
     It is the mean Jaccard coefficient of the sense with the best part that one cut through Ward's
     tree gives: a branch or, as suits a broad sense, all but a branch. Rare senses are drawn more
@@ -95,12 +99,14 @@ def _add_up(merges: np.ndarray, counts: np.ndarray) -> None:
 
 @dataclass(frozen=True)
 class Dendrogram:
+    """The top of a tree of usages: its leaves are branches, each with several usages."""
+
     branches: list[list[int]]  # The usages of each, the most typical first.
     merges: list[tuple[int, int, float]]  # As in SciPy: merge i makes node len(branches) + i.
 
 
 def dendrogram(vectors: np.ndarray) -> Dendrogram:
-    """The top of Ward's tree of some evenly spaced usages."""
+    """Return the top of Ward's tree of some evenly spaced usages."""
     rows = np.unique(np.linspace(0, len(vectors) - 1, _TREE_SIZE).astype(int))
     merges = tree(vectors[rows], "ward")
     below = len(rows) - min(_BRANCHES, len(rows))
@@ -118,18 +124,20 @@ def dendrogram(vectors: np.ndarray) -> Dendrogram:
 
 @dataclass(frozen=True)
 class Collocate:
+    """A word that stands near the target, with its logDice score."""
+
     word: str
     log_dice: float
     rows: np.ndarray  # The usages that have it.
 
 
 @dataclass(frozen=True, eq=False)
-class Insight:
-    """The first three arrays have a row for each of the word's usages in the run."""
+class Diagnostics:
+    """What a run stores for diagnosing one word. The arrays have a row for each of its usages."""
 
-    codes: np.ndarray  # The usage's leading principal components, in bytes.
-    repeats: np.ndarray
-    neighbours: np.ndarray  # Places in `words` of SPAN tokens on each side, or -1.
+    codes: np.ndarray  # The usage's leading principal components, as int8.
+    repeats: np.ndarray  # Whether the usage repeats another.
+    neighbours: np.ndarray  # Indices in `words` of SPAN tokens on each side, or -1.
     words: list[str]
     frequencies: list[int]  # Of `words` in the corpus.
     stability: list[float]  # Of each sense.
@@ -137,7 +145,8 @@ class Insight:
     @classmethod
     def of(
         cls, usages: Usages, labels: np.ndarray, repeats: np.ndarray, encoder: Encoder, space: Space
-    ) -> "Insight":
+    ) -> "Diagnostics":
+        """Compute the diagnostics of usages that have these labels, using the word's encoder."""
         # Votes have a dimension for each sense, so they could only confirm the senses.
         vectors = _bags(usages) if encoder.encodes_senses else encoder.encode(usages, space)
         codes = np.rint(127 * reduced(vectors)).astype(np.int8)
@@ -156,10 +165,11 @@ class Insight:
 
     @property
     def vectors(self) -> np.ndarray:
+        """The usages' principal components, as rows of length one."""
         return unit(self.codes.astype(np.float32))
 
-    def keeping(self, kept: np.ndarray, stability: list[float]) -> "Insight":
-        """A copy for the usages and the senses that edits have left."""
+    def keeping(self, kept: np.ndarray, stability: list[float]) -> "Diagnostics":
+        """Return a copy with only the usages in the mask `kept`, and with a new `stability`."""
         return replace(
             self,
             codes=self.codes[kept],
@@ -169,7 +179,7 @@ class Insight:
         )
 
     def collocates(self, members: np.ndarray, side: int, scale: float) -> list[Collocate]:
-        """Some usages' best collocates before (0) or after (1) the target.
+        """Return the best collocates of the usages in `members`, before (side 0) or after (1).
 
         logDice (Rychlý 2008) is 14 + log2(2 f(xy) / (f(x) + f(y))). One usage of the run stands
         for `scale` in the corpus.
@@ -180,7 +190,7 @@ class Insight:
         counts = np.bincount(near[near >= 0], minlength=len(self.words))
         frequencies = np.array(self.frequencies)
         dice = 2 * np.minimum(scale * counts, frequencies) / (scale * len(rows) + frequencies)
-        dice[counts < (2 if scale < 2 else 3)] = 0  # In a sample, two meetings may be luck.
+        dice[counts < (2 if scale < 2 else 3)] = 0  # In a sample, two co-occurrences may be chance.
         best = np.argsort(-dice, kind="stable")[: min(_COLLOCATES, np.count_nonzero(dice))]
         return [
             Collocate(self.words[w], 14 + float(np.log2(dice[w])), rows[(near == w).any(axis=1)])
@@ -189,7 +199,7 @@ class Insight:
 
 
 def _bags(usages: Usages) -> sparse.csr_array:
-    """The content words that usages share, by tf-idf."""
+    """Return the tf-idf vectors of the content words that usages share."""
     found = Bags.of(usages, REACH)
     cells = np.ones(len(found.rows)), (found.rows, found.columns)
     contains = sparse.csr_array(cells, shape=(len(usages), len(found.words)))
@@ -203,12 +213,12 @@ def _bags(usages: Usages) -> sparse.csr_array:
 
 
 def ambiguity(sizes: Sequence[float], stability: Sequence[float]) -> float:
-    """From 0 to 1: high for a word with two senses that are both common and stable.
+    """Score a word from 0 to 1: high if two of its senses are both common and stable.
 
     >>> ambiguity([990, 990], [1, 1]), ambiguity([990], [1]), ambiguity([990, 990], [1, 0.5])
     (0.99, 0.0, 0.0)
     """
     size = np.array(sizes)
-    beyond_chance = np.maximum(np.array(stability) - _BY_CHANCE, 0) / (1 - _BY_CHANCE)
-    common = np.sqrt(np.minimum(size / size.sum() / _COMMON, 1)) * size / (size + _FEW)
+    beyond_chance = np.maximum(np.array(stability) - _CHANCE_STABILITY, 0) / (1 - _CHANCE_STABILITY)
+    common = np.sqrt(np.minimum(size / size.sum() / _FULL_SHARE, 1)) * size / (size + _HALF_SIZE)
     return round(float(np.sort(common * beyond_chance)[-2]), 3) if len(size) > 1 else 0.0

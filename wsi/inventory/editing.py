@@ -1,55 +1,61 @@
-"""Correcting an inventory. Each function returns a new one, with the edit in its log.
+"""Editing an inventory. Each edit returns a new inventory, with the edit added to its history.
 
->>> inventory = rename(merge(inventory, "bank.1", "bank.3"), "bank.1", "money")  # doctest: +SKIP
->>> inventory.save("outputs/banks")  # doctest: +SKIP
+The edits are also methods of `Inventory`: `merge(inventory, a, b)` is `inventory.merge(a, b)`.
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from string import ascii_lowercase
-
-import polars as pl
 
 from wsi.corpus.text.language import fold
 from wsi.errors import WsiError, unknown
 from wsi.inventory.data import AnyInventory, InventoryData
-from wsi.inventory.records import Samples
-from wsi.inventory.revisions import Original, State, mapped_like, reversal_of, reverse, take
+from wsi.inventory.revisions import (
+    Original,
+    State,
+    apply_step,
+    reversal_of,
+    reverse,
+    with_wordnet_match,
+)
 from wsi.inventory.word import Edit, History, Reversal, Step, Word
 from wsi.runtime.cache import digest
 from wsi.text import plain
 
-_LISTED = 30
+_MAX_LISTED = 30
 
 
 def rename(inventory: AnyInventory, sense: str, name: str) -> AnyInventory:
-    """Name a sense. Its id keeps the word in front: `river` gives `bank.river`."""
+    """Give the sense with this id a name. The word stays in front: `river` gives `bank.river`."""
     word, sense = _find(inventory, sense)
-    new = _unused(inventory, word, name, but=sense)
-    return _edited(inventory, [Step(word, "rename", [sense], [new])])
+    new = _new_id(inventory, word, name, but=sense)
+    return _apply_edit(inventory, [Step(word, "rename", [sense], [new])])
 
 
 def merge(inventory: AnyInventory, *senses: str) -> AnyInventory:
-    """Join senses of one word, under the id of the first. After `bank.1`, `3` is `bank.3`."""
+    """Join senses of one word under the first one's id. After `bank.1`, `3` means `bank.3`."""
     found = [_find(inventory, sense) for sense in senses[:1]]
     found += [_find(inventory, s if "." in s else _id(found[0][0], s)) for s in senses[1:]]
     found = list(dict.fromkeys(found))
     if len(found) < 2 or len({word for word, _ in found}) > 1:
         raise WsiError("To merge, name two or more different senses of one word.")
     (word, first), *others = found
-    return _edited(inventory, [Step(word, "merge", [sense for _, sense in others], [first])])
+    return _apply_edit(inventory, [Step(word, "merge", [sense for _, sense in others], [first])])
 
 
 def split(inventory: AnyInventory, sense: str, *, parts: int = 2) -> AnyInventory:
-    """Cluster a sense's usages again: `bank.1` gives `bank.1a`, `bank.money` `bank.money-a`."""
+    """Divide a sense into `parts` senses, by clustering its usages again.
+
+    `bank.1` gives `bank.1a` and `bank.1b`; `bank.money` gives `bank.money-a` and `bank.money-b`.
+    """
     word, sense = _find(inventory, sense)
     if not 2 <= parts <= len(ascii_lowercase):
         raise WsiError(f"A sense can be split into 2 to {len(ascii_lowercase)} parts, not {parts}.")
     stem = sense if re.search(r"\.\d+[a-z]*$", sense) else f"{sense}-"
-    into = [_unused(inventory, word, stem + letter) for letter in ascii_lowercase[:parts]]
-    return _edited(inventory, [Step(word, "split", [sense], into)])
+    into = [_new_id(inventory, word, stem + letter) for letter in ascii_lowercase[:parts]]
+    return _apply_edit(inventory, [Step(word, "split", [sense], into)])
 
 
 def drop(inventory: AnyInventory, sense: str) -> AnyInventory:
@@ -57,7 +63,7 @@ def drop(inventory: AnyInventory, sense: str) -> AnyInventory:
     word, sense = _find(inventory, sense)
     if len(inventory[word]) == 1:
         raise WsiError(f"{sense} is the only sense of '{word}', so it cannot be dropped.")
-    return _edited(inventory, [Step(word, "drop", [sense])])
+    return _apply_edit(inventory, [Step(word, "drop", [sense])])
 
 
 def move(
@@ -67,11 +73,14 @@ def move(
     new_senses: bool = False,
     sheet: str | Path = "",
 ) -> AnyInventory:
-    """Give usages, by their ids, other senses. If all have them already, nothing is logged.
+    """Move usages to other senses. If all are there already, the inventory is returned as it is.
 
-    A name that no sense has is an error, unless `new_senses` allows it to start one.
+    Args:
+        senses: The new sense for each usage, by the usage's id.
+        new_senses: Whether an unknown name starts a new sense. Otherwise it is an error.
+        sheet: The file that the moves came from, for the history.
     """
-    known = placed(inventory, senses)
+    known = current_senses(inventory, senses)
     moves: dict[str, dict[str, str]] = {}
     spellings: dict[str, str] = {}
     for usage, name in senses.items():
@@ -86,10 +95,11 @@ def move(
         Step(word, "move", [], sorted(set(own.values())), own, *origin)
         for word, own in moves.items()
     ]
-    return _edited(inventory, edit) if edit else inventory
+    return _apply_edit(inventory, edit) if edit else inventory
 
 
 def sheet_id(sheet: Path) -> str:
+    """Return a hash of a sheet's path, which tells it from other sheets of the same name."""
     return digest(str(sheet.resolve()))
 
 
@@ -109,26 +119,28 @@ def undo(inventory: AnyInventory) -> AnyInventory:
         else:  # An older format kept no reversals. One replay makes them for all further undos.
             steps = [each for each in earlier if each.word == name]
             start = original.word, original.table
-            (restored, table), reversals[name] = _taken(steps, start, original)
-            changed[name] = _mapped_like(word, restored), table
-    still = {step.word: history.originals[step.word] for step in earlier}
-    return _with(inventory, changed, History(edits, still, [*history.undone, last], reversals))
+            (restored, table), reversals[name] = _apply_steps(steps, start, original)
+            changed[name] = _keep_mapping(word, restored), table
+    originals = {step.word: history.originals[step.word] for step in earlier}
+    return _with_changes(
+        inventory, changed, History(edits, originals, [*history.undone, last], reversals)
+    )
 
 
 def words_of(inventory: InventoryData, usages: Iterable[str]) -> list[str]:
-    """The words that these ids belong to. An id starts with its word."""
+    """Return the words that these usage ids belong to. An id starts with its word."""
     stems = {fold(plain(usage).rsplit(".", 2)[0]) for usage in usages}
     return [word for word in inventory if fold(plain(word).replace(" ", "_")) in stems]
 
 
-def placed(inventory: InventoryData, usages: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """The word and sense by the id, for all usages of the words that these ids belong to."""
+def current_senses(inventory: InventoryData, usages: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Return the word and sense of each usage id, for all words that these ids belong to."""
     rows = inventory.samples.read(words_of(inventory, usages)).select("id", "word", "sense").rows()
     return {usage: (word, sense) for usage, word, sense in rows}
 
 
 def resolve(inventory: InventoryData, word: str, name: str, *, new_senses: bool = False) -> str:
-    """The id of a word's sense, from the id or the part after the word, in any letter case."""
+    """Return a sense's exact id, given the id or its part after the word, in any letter case."""
     ids = inventory.words[word].ids
     wanted = fold(_id(word, name))
     if found := [id_ for id_ in ids if fold(id_) == wanted]:
@@ -138,11 +150,11 @@ def resolve(inventory: InventoryData, word: str, name: str, *, new_senses: bool 
             f"'{word}' has no sense '{name}'. Choose from: {', '.join(ids)}; "
             "or start a new sense with --new-senses."
         )
-    return _unused(inventory, word, name)
+    return _new_id(inventory, word, name)
 
 
 def _id(word: str, name: str) -> str:
-    """The id that a name stands for, whether or not the word has such a sense."""
+    """Return the id that a name stands for, whether or not the word has such a sense."""
     prefix, name = word.replace(" ", "_") + ".", " ".join(plain(name).split())
     if fold(name[: len(prefix)]) == fold(prefix):
         name = name[len(prefix) :]
@@ -151,7 +163,8 @@ def _id(word: str, name: str) -> str:
     return prefix + name
 
 
-def _unused(inventory: InventoryData, word: str, name: str, *, but: str = "") -> str:
+def _new_id(inventory: InventoryData, word: str, name: str, *, but: str = "") -> str:
+    """Return the id for a new name, which no sense except `but` may have."""
     new = _id(word, name)
     taken = (id_ for _, ids in inventory.outline.values() for id_ in ids if id_ != but)
     if fold(new) in map(fold, taken):
@@ -160,7 +173,7 @@ def _unused(inventory: InventoryData, word: str, name: str, *, but: str = "") ->
 
 
 def _find(inventory: InventoryData, sense: str) -> tuple[str, str]:
-    """The word and the exact id."""
+    """Return the word and the exact id of a sense that the user has named."""
     senses = [(name, id_) for name, (_, ids) in inventory.outline.items() for id_ in ids]
     for same in (str, fold):
         if found := [(word, id_) for word, id_ in senses if same(id_) == same(sense.strip())]:
@@ -168,57 +181,45 @@ def _find(inventory: InventoryData, sense: str) -> tuple[str, str]:
     typed = fold(sense.strip().replace(" ", "_")) + "."
     near = [id_ for word, id_ in senses if typed.startswith(fold(word.replace(" ", "_")) + ".")]
     ids = near or [id_ for _, id_ in senses]
-    raise unknown("sense", sense, ids if len(ids) <= _LISTED else [*ids[:_LISTED], "…"])
+    raise unknown("sense", sense, ids if len(ids) <= _MAX_LISTED else [*ids[:_MAX_LISTED], "…"])
 
 
-def _edited(inventory: AnyInventory, edit: Edit) -> AnyInventory:
+def _apply_edit(inventory: AnyInventory, edit: Edit) -> AnyInventory:
     history, changed = inventory.history, {}
     originals, reversals = dict(history.originals), dict(history.reversals)
     for step in edit:
         name = step.word
         before = inventory.words[name], inventory.samples[name]
         original = Original(*originals.setdefault(name, before), inventory)
-        changed[name], own = _taken([step], before, original)
+        changed[name], own = _apply_steps([step], before, original)
         reversals[name] = [*reversals.get(name, ()), *own]
     history = History([*history.edits, edit], originals, history.undone, reversals)
-    return _with(inventory, changed, history)
+    return _with_changes(inventory, changed, history)
 
 
-def _taken(steps: list[Step], state: State, original: Original) -> tuple[State, list[Reversal]]:
+def _apply_steps(
+    steps: list[Step], state: State, original: Original
+) -> tuple[State, list[Reversal]]:
     reversals = []
     for step in steps:
-        before, state = state, take(step, *state, original)
+        before, state = state, apply_step(step, *state, original)
         reversals.append(reversal_of(step, before, state, original))
     return state, reversals
 
 
-@dataclass(frozen=True)
-class _EditedTables:
-    """Reads usages through one layer of edited tables, however many edits there were."""
-
-    unedited: Samples
-    tables: Mapping[str, pl.DataFrame]
-
-    def __call__(self, words: Sequence[str]) -> pl.DataFrame:
-        return self.unedited.replacing(self.tables).read(words)
-
-
-def _with(inventory: AnyInventory, changed: Mapping[str, State], history: History) -> AnyInventory:
-    samples, new = inventory.samples, {name: table for name, (_, table) in changed.items()}
-    if isinstance(samples.read, _EditedTables):
-        read = replace(samples.read, tables={**samples.read.tables, **new})
-    else:
-        read = _EditedTables(samples.only([]), new)
-    tables = replace(samples.replacing(new), read=read)
+def _with_changes(
+    inventory: AnyInventory, changed: Mapping[str, State], history: History
+) -> AnyInventory:
+    samples = inventory.samples.replacing({name: table for name, (_, table) in changed.items()})
     words = {**inventory.words, **{name: word for name, (word, _) in changed.items()}}
-    return replace(inventory, words=words, samples=tables, history=history)
+    return replace(inventory, words=words, samples=samples, history=history)
 
 
-def _mapped_like(current: Word, restored: Word) -> Word:
-    """A mapping onto WordNet made since the first edit stays, for the senses that it knows."""
+def _keep_mapping(current: Word, restored: Word) -> Word:
+    """Keep a mapping onto WordNet that was made after the edit, for the senses that it knows."""
     if current.entry.unattested is None:
         return restored
     mapped = {sense.id: sense for sense in current.entry}
-    senses = [mapped_like(sense, mapped.get(sense.id, sense)) for sense in restored.entry]
+    senses = [with_wordnet_match(sense, mapped.get(sense.id, sense)) for sense in restored.entry]
     entry = replace(restored.entry, senses=senses, unattested=current.entry.unattested)
     return replace(restored, entry=entry)

@@ -10,18 +10,18 @@ import polars as pl
 
 from wsi.text import counted, plain
 
-# These patterns must mean the same to Python and to polars.
+# The parts of an absolute path. These patterns must mean the same to Python and to polars.
 _ROOT = r"(?:(?:hf:|file:)?(?:[A-Za-z]:|~)?[/\\]+)"
 _PART = r"[^/\\]+"
 _HOME = rf"(?:(?:{_PART}[/\\]+)*?(?:home|Users)[/\\]+{_PART}|root)[/\\]+"
 _ABSOLUTE = rf"^{_ROOT}(?:{_HOME})?(?:{_PART}[/\\]+)*?((?:{_PART}[/\\]+)?{_PART})[/\\]*$"
 
-_MAPPED = ("wordnet", "possibly_new", "labelled")
+_WORDNET_FIELDS = ("wordnet", "possibly_new", "labelled")
 _CLEAR_MATCH = 0.5  # The share of the evidence that the best candidate must exceed.
 
 
 def public_name(document: str) -> str:
-    """An absolute path as its file and folder, unless that is a user's home. Others are kept.
+    """Shorten an absolute path to its file and folder, and leave out a home folder's name.
 
     >>> [public_name(name) for name in ("/home/ann/texts/news/a.txt", "/home/ann/a.txt", "x/y/z")]
     ['news/a.txt', 'a.txt', 'x/y/z']
@@ -30,12 +30,14 @@ def public_name(document: str) -> str:
 
 
 def public_names(documents: pl.Expr) -> pl.Expr:
-    """What `public_name` does to one name, for a column of text."""
+    """Apply `public_name` to a column of text."""
     return documents.str.replace(_ABSOLUTE, "${1}")
 
 
 @dataclass(frozen=True)
 class Example:
+    """A sentence that shows a sense: the target with the text on each side of it."""
+
     left: str
     target: str
     right: str
@@ -47,7 +49,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A WordNet sense, with its share of the evidence."""
+    """A WordNet sense that an induced sense may match. `score` is its share of the evidence."""
 
     key: str
     score: float
@@ -56,6 +58,7 @@ class Candidate:
 
     @property
     def meaning(self) -> str:
+        """The synonyms and the gloss, on one line."""
         return f"{', '.join(self.synonyms)}: {self.gloss}"
 
     def __str__(self) -> str:
@@ -64,6 +67,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Sense:
+    """One meaning of a word, with the keywords and examples that describe it."""
+
     id: str
     share: float  # Of the usages that the word was fitted on, without repeats.
     keywords: list[str]
@@ -80,20 +85,28 @@ class Sense:
 
     @property
     def verdict_sign(self) -> str:
+        """`?` for an uncertain match in WordNet, and `=` for a clear one."""
         return "?" if self.is_uncertain else "="
 
     @property
     def verdict(self) -> str:
-        """What the mapping says, in a line."""
+        """The match in WordNet on one line, or an empty string if the sense is not mapped."""
         best = str(self.wordnet[0]) if self.wordnet else ""
         if self.possibly_new:
             return f"possibly new; nearest is {best}" if best else "not in WordNet"
         return f"uncertain; best guess is {best}" if self.is_uncertain else best
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Sense":
+        """Make a sense from its fields as JSON values."""
+        examples = [Example(**example) for example in fields["examples"]]
+        wordnet = [Candidate(**candidate) for candidate in fields.get("wordnet", ())]
+        return replace(cls(**fields), examples=examples, wordnet=wordnet)
+
 
 @dataclass(frozen=True)
 class Entry:
-    """A word with its senses, the most frequent first."""
+    """A word with its senses, the most frequent first. It is also a sequence of those senses."""
 
     word: str
     usages: int  # In the whole corpus.
@@ -117,6 +130,7 @@ class Entry:
 
     @property
     def summary(self) -> str:
+        """The numbers of senses and usages, on one line."""
         notes = [counted(self.usages, "usage")]
         if self.sampled < self.usages:
             notes.append(f"{self.sampled:,} sampled")
@@ -156,10 +170,11 @@ class Entry:
         return f'<table class="tex2jax_ignore"><caption>{caption}</caption>{rows}</table>'
 
     def as_json(self) -> dict[str, Any]:
-        return self.parts_as_json()[0] if self.unattested is None else self._plain()
+        """Return the entry as JSON values, with its mapping onto WordNet if it has one."""
+        return self.parts_as_json()[0] if self.unattested is None else self._as_dict()
 
-    def _plain(self) -> dict[str, Any]:
-        """What `asdict` gives, in a tenth of the time."""
+    def _as_dict(self) -> dict[str, Any]:
+        """Return what `asdict` would, in a tenth of the time."""
 
         def each(items: list[Any]) -> list[dict[str, Any]]:
             return [dict(vars(item)) for item in items]
@@ -174,12 +189,13 @@ class Entry:
         }
 
     def parts_as_json(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The entry without its mapping, and the mapping, which a run keeps apart."""
-        entry = self._plain()
-        senses = [{name: sense.pop(name) for name in _MAPPED} for sense in entry["senses"]]
+        """Return the entry without its mapping, and the mapping, since a run stores them apart."""
+        entry = self._as_dict()
+        senses = [{name: sense.pop(name) for name in _WORDNET_FIELDS} for sense in entry["senses"]]
         return entry, {"senses": senses, "unattested": entry.pop("unattested")}
 
     def with_mapping(self, mapping: dict[str, Any]) -> "Entry":
+        """Return the entry with a mapping from `parts_as_json`."""
         senses = [
             replace(sense, **mapped | {"wordnet": [Candidate(**c) for c in mapped["wordnet"]]})
             for sense, mapped in zip(self, mapping["senses"], strict=True)
@@ -189,11 +205,8 @@ class Entry:
 
     @classmethod
     def from_json(cls, entry: dict[str, Any]) -> "Entry":
-        senses = [
-            Sense(**sense | {"examples": [Example(**example) for example in sense["examples"]]})
-            for sense in entry["senses"]
-        ]
-        return replace(cls(**entry), senses=senses)
+        """Make an entry from the first of `parts_as_json`."""
+        return replace(cls(**entry), senses=list(map(Sense.from_json, entry["senses"])))
 
 
 @dataclass(frozen=True)

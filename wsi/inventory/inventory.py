@@ -14,8 +14,8 @@ from wsi.corpus.text.language import Language
 from wsi.errors import WsiError
 from wsi.inventory import editing, sheets, storage
 from wsi.inventory.data import InventoryData, Names
-from wsi.inventory.records import with_encoder
 from wsi.inventory.tagging import Tagging
+from wsi.inventory.word import Word
 from wsi.runtime.files import replacing, require_new
 from wsi.runtime.parquet import write_tables
 from wsi.vectors.encoders import OwnEncoder
@@ -125,9 +125,20 @@ def load(folder: str | Path, *, encoder: Any = None) -> Inventory:
     if not run.has_own_encoder:
         raise WsiError(f"The run {folder} holds its encoder. Leave out `encoder`.")
     own = OwnEncoder(encoder)
-    words = {name: with_encoder(word, own) for name, word in run.words.items()}
+    words = {name: _with_encoder(word, own) for name, word in run.words.items()}
     originals = {
-        name: (with_encoder(word, own), table)
+        name: (_with_encoder(word, own), table)
         for name, (word, table) in run.history.originals.items()
     }
     return replace(run, words=words, history=replace(run.history, originals=originals))
+
+
+def _with_encoder(word: Word, own: OwnEncoder) -> Word:
+    """Return the word with the user's own encoder put back, since a run does not store it."""
+
+    def restored(tagger: Any) -> Any:
+        is_missing = tagger and not tagger.encoder.can_encode_text
+        return replace(tagger, encoder=own) if is_missing else tagger
+
+    revisions = [[replace(r, tagger=restored(r.tagger)) for r in step] for step in word.revisions]
+    return replace(word, tagger=restored(word.tagger), revisions=revisions)

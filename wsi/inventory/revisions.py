@@ -18,11 +18,11 @@ from wsi.induction.contexts import ContextMethod
 from wsi.induction.contract import Evidence, Fit, Task
 from wsi.induction.fitting import fit_word
 from wsi.induction.tagger import Tagger
-from wsi.inventory import diagnostics
 from wsi.inventory.data import InventoryData
 from wsi.inventory.descriptions import EXAMPLES, KEYWORDS, describe, example_of
+from wsi.inventory.diagnostics import stability as bootstrap_stability
 from wsi.inventory.entry import Sense
-from wsi.inventory.word import Baseline, Reversal, Revision, Step, Word, sense_from_json
+from wsi.inventory.word import Baseline, Reversal, Revision, Step, Word
 from wsi.vectors.encoders import Encoder
 from wsi.vectors.first_order import FirstOrder
 
@@ -31,14 +31,14 @@ _CONTEXT = ("id", "word", "left", "target", "right")
 
 Item = TypeVar("Item")
 
-_ENOUGH_TO_LEARN = 3  # Fewer usages moved between two senses are exceptions, not a pattern.
+_MIN_MOVES_TO_LEARN = 3  # Fewer usages moved between two senses are exceptions, not a pattern.
 
-State = tuple[Word, pl.DataFrame]
+State = tuple[Word, pl.DataFrame]  # A word and its table of usages.
 
 
 @dataclass(frozen=True)
 class Original:
-    """All arrays have a row for each usage as induced, also for those dropped since."""
+    """A word and its table as they were induced. Its arrays keep a row for dropped usages too."""
 
     word: Word
     table: pl.DataFrame
@@ -46,12 +46,13 @@ class Original:
 
     @classmethod
     def of(cls, inventory: InventoryData, name: str) -> "Original":
+        """Return a word of an inventory as it was before any edit."""
         stored = inventory.history.originals.get(name)
         return cls(*stored or (inventory.words[name], inventory.samples[name]), inventory)
 
     @cached_property
     def usages(self) -> Usages:
-        return _analysed(tuple(self.table.select(_CONTEXT).rows()), self.inventory.reading)
+        return _analyse(tuple(self.table.select(_CONTEXT).rows()), self.inventory.reading)
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -59,35 +60,38 @@ class Original:
 
     @cached_property
     def repeats(self) -> np.ndarray:
-        return self.word.insight.repeats if self.word.insight else is_repeat(self.usages)
+        return self.word.diagnostics.repeats if self.word.diagnostics else is_repeat(self.usages)
 
     def assignments(self, table: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """The senses and probabilities that an edited table gives."""
+        """Return each original usage's sense and probability in an edited table."""
         kept = self.table["id"].is_in(table["id"].implode()).to_numpy()
         senses, probabilities = np.full(len(kept), DROPPED, object), np.zeros(len(kept))
         senses[kept], probabilities[kept] = table["sense"].to_list(), table["probability"]
         return senses, probabilities
 
     def table_with(self, senses: np.ndarray, probabilities: np.ndarray) -> pl.DataFrame:
+        """Return the table with these senses and probabilities, without the dropped usages."""
         table = self.table.with_columns(sense=pl.Series(senses.tolist()), probability=probabilities)
         return table.filter(senses != DROPPED)
 
 
 @lru_cache(maxsize=2)
-def _analysed(contexts: tuple[tuple[str, ...], ...], reading: Reading) -> Usages:
-    """Kept from one edit to the next, since it takes longer than all the rest."""
+def _analyse(contexts: tuple[tuple[str, ...], ...], reading: Reading) -> Usages:
+    """Analyse the contexts. Cached, since that takes longer than the rest of an edit."""
     [usages] = from_contexts(pl.DataFrame(contexts, _CONTEXT, orient="row"), reading).values()
     return usages
 
 
-def new_baseline(original: Original, members: np.ndarray, confidence: np.ndarray) -> Baseline:
-    """For a sense that an edit has made."""
-    card = _described(original, members, confidence)
+def _new_baseline(original: Original, members: np.ndarray, confidence: np.ndarray) -> Baseline:
+    """Describe a sense that an edit has made."""
+    card = _describe(original, members, confidence)
     return Baseline(card, _stability(original, members), members)
 
 
-def card_for(baseline: Baseline, original: Original, members: np.ndarray) -> tuple[Sense, float]:
-    """The card and the stability of a sense that now has these usages.
+def _describe_changed(
+    baseline: Baseline, original: Original, members: np.ndarray
+) -> tuple[Sense, float]:
+    """Return the description and the stability of a sense that now has these usages.
 
     The method's own keywords and examples give way to counted ones in proportion to the usages
     that came or went, beyond the first. An example that went is always replaced.
@@ -99,11 +103,11 @@ def card_for(baseline: Baseline, original: Original, members: np.ndarray) -> tup
     gone = set(map(example_of, original.table.filter(baseline.members & ~members).to_dicts()))
     examples = [example for example in card.examples if example not in gone]
     if round(drift * KEYWORDS) or examples != card.examples:
-        counted = _described(original, members, original.table["probability"].to_numpy())
+        counted = _describe(original, members, original.table["probability"].to_numpy())
         card = replace(
             card,
-            keywords=_blended(card.keywords, counted.keywords, round(drift * KEYWORDS), KEYWORDS),
-            examples=_blended(
+            keywords=_blend(card.keywords, counted.keywords, round(drift * KEYWORDS), KEYWORDS),
+            examples=_blend(
                 examples,
                 counted.examples,
                 max(round(drift * EXAMPLES), len(card.examples) - len(examples)),
@@ -113,62 +117,64 @@ def card_for(baseline: Baseline, original: Original, members: np.ndarray) -> tup
     return card, _stability(original, members)
 
 
-def _blended(old: Sequence[Item], new: Sequence[Item], most: int, size: int) -> list[Item]:
-    """The old items, of which `most` of those that are not among the new may give way."""
+def _blend(old: Sequence[Item], new: Sequence[Item], most: int, size: int) -> list[Item]:
+    """Return the old items, with up to `most` of them replaced by new ones, and `size` at most."""
     if most >= size:
         return list(new)
     arriving = [item for item in new if item not in old][:most]
-    doubtful = [item for item in reversed(old) if item not in new]
-    leaving = doubtful[: max(len(old) + len(arriving) - size, 0)]
+    replaceable = [item for item in reversed(old) if item not in new]
+    leaving = replaceable[: max(len(old) + len(arriving) - size, 0)]
     return [item for item in old if item not in leaving] + arriving
 
 
-def _described(original: Original, members: np.ndarray, confidence: np.ndarray) -> Sense:
+def _describe(original: Original, members: np.ndarray, confidence: np.ndarray) -> Sense:
     fit = Fit((members * (confidence + 1e-9))[:, None], original.word.tagger)
-    counting = _counting(original, members)
-    return describe(original.usages, fit, ~counting, table=original.table, among=members)[0]
+    is_counted = _counted_usages(original, members)
+    return describe(original.usages, fit, ~is_counted, table=original.table, among=members)[0]
 
 
 def _stability(original: Original, members: np.ndarray) -> float:
-    """Among the other usages as they were induced, so that no other sense's edit changes it."""
-    if not (insight := original.word.insight):
+    """Measure it against the other senses as induced, so that editing those changes nothing."""
+    if not (diagnostics := original.word.diagnostics):
         return 0.0
-    counting = _counting(original, members)
-    labels = np.where(members, 0, original.labels + 1)[counting]
+    is_counted = _counted_usages(original, members)
+    labels = np.where(members, 0, original.labels + 1)[is_counted]
     present, labels = np.unique(labels, return_inverse=True)
-    return float(diagnostics.stability(insight.vectors[counting], labels, len(present)).round(3)[0])
+    return float(
+        bootstrap_stability(diagnostics.vectors[is_counted], labels, len(present)).round(3)[0]
+    )
 
 
-def _counting(original: Original, members: np.ndarray) -> np.ndarray:
-    """Repeats count only in a sense that has nothing else, or it would have no share."""
+def _counted_usages(original: Original, members: np.ndarray) -> np.ndarray:
+    """Return which usages count. Repeats do only in a sense that has no other usages."""
     return ~original.repeats | (members & original.repeats[members].all())
 
 
-def sense_shares(original: Original, senses: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
-    """Each sense's share, the largest first, and the usages that count towards the shares.
+def _sense_shares(original: Original, senses: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
+    """Return each sense's share, the largest first, and which usages count towards them.
 
     A run may hold only a part of what it was fitted on, with extra usages of rare senses. So a
     usage stands for an equal part of the sense in which it was induced.
     """
-    entry, counting = original.word.entry, np.zeros(len(senses), bool)
+    entry, is_counted = original.word.entry, np.zeros(len(senses), bool)
     induced = np.array([sense.share for sense in entry])
     held = np.bincount(original.labels[~original.repeats], minlength=len(entry))
     is_whole = len(senses) >= entry.sampled
     weights, origins = {}, {}
     for sense in sorted(set(senses) - {DROPPED}):
-        own = (senses == sense) & _counting(original, senses == sense)
+        own = (senses == sense) & _counted_usages(original, senses == sense)
         counts = np.bincount(original.labels[own], minlength=len(entry))
         weights[sense] = fsum(counts if is_whole else induced * (counts / np.maximum(held, 1)))
         origins[sense] = counts.argmax()
-        counting |= own
+        is_counted |= own
     total = fsum(weights.values()) / (1 if is_whole else fsum(induced))
     order = sorted(weights, key=lambda sense: (-weights[sense], origins[sense]))
-    return {sense: weights[sense] / total for sense in order}, counting
+    return {sense: weights[sense] / total for sense in order}, is_counted
 
 
 @dataclass
 class _Draft:
-    """A word while a step is taken."""
+    """A word and its usages while a step is being applied."""
 
     word: Word
     table: pl.DataFrame
@@ -197,15 +203,13 @@ class _Draft:
         return table.filter(senses != DROPPED)
 
 
-def take(
-    step: Step, word: Word, table: pl.DataFrame, original: Original
-) -> tuple[Word, pl.DataFrame]:
-    """The word and its usages after the step."""
+def apply_step(step: Step, word: Word, table: pl.DataFrame, original: Original) -> State:
+    """Return the word and its table of usages after a step."""
     senses = np.array(table["sense"].to_list(), object)
     draft = _Draft(word, table, original, senses, table["probability"].to_numpy().copy())
     {"split": _split, "move": _move}.get(step.action, _redirect)(draft, step)
     word = replace(
-        _renamed(word, step) if step.action == "rename" else _redescribed(draft, step),
+        _renamed(word, step) if step.action == "rename" else _describe_again(draft, step),
         induced=word.induced or word.ids,
         revisions=[*word.revisions, draft.revisions],
     )
@@ -218,12 +222,13 @@ def take(
 
 
 def _redirect(draft: _Draft, step: Step) -> None:
-    """Renaming, merging and dropping all send whole senses somewhere."""
+    """Rename, merge or drop: send all usages of some senses to another sense, or to none."""
     draft.senses[np.isin(draft.senses, step.senses)] = step.into[0] if step.into else DROPPED
     draft.revisions += [Revision(sense, step.into) for sense in step.senses]
 
 
 def _split(draft: _Draft, step: Step) -> None:
+    """Cluster the usages of one sense into as many parts as the step names."""
     [sense], usages = step.senses, draft.usages
     members = np.flatnonzero(draft.senses == sense)
     task = Task(
@@ -241,7 +246,7 @@ def _split(draft: _Draft, step: Step) -> None:
 
 
 def _move(draft: _Draft, step: Step) -> None:
-    """The tagger learns to divide each sense that lost usages as the user divided it."""
+    """Move usages, and fit a tagger that divides each sense which lost some in the same way."""
     before = draft.senses.copy()
     for row, usage in enumerate(draft.table["id"]):
         if usage in step.moves:
@@ -251,7 +256,7 @@ def _move(draft: _Draft, step: Step) -> None:
         into = sorted(
             sense
             for sense, count in counts.items()
-            if count >= _ENOUGH_TO_LEARN
+            if count >= _MIN_MOVES_TO_LEARN
             or sense == source
             or sense not in draft.word.ids
             or source not in counts
@@ -276,21 +281,21 @@ def _renamed(word: Word, step: Step) -> Word:
     return replace(word, entry=replace(word.entry, senses=senses), baselines=baselines)
 
 
-def _redescribed(draft: _Draft, step: Step) -> Word:
-    """Senses in falling order of share. Only those whose usages changed get another card."""
+def _describe_again(draft: _Draft, step: Step) -> Word:
+    """Return the word with its senses sorted by share, and the changed ones described again."""
     word, original = draft.word, draft.original
     before, _ = original.assignments(draft.table)
     after, confidence = original.assignments(draft.edited_table())
-    shares, counting = sense_shares(original, after)
+    shares, is_counted = _sense_shares(original, after)
     old = {sense.id: sense for sense in word.entry}
-    stability = dict(zip(old, word.insight.stability, strict=True)) if word.insight else {}
+    stability = dict(zip(old, word.diagnostics.stability, strict=True)) if word.diagnostics else {}
     baselines = dict(word.baselines)
     touched = {*before[before != after], *after[before != after]} - {DROPPED}
     for id_ in touched & old.keys():
         baselines.setdefault(id_, Baseline(old[id_], stability.get(id_, 0), before == id_))
         if id_ not in shares:  # It may get its usages back, and then needs its WordNet match.
             baselines[id_] = replace(
-                baselines[id_], card=mapped_like(baselines[id_].card, old[id_])
+                baselines[id_], card=with_wordnet_match(baselines[id_].card, old[id_])
             )
     if step.action == "merge":  # The largest part says most about the whole.
         largest = max([*step.into, *step.senses], key=lambda id_: old[id_].share)
@@ -302,28 +307,30 @@ def _redescribed(draft: _Draft, step: Step) -> Word:
         members, baseline = after == id_, baselines.get(id_)
         is_back = baseline and step.action == "move" and (baseline.members & members).any()
         if id_ not in old and not is_back:
-            baselines[id_] = new_baseline(original, members, confidence)
-        card, stability[id_] = card_for(baselines[id_], original, members)
-        old[id_] = mapped_like(card, old.get(id_, card))
+            baselines[id_] = _new_baseline(original, members, confidence)
+        card, stability[id_] = _describe_changed(baselines[id_], original, members)
+        old[id_] = with_wordnet_match(card, old.get(id_, card))
 
     ids, kept = list(shares), after != DROPPED
     entry = replace(
         word.entry,
         senses=[replace(old[id_], id=id_, share=share) for id_, share in shares.items()],
-        repeats=original.word.entry.repeats - int((original.repeats & (counting | ~kept)).sum()),
+        repeats=original.word.entry.repeats - int((original.repeats & (is_counted | ~kept)).sum()),
         dropped=int((~kept).sum()),
     )
-    insight = original.word.insight and replace(original.word.insight, repeats=~counting).keeping(
-        kept, [stability[id_] for id_ in ids]
-    )
+    diagnostics = original.word.diagnostics and replace(
+        original.word.diagnostics, repeats=~is_counted
+    ).keeping(kept, [stability[id_] for id_ in ids])
     evidence = word.evidence
     if evidence and ids != word.ids:
         evidence = _evidence(evidence, word.ids, ids, draft.revisions)
-    return replace(word, entry=entry, insight=insight, evidence=evidence, baselines=baselines)
+    return replace(
+        word, entry=entry, diagnostics=diagnostics, evidence=evidence, baselines=baselines
+    )
 
 
-def mapped_like(sense: Sense, other: Sense) -> Sense:
-    """The sense with the other's match in WordNet."""
+def with_wordnet_match(sense: Sense, other: Sense) -> Sense:
+    """Return the sense with the other's match in WordNet."""
     return replace(
         sense, wordnet=other.wordnet, possibly_new=other.possibly_new, labelled=other.labelled
     )
@@ -332,25 +339,26 @@ def mapped_like(sense: Sense, other: Sense) -> Sense:
 def _evidence(
     evidence: Evidence, old: list[str], new: list[str], revisions: list[Revision]
 ) -> Evidence:
-    """The graph's words follow a merged sense, and go with the first part of a split one."""
-    heirs = {r.source: r.destinations[0] for r in revisions if r.destinations}
+    """Relabel the graph: nodes follow a merged sense, and go to the first part of a split one."""
+    successors = {r.source: r.destinations[0] for r in revisions if r.destinations}
     members: dict[str, list[str]] = {sense: [] for sense in new}
     for node, attributes in evidence.nodes.items():
         if "sense" in attributes:
             sense = old[attributes["sense"]]
-            members.get(sense if sense in new else heirs.get(sense, DROPPED), []).append(node)
+            members.get(sense if sense in new else successors.get(sense, DROPPED), []).append(node)
     return evidence.keeping([]).with_senses(list(members.values()))
 
 
 def reversal_of(step: Step, before: State, after: State, original: Original) -> Reversal:
+    """Return the values that a step overwrote, from which `reverse` undoes it."""
     (old, old_table), (new, new_table) = before, after
     senses, probabilities = original.assignments(old_table)
     new_senses, new_probabilities = original.assignments(new_table)
     rows = np.flatnonzero((senses != new_senses) | (probabilities != new_probabilities))
-    heirs = _heirs(step, new)
+    later = _by_former_id(step, new)
     reversal: Reversal = {
         "rows": [rows.tolist(), senses[rows].tolist(), probabilities[rows].tolist()],
-        "senses": {sense.id: _overwritten(sense, heirs.get(sense.id)) for sense in old.entry},
+        "senses": {sense.id: _overwritten(sense, later.get(sense.id)) for sense in old.entry},
         "counts": {"repeats": old.entry.repeats, "dropped": old.entry.dropped},
         "baselines": {
             id_: old.baselines[id_].as_json() if id_ in old.baselines else None
@@ -358,22 +366,22 @@ def reversal_of(step: Step, before: State, after: State, original: Original) -> 
             if old.baselines.get(id_) is not new.baselines.get(id_)
         },
     }
-    if old.insight:
-        counted = original.repeats[senses != DROPPED] != old.insight.repeats
-        reversal["insight"] = [old.insight.stability, np.flatnonzero(counted).tolist()]
+    if old.diagnostics:
+        counted = original.repeats[senses != DROPPED] != old.diagnostics.repeats
+        reversal["insight"] = [old.diagnostics.stability, np.flatnonzero(counted).tolist()]
     if old.evidence and old.evidence is not new.evidence:
         reversal["evidence"] = old.evidence.senses.tolist()
     return reversal
 
 
 def reverse(step: Step, reversal: Reversal, after: State, original: Original) -> State:
-    """The word and its usages as they were before the step."""
+    """Return the word and its table of usages as they were before a step."""
     word, table = after
     senses, probabilities = original.assignments(table)
     rows, old_senses, old_probabilities = reversal["rows"]
     senses[rows], probabilities[rows] = old_senses, old_probabilities
-    heirs = {id_: asdict(sense) for id_, sense in _heirs(step, word).items()}
-    cards = [sense_from_json(heirs.get(id_, {}) | old) for id_, old in reversal["senses"].items()]
+    later = {id_: asdict(sense) for id_, sense in _by_former_id(step, word).items()}
+    cards = [Sense.from_json(later.get(id_, {}) | old) for id_, old in reversal["senses"].items()]
     changed = reversal["baselines"]
     baselines = {id_: own for id_, own in word.baselines.items() if id_ not in changed}
     baselines |= {id_: Baseline.from_json(old) for id_, old in changed.items() if old}
@@ -384,24 +392,25 @@ def reverse(step: Step, reversal: Reversal, after: State, original: Original) ->
         revisions=word.revisions[:-1],
         baselines=baselines,
     )
-    if insight := original.word.insight:
+    if diagnostics := original.word.diagnostics:
         stability, counted = reversal["insight"]
-        insight = insight.keeping(senses != DROPPED, stability)
-        insight.repeats[counted] = False
-        word = replace(word, insight=insight)
+        diagnostics = diagnostics.keeping(senses != DROPPED, stability)
+        diagnostics.repeats[counted] = False
+        word = replace(word, diagnostics=diagnostics)
     if word.evidence and "evidence" in reversal:
         marks = np.array(reversal["evidence"], np.int16)
         word = replace(word, evidence=replace(word.evidence, senses=marks))
     return word, original.table_with(senses, probabilities)
 
 
-def _heirs(step: Step, word: Word) -> dict[str, Sense]:
-    """The senses after the step, by the ids that they had before it."""
+def _by_former_id(step: Step, word: Word) -> dict[str, Sense]:
+    """Return the senses after a step, by the ids that they had before it."""
     former = {step.into[0]: step.senses[0]} if step.action == "rename" else {}
     return {former.get(sense.id, sense.id): sense for sense in word.entry}
 
 
 def _overwritten(old: Sense, new: Sense | None) -> Reversal:
+    """Return the fields of the old sense that differ in the new one."""
     changed = [name for name, value in vars(old).items() if not new or value != vars(new)[name]]
     fields = vars(old) if changed in ([], ["share"]) else asdict(old)  # The latter is slow.
     return {name: fields[name] for name in changed}

@@ -1,10 +1,13 @@
 """Runs: inventories saved in a folder, without pickles and without the corpus."""
 
 import json
+import math
 import shutil
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, astuple, fields, replace
+from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -14,12 +17,13 @@ import polars as pl
 
 from wsi.corpus.targets import Target
 from wsi.errors import WsiError
-from wsi.inventory import records
-from wsi.inventory.data import AnyInventory, InventoryData
-from wsi.inventory.diagnostics import Insight
-from wsi.inventory.entry import Skipped
-from wsi.inventory.records import Samples, from_record, with_mapping
-from wsi.inventory.word import Edit, History, Step, Word
+from wsi.induction.contract import Evidence
+from wsi.induction.methods import STORED_ENCODERS
+from wsi.induction.tagger import Tagger
+from wsi.inventory.data import AnyInventory, InventoryData, Outline, Samples
+from wsi.inventory.diagnostics import Diagnostics
+from wsi.inventory.entry import Entry, Skipped
+from wsi.inventory.word import Baseline, Edit, History, Revision, Step, Word
 from wsi.runtime.cache import digest
 from wsi.runtime.files import restrict
 from wsi.runtime.folders import (
@@ -40,38 +44,25 @@ FORMAT = 3
 _WORDS, _USAGES, _SPACE = "words.parquet", "usages.parquet", "space.npz"
 _MAPPING, _EDITS, _UNDO = "wordnet.json", "edits.json", "undo.json"
 _UNEDITED = "unedited-"  # Starts the names of the files that hold edited words as they were.
-_WORDS_A_GROUP = 128
-_DAMAGE = (OSError, ValueError, KeyError, TypeError, BadZipFile, pl.exceptions.PolarsError)
+_WORDS_PER_ROW_GROUP = 128
+_READ_ERRORS = (OSError, ValueError, KeyError, TypeError, BadZipFile, pl.exceptions.PolarsError)
 
-
-def read_words(
-    files: Mapping[str, Path], mapped: Mapping[str, Any]
-) -> tuple[dict[str, Word], Samples, list[dict[str, Any]]]:
-    """The words, their usages, and the words that were skipped."""
-    content = json.loads(files["senses.json"].read_text("utf-8"))
-    with np.load(files["taggers.npz"], allow_pickle=False) as stored:
-        arrays = dict(stored)
-    words = {}
-    for number, record in enumerate(content["words"]):
-        word = from_record(Target(**record["target"]), record, f"{number}.", arrays)
-        words[word.target.name] = with_mapping(word, mapped.get(word.target.name))
-    if "insights.parquet" in files:
-        for row in StoredTable(files["insights.parquet"]).read().iter_rows(named=True):
-            name = row.pop("word")
-            words[name] = replace(words[name], insight=_insight(row))
-    return words, Samples.of(StoredTable(files["usages.parquet"]).read()), content["skipped"]
-
-
-def _insight(row: dict[str, Any]) -> Insight:
-    arrays: dict[str, Any] = {
-        "codes": np.frombuffer(row["codes"], "i1").reshape(-1, 16),
-        "repeats": np.frombuffer(row["repeats"], "?"),
-        "neighbours": np.frombuffer(row["neighbours"], "<i4").reshape(-1, 6),
-    }
-    return Insight(**row | arrays)
+Arrays = dict[str, np.ndarray]
+Record = dict[str, Any]
+_TAGGER_ARRAYS = ("prototypes", "offsets", "priors")
+# A row of words.parquet: JSON for what people read, and bytes for the arrays.
+SCHEMA: dict[str, Any] = {
+    "word": pl.String,
+    "target": pl.String,
+    "senses": pl.List(pl.String),
+    "rows": pl.Int64,  # Of the run's table of usages.
+    "record": pl.String,
+    "arrays": pl.Binary,
+}
 
 
 def save(inventory: InventoryData, folder: Path, *, discard_edits: bool = False) -> Path:
+    """Save an inventory as a run, and return the folder. See `Inventory.save`."""
     history = inventory.history
     check_destination(folder, history, discard_edits=discard_edits)
     with replacing_folder(folder, "run") as draft:
@@ -100,7 +91,7 @@ def save(inventory: InventoryData, folder: Path, *, discard_edits: bool = False)
 def check_destination(
     folder: Path, history: History | None = None, *, discard_edits: bool = False
 ) -> None:
-    """Refuse a folder that is not ours, or a run with edits that are not in the history."""
+    """Raise an error if the folder is not a run's to take, or has edits that `history` lacks."""
     check_replaceable(folder, "run")
     if discard_edits or kind_of(folder) != "run" or not (folder / _EDITS).exists():
         return
@@ -108,7 +99,7 @@ def check_destination(
     try:
         missing = (Counter(map(repr, _read_edits(folder))) - known).total()
         lost = counted(missing, "edit") if missing else ""
-    except _DAMAGE:
+    except _READ_ERRORS:
         lost = "edits"
     if lost:
         raise WsiError(
@@ -131,10 +122,10 @@ def _write_words(inventory: InventoryData, folder: Path, prefix: str = "") -> No
     samples = inventory.samples.only(name for name in inventory if name in inventory.samples)
 
     def rows(words: list[Word]) -> pl.DataFrame:
-        own = [records.to_row(word, samples.sizes.get(word.target.name, 0)) for word in words]
-        return pl.DataFrame(own, records.SCHEMA)
+        own = [to_row(word, samples.sizes.get(word.target.name, 0)) for word in words]
+        return pl.DataFrame(own, SCHEMA)
 
-    groups = batched(inventory.words.values(), lambda _: 1, _WORDS_A_GROUP)
+    groups = batched(inventory.words.values(), lambda _: 1, _WORDS_PER_ROW_GROUP)
     tables = {
         _USAGES: run_tasks(samples.read, [*samples.groups()] or [[]], None),
         _WORDS: map(rows, groups),
@@ -159,7 +150,7 @@ def load(folder: Path, cls: type[AnyInventory]) -> AnyInventory:
         origin = folder.absolute(), stamp(folder)
         try:
             inventory = _read(folder, manifest, cls)
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             raise WsiError(
                 f"The run {folder} is damaged ({error!r}). Copy or make it again."
             ) from None
@@ -182,7 +173,7 @@ def _read(folder: Path, manifest: Mapping[str, Any], cls: type[AnyInventory]) ->
 
 
 def stamp(folder: Path) -> str:
-    """Changes whenever a run is saved in the folder."""
+    """Return a hash that changes whenever a run is saved in the folder."""
     try:
         state = (folder / MANIFEST).stat()
     except OSError:
@@ -197,10 +188,10 @@ def _read_words(
     mapping = json.loads(files[_MAPPING].read_text("utf-8")) if _MAPPING in files else {}
     words: Mapping[str, Word]
     if manifest["format"] == 1:
-        words, samples, skipped = read_words(files, mapping.get("words", {}))
+        words, samples, skipped = _read_format_1(files, mapping.get("words", {}))
     else:
-        words = records.StoredWords(StoredTable(files[_WORDS]), mapping.get("words", {}))
-        samples = Samples.stored(words.sizes(), StoredTable(files[_USAGES]))
+        words = _StoredWords(StoredTable(files[_WORDS]), mapping.get("words", {}))
+        samples = _stored_samples(words.sizes(), StoredTable(files[_USAGES]))
         skipped = manifest["skipped"]
     absent = [Skipped(**word) for word in skipped]
     return cls(words, samples, manifest["settings"], None, absent, mapping.get("settings"))
@@ -209,3 +200,176 @@ def _read_words(
 def _read_edits(folder: Path) -> list[Edit]:
     log = json.loads((folder / _EDITS).read_text("utf-8"))
     return [[Step(**step) for step in edit] for edit in log]
+
+
+def _stored_samples(sizes: Mapping[str, int], table: StoredTable) -> Samples:
+    starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
+
+    def read(words: Sequence[str]) -> pl.DataFrame:
+        return pl.concat([table.slice(starts[w], sizes[w]) for w in words] or [table.slice(0, 0)])
+
+    return Samples(sizes, read)
+
+
+class UnstorableError(WsiError):
+    """The word's encoder is of a class that a run has no name for."""
+
+
+class _StoredWords(Mapping[str, Word]):
+    """The words of a run, each decoded when it is asked for."""
+
+    def __init__(self, table: StoredTable, mapped: Mapping[str, Any]) -> None:
+        self._table, self._mapped = table, mapped
+        self._listed = table.read(["word", "target", "senses", "rows"])
+        self._places = {name: place for place, name in enumerate(self._listed["word"])}
+        self._word = lru_cache(maxsize=256)(self._decode)
+
+    def __getitem__(self, name: str) -> Word:
+        return self._word(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
+    def sizes(self) -> dict[str, int]:
+        """Return each word's number of rows in the table of usages."""
+        return dict(self._listed.select("word", "rows").iter_rows())
+
+    def outline(self) -> Outline:
+        """Return each word's target and sense ids, without decoding the words."""
+        return {name: (_target(text), ids) for name, text, ids, _ in self._listed.iter_rows()}
+
+    def _decode(self, name: str) -> Word:
+        word = from_row(self._table.slice(self._places[name], 1).row(0, named=True))
+        return _with_mapping(word, self._mapped.get(name))
+
+
+def _with_mapping(word: Word, mapped: Record | None) -> Word:
+    return replace(word, entry=word.entry.with_mapping(mapped)) if mapped else word
+
+
+def _target(text: str) -> Target:
+    name, add, exclude = json.loads(text)
+    return Target(name, add=add, exclude=exclude)
+
+
+def to_row(word: Word, rows: int) -> Record:
+    """Return a word as a row of `SCHEMA`, without its mapping. `rows` is its number of usages."""
+    arrays: Arrays = {}
+    record = {
+        "entry": word.entry.parts_as_json()[0],
+        "encoder": _encode_tagger(word.tagger, "", arrays),
+        "evidence": word.evidence and word.evidence.as_json(),
+        "induced": word.induced,
+        "revisions": [
+            [
+                [each.source, each.destinations, _encode_tagger(each.tagger, f"{n}.{m}.", arrays)]
+                for m, each in enumerate(step)
+            ]
+            for n, step in enumerate(word.revisions)
+        ],
+        "baselines": {id_: own.as_json() for id_, own in word.baselines.items()},
+        "insight": word.diagnostics and _split_fields(word.diagnostics, "insight.", arrays),
+    }
+    layout = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
+    return {
+        "word": word.target.name,
+        "target": json.dumps(astuple(word.target)),
+        "senses": word.ids,
+        "rows": rows,
+        "record": json.dumps(record | {"layout": layout}, ensure_ascii=False),
+        "arrays": b"".join(array.tobytes() for array in arrays.values()),
+    }
+
+
+def from_row(row: Record) -> Word:
+    """Make a word from a row that `to_row` returned."""
+    record, arrays, start = json.loads(row["record"]), {}, 0
+    for name, (kind, shape) in record["layout"].items():
+        flat = np.frombuffer(row["arrays"], kind, math.prod(shape), start)
+        arrays[name], start = flat.reshape(shape).copy(), start + flat.nbytes
+    word = _from_record(_target(row["target"]), record, "", arrays)
+    if diagnostics := record["insight"]:
+        own: Record = {key: arrays[f"insight.{key}"] for key in diagnostics["arrays"]}
+        return replace(word, diagnostics=Diagnostics(**diagnostics["state"], **own))
+    return word
+
+
+def _from_record(target: Target, record: Record, prefix: str, arrays: Arrays) -> Word:
+    """Make a word, without diagnostics, from its JSON and the arrays named with `prefix`."""
+    graph = record["evidence"]
+    return Word(
+        target,
+        Entry.from_json(record["entry"]),
+        _decode_tagger(record["encoder"], prefix, arrays),
+        graph and Evidence.listed(**graph),
+        induced=record.get("induced", ()),
+        revisions=[
+            [
+                Revision(
+                    source, into, tagger and _decode_tagger(tagger, f"{prefix}{n}.{m}.", arrays)
+                )
+                for m, (source, into, tagger) in enumerate(step)
+            ]
+            for n, step in enumerate(record.get("revisions", ()))
+        ],
+        baselines={i: Baseline.from_json(own) for i, own in record.get("baselines", {}).items()},
+    )
+
+
+def _split_fields(data: Any, prefix: str, arrays: Arrays) -> Record:
+    """Return a dataclass's JSON values and its arrays' names, and add the arrays to `arrays`."""
+    state = {
+        field.name: getattr(data, field.name)
+        for field in fields(data)
+        if "code" not in field.metadata
+    }
+    names = [key for key, value in state.items() if isinstance(value, np.ndarray)]
+    arrays |= {prefix + key: state.pop(key) for key in names}
+    return {"state": state, "arrays": names}
+
+
+def _encode_tagger(tagger: Tagger | None, prefix: str, arrays: Arrays) -> Record | None:
+    if tagger is None:
+        return None
+    encoder: Any = tagger.encoder
+    name = next((name for name, kind in STORED_ENCODERS.items() if type(encoder) is kind), None)
+    if name is None:
+        raise UnstorableError(
+            f"A run cannot store the encoder {type(encoder).__name__}. Add it to ENCODERS."
+        )
+    arrays |= {prefix + key: getattr(tagger, key) for key in _TAGGER_ARRAYS}
+    return {"name": name, **_split_fields(encoder, f"{prefix}encoder.", arrays)}
+
+
+def _decode_tagger(stored: Record, prefix: str, arrays: Arrays) -> Tagger:
+    state = {k: tuple(v) if isinstance(v, list) else v for k, v in stored["state"].items()}
+    state |= {key: arrays[f"{prefix}encoder.{key}"] for key in stored["arrays"]}
+    encoder = STORED_ENCODERS[stored["name"]](**state)
+    return Tagger(encoder, *(arrays[prefix + key] for key in _TAGGER_ARRAYS))
+
+
+def _read_format_1(
+    files: Mapping[str, Path], mapped: Mapping[str, Any]
+) -> tuple[dict[str, Word], Samples, list[dict[str, Any]]]:
+    """Read a run of format 1: return its words, their usages and the skipped words."""
+    content = json.loads(files["senses.json"].read_text("utf-8"))
+    with np.load(files["taggers.npz"], allow_pickle=False) as stored:
+        arrays = dict(stored)
+    words = {}
+    for number, record in enumerate(content["words"]):
+        word = _from_record(Target(**record["target"]), record, f"{number}.", arrays)
+        words[word.target.name] = _with_mapping(word, mapped.get(word.target.name))
+    if "insights.parquet" in files:
+        for row in StoredTable(files["insights.parquet"]).read().iter_rows(named=True):
+            name = row.pop("word")
+            row["codes"] = np.frombuffer(row["codes"], "i1").reshape(-1, 16)
+            row["repeats"] = np.frombuffer(row["repeats"], "?")
+            row["neighbours"] = np.frombuffer(row["neighbours"], "<i4").reshape(-1, 6)
+            words[name] = replace(words[name], diagnostics=Diagnostics(**row))
+    return words, Samples.of(StoredTable(files["usages.parquet"]).read()), content["skipped"]

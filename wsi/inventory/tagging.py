@@ -6,8 +6,7 @@ keep each shard's labels in the cache until the job is done, so that it can resu
 
 import logging
 import secrets
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -18,13 +17,13 @@ import numpy as np
 import polars as pl
 
 from wsi.corpus.index.corpus import Corpus, Fields
-from wsi.corpus.keys import Answer
 from wsi.corpus.search import Finder
 from wsi.corpus.usages import Usages, with_labels
 from wsi.errors import WsiError
 from wsi.inventory import storage
 from wsi.inventory.data import InventoryData
-from wsi.inventory.records import UnstorableError
+from wsi.inventory.mapping import best_senses
+from wsi.inventory.storage import UnstorableError
 from wsi.inventory.word import SenseIds, Word
 from wsi.runtime.cache import cache_entry, code_digest, in_use, sources_of
 from wsi.runtime.files import remove, replacing
@@ -34,56 +33,12 @@ from wsi.runtime.tasks import Checkpoints, active_client, require_shared, run_ta
 
 log = logging.getLogger("wsi")
 
-Matrix = dict[str, dict[str, float]]
-"""P(sense | cluster) as `matrix[cluster][sense]`, without the zeros."""
-
 
 SHARD = 1 << 23  # Tokens. Each word has a fixed cost in each shard, so they are large.
 _BATCH_SIZE = 1000  # Usages that are encoded at a time.
 _TABLE_ROWS = 50_000
 _MIN_BATCH_FOR_THREADS = 500  # On smaller batches, threads mostly wait for the GIL.
 _MIN_USAGES_FOR_PROCESSES = 2_000_000  # Fewer are labelled before processes would have started.
-
-
-def mapping_matrix(examples: Iterable[tuple[Answer, Answer]]) -> Matrix:
-    """Estimate the matrix from usages that have both weighted clusters and weighted senses."""
-    matrix: Matrix = {}
-    for (clusters, senses), count in Counter(examples).items():
-        for cluster, cluster_weight in clusters:
-            for sense, sense_weight in senses:
-                if mass := count * cluster_weight * sense_weight:
-                    row = matrix.setdefault(cluster, {})
-                    row[sense] = row.get(sense, 0.0) + mass
-    for row in matrix.values():
-        total = sum(row.values())
-        for sense in row:
-            row[sense] /= total
-    return matrix
-
-
-def sense_scores(clusters: Answer, matrix: Matrix) -> dict[str, float]:
-    """Multiply a usage's cluster weights by the matrix. Unmapped clusters give no scores."""
-    scores: dict[str, float] = {}
-    for cluster, weight in clusters:
-        if weight and cluster in matrix:
-            for sense, probability in matrix[cluster].items():
-                scores[sense] = scores.get(sense, 0.0) + weight * probability
-    return scores
-
-
-def best_sense(clusters: Answer, matrix: Matrix) -> str | None:
-    """Return the sense with the highest score; of equals, the first in alphabetical order."""
-    scores = sense_scores(clusters, matrix)
-    return max(sorted(scores), key=scores.__getitem__) if scores else None
-
-
-def best_senses(weights: np.ndarray, clusters: Sequence[str], matrix: Matrix) -> list[str | None]:
-    """Return `best_sense` for each row of an array of usages by clusters."""
-    senses = sorted({sense for row in matrix.values() for sense in row})
-    dense = [[matrix.get(cluster, {}).get(sense, 0.0) for sense in senses] for cluster in clusters]
-    scores = np.hstack([np.zeros((len(weights), 1)), weights @ np.array(dense)])
-    answers = [None, *senses]
-    return [answers[best] for best in scores.argmax(axis=1).tolist()]
 
 
 class Tagging:
@@ -215,7 +170,7 @@ class Tagging:
             word = self.inventory.words[self.names[number]]
             senses = [replace(sense, keywords=[], examples=[]) for sense in word.entry]
             entry = replace(word.entry, senses=senses, forms={})
-            self._words[number] = replace(word, entry=entry, insight=None, evidence=None)
+            self._words[number] = replace(word, entry=entry, diagnostics=None, evidence=None)
         return self._words[number]
 
 

@@ -11,15 +11,15 @@ from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Evidence
 from wsi.induction.tagger import Tagger
-from wsi.inventory.diagnostics import Collocate, Insight, ambiguity
-from wsi.inventory.entry import Candidate, Entry, Example, Sense
+from wsi.inventory.diagnostics import Collocate, Diagnostics, ambiguity
+from wsi.inventory.entry import Entry, Sense
 from wsi.text import counted
 from wsi.vectors.encoders import Space
 
 
 @dataclass(frozen=True)
 class Step:
-    """A change to one word, in enough detail to make it again."""
+    """A change to one word's senses, in enough detail to make it again."""
 
     word: str
     action: str  # rename, merge, split, drop or move
@@ -41,34 +41,42 @@ class Step:
         }[self.action]
 
 
-Edit = list[Step]  # What one command did, and one undo takes back.
-Reversal = dict[str, Any]  # What a step overwrote.
+Edit = list[Step]  # The steps of one command, which one undo takes back.
+Reversal = dict[str, Any]  # The values that a step overwrote, as JSON.
 
 
 @dataclass(frozen=True)
 class History:
+    """The log of an inventory's edits, with what is needed to undo them."""
+
     edits: Sequence[Edit] = ()
+    # Each edited word and its usages, as they were induced.
     originals: "Mapping[str, tuple[Word, pl.DataFrame]]" = field(default_factory=dict)
-    undone: Sequence[Edit] = ()  # Not saved. It tells an undo from a new run, when saving.
-    # For each word's latest steps. Those made in formats 1 and 2 have none.
+    undone: Sequence[Edit] = ()  # Not stored. Saving may drop these edits from an earlier run.
+    # What undoes each word's latest steps. Steps from runs of formats 1 and 2 have none.
     reversals: Mapping[str, Sequence[Reversal]] = field(default_factory=dict)
 
     @property
     def steps(self) -> list[Step]:
+        """The steps of all edits, the oldest first."""
         return [step for edit in self.edits for step in edit]
 
     def lines(self) -> list[str]:
+        """Return a line of text for each edit."""
         return ["; ".join(map(str, edit)) for edit in self.edits]
 
     def overruled(
         self, probabilities: np.ndarray, usages: pl.DataFrame, word: "Word", own: pl.DataFrame
     ) -> np.ndarray:
-        """Usages that the run holds (`own`) or has dropped are tagged as the edits left them."""
+        """Return the tagger's `probabilities` of `usages`, corrected by the user's edits.
+
+        A usage that the run holds (`own`) gets the sense that it has there, and a dropped one none.
+        """
         context = ("left", "target", "right")
         answers: dict[tuple[str, ...], tuple[int, float]] = {}
         original = self.originals[word.entry.word][1]
         for table, labels in ((original, np.full(len(original), -1)), (own, word.labels(own))):
-            # Of usages with the same context, the surest wins; a moved one is certain.
+            # Of usages with the same context, the most probable wins; a moved one is certain.
             rows = zip(
                 table["probability"], labels, table.select("id", *context).rows(), strict=True
             )
@@ -83,6 +91,7 @@ class History:
 
 
 def _favouring(found: np.ndarray, sense: int, probability: float) -> np.ndarray:
+    """Return one usage's probabilities, shifted if need be so that `sense` is the likeliest."""
     if probability < 1 and found[sense] > max(
         np.delete(found, sense).max(initial=0), 1 - found.sum()
     ):
@@ -93,7 +102,11 @@ def _favouring(found: np.ndarray, sense: int, probability: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Revision:
-    """A sense's probability goes to others: to one, to none, or as a tagger divides it."""
+    """How an edit passes a sense's probability on when new text is tagged.
+
+    It goes to one destination (rename, merge), to none (drop), or to several, among which
+    `tagger` divides it (split, move).
+    """
 
     source: str
     destinations: list[str]
@@ -103,7 +116,7 @@ class Revision:
 def revised(
     columns: Mapping[str, np.ndarray], revisions: Sequence[Revision], usages: Usages, space: Space
 ) -> dict[str, np.ndarray]:
-    """Each sense's probabilities after one step's revisions, all at once: senses may swap."""
+    """Apply one step's revisions to each sense's probabilities, at once, since senses may swap."""
     after = {sense: columns[sense] for sense in columns.keys() - {r.source for r in revisions}}
     for revision in revisions:
         whole = columns.get(revision.source, np.zeros(len(usages)))
@@ -113,39 +126,35 @@ def revised(
     return after
 
 
-def sense_from_json(fields: Mapping[str, Any]) -> Sense:
-    lists = {
-        "examples": [Example(**example) for example in fields["examples"]],
-        "wordnet": [Candidate(**candidate) for candidate in fields["wordnet"]],
-    }
-    return Sense(**{**fields, **lists})
-
-
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """A sense as it was before edits changed its usages."""
+    """A sense as it was before edits changed its usages, so that moving them back restores it."""
 
     card: Sense
     stability: float
     members: np.ndarray  # Whether each of the usages as induced was in it.
 
     def as_json(self) -> dict[str, Any]:
+        """Return the baseline as JSON values."""
         members = (self.members.astype(np.uint8) + ord("0")).tobytes().decode()
         return {"card": asdict(self.card), "stability": self.stability, "members": members}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Baseline":
+        """Make a baseline from what `as_json` returned."""
         members = np.frombuffer(fields["members"].encode(), np.uint8) == ord("1")
-        return cls(sense_from_json(fields["card"]), fields["stability"], members)
+        return cls(Sense.from_json(fields["card"]), fields["stability"], members)
 
 
 @dataclass(frozen=True)
 class Word:
+    """A target with its entry, the tagger that labels new usages, and what edits have changed."""
+
     target: Target
     entry: Entry
     tagger: Tagger
     evidence: Evidence | None = None
-    insight: Insight | None = None
+    diagnostics: Diagnostics | None = None
     # After edits:
     induced: Sequence[str] = ()  # The senses that `tagger` gives,
     revisions: Sequence[Sequence[Revision]] = ()  # and what each step did to them.
@@ -153,36 +162,39 @@ class Word:
 
     @property
     def ids(self) -> list[str]:
+        """The ids of the senses, in their order."""
         return [sense.id for sense in self.entry]
 
     @property
     def ambiguity(self) -> float | None:
         """How clearly the word has several senses, from 0 to 1."""
-        if not self.insight:
+        if not self.diagnostics:
             return None
-        count = np.count_nonzero(~self.insight.repeats)
-        return ambiguity([count * sense.share for sense in self.entry], self.insight.stability)
+        count = np.count_nonzero(~self.diagnostics.repeats)
+        return ambiguity([count * sense.share for sense in self.entry], self.diagnostics.stability)
 
     def as_json(self) -> dict[str, Any]:
+        """Return the entry as JSON values, with its ambiguity and each sense's stability."""
         entry = self.entry.as_json()
-        if not self.insight:
+        if not self.diagnostics:
             return entry
-        pairs = zip(entry["senses"], self.insight.stability, strict=True)
+        pairs = zip(entry["senses"], self.diagnostics.stability, strict=True)
         senses = [sense | {"stability": stability} for sense, stability in pairs]
         return entry | {"senses": senses, "ambiguity": self.ambiguity}
 
     def labels(self, usages: pl.DataFrame) -> np.ndarray:
-        """The place of each usage's sense."""
+        """Return the index of the sense of each row of a table of usages."""
         return usages["sense"].replace_strict(self.ids, range(len(self.entry))).to_numpy()
 
     def collocates(self, labels: np.ndarray, sense: int) -> list[list[Collocate]]:
-        """A sense's collocates before and after the target, if the run holds them."""
-        if not self.insight:
+        """Return a sense's collocates before and after the target, if the run holds them."""
+        if not self.diagnostics:
             return []
         scale = self.entry.usages / (len(labels) + self.entry.dropped)
-        return [self.insight.collocates(labels == sense, side, scale) for side in (0, 1)]
+        return [self.diagnostics.collocates(labels == sense, side, scale) for side in (0, 1)]
 
     def probabilities(self, usages: Usages, space: Space) -> np.ndarray:
+        """Tag usages, and return an array of usages by the senses that the edits have left."""
         found = self.tagger.tag(usages, space)
         if not self.revisions:
             return found
@@ -193,11 +205,12 @@ class Word:
 
 
 class SenseIds:
-    """The ids of several words' senses, by the word's number and the label. -1 gives null."""
+    """The sense ids of several words, for looking up many at once."""
 
     def __init__(self, ids: Sequence[Sequence[str]]) -> None:
         self._flat = pl.Series([None, *(id_ for own in ids for id_ in own)], dtype=pl.String)
         self._starts = np.cumsum([1, *map(len, ids)])
 
     def of(self, words: np.ndarray, labels: np.ndarray) -> pl.Series:
+        """Return the id for each word's number and label. The label -1 gives null."""
         return self._flat.gather(np.where(labels < 0, 0, self._starts[words] + labels))

@@ -14,9 +14,9 @@ import polars as pl
 from wsi.change.comparison import Change, Comparison, compare
 from wsi.errors import WsiError
 from wsi.induction.contract import Evidence
-from wsi.inventory import diagnostics
 from wsi.inventory.data import Names
-from wsi.inventory.diagnostics import Collocate
+from wsi.inventory.diagnostics import Collocate, dendrogram
+from wsi.inventory.diagnostics import positions as map_positions
 from wsi.inventory.entry import Example, Sense, public_name, public_names
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.word import Word
@@ -300,13 +300,13 @@ class _WordSample:
             "lines": texts.to_dict(as_series=False) | {"sense": self.labels[self.rows].tolist()},
             "fields": {f.name: f.to_list() for f in fields if f.null_count() < len(f)},
         }
-        if word.insight:
-            vectors = word.insight.vectors
-            positions = diagnostics.positions(vectors, self.labels)[self.rows]
+        if word.diagnostics:
+            vectors = word.diagnostics.vectors
+            positions = map_positions(vectors, self.labels)[self.rows]
             x, y = np.rint(200 * positions.T).astype(int)
             data["lines"] |= {"x": x.tolist(), "y": y.tolist()}
             if not word.evidence:
-                data["dendrogram"] = vars(diagnostics.dendrogram(vectors[self.rows]))
+                data["dendrogram"] = vars(dendrogram(vectors[self.rows]))
         if word.evidence and word.evidence.nodes:
             data["graph"] = graph_data(word.evidence, word.entry.word)
         return data
@@ -325,11 +325,11 @@ class _WordSample:
             "uncertain": sense.is_uncertain,
             "possiblyNew": sense.possibly_new,
         }
-        if insight := self.word.insight:
+        if diagnostics := self.word.diagnostics:
             card["collocates"] = [
                 list(map(self._collocate_data, side)) for side in self.collocates[place]
             ]
-            card["stability"] = insight.stability[place] if len(self.word.entry) > 1 else None
+            card["stability"] = diagnostics.stability[place] if len(self.word.entry) > 1 else None
         return card
 
     def _collocate_data(self, collocate: Collocate) -> dict[str, Any]:

@@ -14,10 +14,10 @@ from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.keys import Answer, Key, read_key
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
+from wsi.inventory.data import stacked
 from wsi.inventory.entry import Candidate, Entry, Sense
 from wsi.inventory.inventory import Inventory
-from wsi.inventory.records import stacked
-from wsi.inventory.tagging import mapping_matrix
+from wsi.inventory.mapping import mapping_matrix
 from wsi.runtime.tasks import one_thread
 from wsi.text import counted
 from wsi.vectors.space import WordSpace

@@ -42,12 +42,12 @@ def test_log_dice_agrees_with_counting_in_the_text(corpus, planted):
 @pytest.mark.parametrize("method", ["kmeans", "whispers"])
 def test_real_senses_are_stable(corpus, method):
     found = wsi.induce(corpus, "bank", method=method, senses=2)
-    assert min(found.words["bank"].insight.stability) > 0.9
+    assert min(found.words["bank"].diagnostics.stability) > 0.9
 
 
 def test_a_forced_split_is_not_stable(corpus):
     word = wsi.induce(corpus, "banjo", senses=3).words["banjo"]
-    assert max(word.insight.stability) < 0.7 and word.ambiguity < 0.3
+    assert max(word.diagnostics.stability) < 0.7 and word.ambiguity < 0.3
 
 
 def test_a_rare_sense_can_be_stable():
