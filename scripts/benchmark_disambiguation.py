@@ -23,7 +23,7 @@ from wsi.corpus.usages import DISTANCES, Usages, from_contexts
 from wsi.disambiguation.contract import Sources
 from wsi.disambiguation.systems import get_system
 from wsi.evaluation import pseudowords
-from wsi.evaluation.answers import read_any
+from wsi.evaluation.answers import open_benchmark
 from wsi.induction.contract import Task
 from wsi.induction.fitting import LazySpace
 from wsi.vectors.first_order import FirstOrder
@@ -106,7 +106,7 @@ def speed(data: Path) -> None:
         ("extended-lesk", "senseval2"),
         ("similarity", "semeval2007"),
     ):
-        usages = from_contexts(read_any(data / "all-words" / part, "en").instances, Reading())
+        usages = from_contexts(open_benchmark(data / "all-words" / part, "en").instances, Reading())
         settings = {"frequencies": True} | ({"measure": "path"} if name == "similarity" else {})
         system, corpus = get_system(name, settings), next(iter(usages.values())).corpus
         sources = Sources(task=task_on(corpus), wordnet=data / "wordnet-3.0")

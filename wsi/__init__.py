@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from wsi.evaluation.pseudowords import pseudoword_benchmark as pseudoword_benchmark
     from wsi.evaluation.scoring import score as score
     from wsi.evaluation.scoring import score_keys as score_keys
+    from wsi.inducer import SenseInducer as SenseInducer
     from wsi.inducer import find_usages as find_usages
     from wsi.inducer import induce as induce
     from wsi.induction.contexts import ContextMethod as ContextMethod
@@ -71,9 +72,11 @@ _MODULES = {
     "Linked": "clustering.linked",
     "SecondOrder": "vectors.second_order",
     "Sense": "inventory.entry",
+    "SenseInducer": "inducer",
     "Similarity": "wordnet.similarity",
     "SpaceSettings": "vectors.space",
     "Substitutes": "vectors.neural.encoders",
+    "Table": "report.tables",
     "Target": "corpus.targets",
     "Thesaurus": "vectors.thesaurus",
     "WordSpace": "vectors.space",
@@ -83,25 +86,24 @@ _MODULES = {
     "compare": "change.comparison",
     "disambiguate": "disambiguation.tagging",
     "evaluate": "evaluation.evaluate",
+    "exit_on_error": "report.terminal",
     "explore": "report.explorer",
     "export": "report.exporting",
     "find_usages": "inducer",
+    "graph_text": "report.exporting",
     "induce": "inducer",
     "load": "inventory.inventory",
     "map_senses": "wordnet.mapping",
     "markov_clusters": "clustering.graphs",
+    "output_folder": "report.exporting",
+    "plain": "text",
+    "print_concordance": "report.terminal",
+    "pseudoword_benchmark": "evaluation.pseudowords",
     "rank": "wordnet.ranking",
     "score": "evaluation.scoring",
-    "Table": "report.tables",
+    "score_keys": "evaluation.scoring",
     "tabulate": "report.tables",
     "write_pages": "report.explorer",
-    "output_folder": "report.exporting",
-    "graph_text": "report.exporting",
-    "exit_on_error": "report.terminal",
-    "print_concordance": "report.terminal",
-    "plain": "text",
-    "pseudoword_benchmark": "evaluation.pseudowords",
-    "score_keys": "evaluation.scoring",
 }
 __all__ = list(_MODULES)
 

@@ -1,15 +1,20 @@
-"""A method's key for a benchmark. Only the contexts reach the method, never the gold labels."""
+"""Running a method or a reference system on a benchmark, to get its answers as a key.
+
+An induction method gets only the contexts, never the gold labels.
+"""
 
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from wsi.corpus.benchmarks import Benchmark, Split, read_benchmark
+from wsi.corpus.benchmarks.tables import read_frame
 from wsi.corpus.keys import Key
 from wsi.corpus.notices import Notice, messages, show
 from wsi.corpus.usages import Usages
@@ -26,20 +31,23 @@ from wsi.text import counted
 
 log = logging.getLogger("wsi")
 
-_LEAST_WEIGHT = 0.2  # Of the best sense's: a less likely sense is left out of an answer.
+_MIN_WEIGHT = 0.2  # An answer leaves out senses that are less probable, relative to the best.
 
-FEW_LABELS = 20
+FEW_LABELS = 20  # For each word of a semi-supervised system.
 ORACLE = "oracle"
 
 
-def answer(
+def induced_answers(
     method: Method,
     benchmark: Benchmark,
     usages: dict[str, Usages],
     training: dict[str, Usages],
     task: Task,
 ) -> Key:
-    """Induce each word's senses on its `training` usages, or else on the usages themselves."""
+    """Induce each word's senses, and return graded labels for its `usages`.
+
+    A word that has `training` usages is fitted on those, and its `usages` are only tagged.
+    """
     samples = {word: training.get(word, usages[word]).sample(SAMPLE, task.seed) for word in usages}
     prepare(method, samples.values(), task)
     task = task.expecting(usages)
@@ -66,24 +74,24 @@ def answer(
 
 
 def _graded(word: str, probabilities: np.ndarray) -> dict[str, float]:
-    """The likely senses, best first. No other ties with the best."""
+    """The likely senses with their weights. The best comes first, and alone weighs 1."""
     best, *others = np.argsort(-probabilities, kind="stable")
     weights = {best: 1.0} | {
         sense: min(round(float(weight), 3), 0.999)
         for sense in others
-        if (weight := probabilities[sense] / probabilities[best]) >= _LEAST_WEIGHT
+        if (weight := probabilities[sense] / probabilities[best]) >= _MIN_WEIGHT
     }
     return {f"{word.replace('/', '_')}.c{sense + 1}": weight for sense, weight in weights.items()}
 
 
 def _labelled_instances(benchmark: Benchmark) -> set[tuple[str, str]]:
-    """Those that scoring reads. The official fuzzy measures would count any other as an error."""
+    """The instances that are scored. The official fuzzy measures count any other as an error."""
     keys = [benchmark.gold, *(s.mapping for splits in benchmark.splits.values() for s in splits)]
     return {(word, id_) for key in keys for word, answers in key.words.items() for id_ in answers}
 
 
 def with_training_files(benchmark: Benchmark, seed: int) -> tuple[Benchmark, pl.DataFrame]:
-    """The part of a benchmark that has training contexts, and a sample of those."""
+    """Return the part of a benchmark that has training contexts, and a sample of those."""
     words = dict.fromkeys(w for w in benchmark.gold.words if w in benchmark.training_sources)
     if not words:
         raise WsiError(f"{benchmark.name} has no training files here. Leave out --train.")
@@ -105,15 +113,23 @@ def with_training_files(benchmark: Benchmark, seed: int) -> tuple[Benchmark, pl.
     ), pl.concat(table.sample(min(len(table), SAMPLE), seed=seed) for table in tables)
 
 
-def read_any(path: str | Path, language: str) -> Benchmark:
-    """A benchmark, or an all-words set as one."""
-    return read_all_words(Path(path)) or read_benchmark(path, language=language)
+def open_benchmark(source: Any, language: str) -> Benchmark:
+    """Return a benchmark from its path, an all-words set's path, a data frame, or itself."""
+    if isinstance(source, Benchmark):
+        return source
+    if hasattr(source, "columns"):
+        return read_frame(source, language)
+    return read_all_words(Path(source)) or read_benchmark(source, language=language)
 
 
 def reference_answers(
     system: System, benchmark: Benchmark, usages: Mapping[str, Usages], sources: Sources
 ) -> Key:
-    """Labels come from `sources`, the official training part, or else cross-validation."""
+    """Return a reference system's answers.
+
+    A system that needs labels learns from `sources.examples`, or else from the benchmark's official
+    training part, or else by cross-validation.
+    """
     ids = {w: np.array(i) for w, i in benchmark.instances.group_by("word").agg("id").rows()}
 
     def rows_in(key: Key, word: str) -> np.ndarray:
@@ -157,15 +173,20 @@ def reference_answers(
     found = []
     for split in splits:
         training = {word: rows_in(split.mapping, word) for word in usages}
-        taught = {w: examples(split.mapping, w, rows) for w, rows in training.items() if len(rows)}
-        found += answers(system, split.test, replace(sources, examples=taught))
+        labelled = {
+            w: examples(split.mapping, w, rows) for w, rows in training.items() if len(rows)
+        }
+        found += answers(system, split.test, replace(sources, examples=labelled))
     return Key.from_rows(found)
 
 
-def scored(
+def score_with_references(
     keys: Mapping[str, Key], given: Mapping[str, str], benchmark: Benchmark, seed: int
 ) -> Evaluation:
-    """One table led by F1, the measure that senses and mapped clusters share, with the oracle."""
+    """Score reference systems beside methods. F1 comes first, since it applies to both.
+
+    `given` says what each reference system was given. Several supervised ones get an oracle.
+    """
     supervised = [key for name, key in keys.items() if given.get(name) == "labels"]
     bound = {ORACLE: oracle(supervised, benchmark.gold)} if len(supervised) > 1 else {}
     measures = list(dict.fromkeys(["f1", *benchmark.measures[:3]]))
@@ -173,7 +194,7 @@ def scored(
 
 
 def oracle(keys: Sequence[Key], gold: Key) -> Key:
-    """The upper bound of any ensemble (survey §7.3): right wherever one of the keys is right."""
+    """Return the key that is right wherever one of `keys` is (Navigli 2009, §7.3)."""
     rows = []
     for word, truths in gold.words.items():
         for id_, truth in truths.items():

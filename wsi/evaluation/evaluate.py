@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from wsi.corpus.benchmarks import Benchmark
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.sources import Reading
 from wsi.corpus.text.language import Language
@@ -17,7 +16,7 @@ from wsi.corpus.usages import from_contexts
 from wsi.disambiguation.contract import Sources, read_examples
 from wsi.errors import WsiError, unknown
 from wsi.evaluation import answers
-from wsi.evaluation.answers import answer, with_training_files
+from wsi.evaluation.answers import induced_answers, with_training_files
 from wsi.evaluation.measures import Measure
 from wsi.evaluation.pseudowords import MEASURES, Trial, make_trials, outcomes
 from wsi.evaluation.results import Evaluation, Interval, interval
@@ -36,50 +35,8 @@ log = logging.getLogger("wsi")
 Methods = str | Method | Sequence[str] | Mapping[str, str | Method]
 
 
-def on_pseudowords(methods: Mapping[str, Method], tasks: Sequence[Task], signature: str) -> Study:
-    """There is a task for each seed, which also draws the pseudowords."""
-    corpus, seed = tasks[0].background, tasks[0].seed
-    series = [make_trials(corpus, seed=task.seed) for task in tasks]
-
-    def row(name: str, method: Method) -> Row:
-        answers = [_labels(method, *pair) for pair in zip(series, tasks, strict=True)]
-        found = list(map(outcomes, series, answers))
-        # Seeds draw different pairs, so no words can be resampled for their mean.
-        intervals = {
-            measure: _interval_of_mean(values, seed) if len(tasks) == 1 else None
-            for measure, values in found[0].items()
-        }
-        return Row.of(
-            name,
-            name not in methods,
-            [float(np.mean([len(np.unique(labels)) for labels in each])) for each in answers],
-            [{m: float(np.mean(values)) for m, values in each.items()} for each in found],
-            intervals,
-        )
-
-    rows = [row(*named) for named in {**methods, "one cluster": get_method("one-cluster")}.items()]
-    sizes = [len(trial.usages) for trial in series[0]]
-    usages = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else max(sizes)
-    title = f"Pseudowords from {corpus.name}: {counted(len(sizes) // 4, 'pair')}, {usages} usages"
-    return Study(title, rows, MEASURES, f"wsi:{version('wsi')}|seed:{seed}|{signature}")
-
-
-def _labels(method: Method, trials: Sequence[Trial], task: Task) -> list[np.ndarray]:
-    def labels(trial: Trial) -> np.ndarray:
-        log.info("Inducing senses: %s", trial.usages.word)
-        return fit_word(method, trial.usages, task)[0].labels
-
-    prepare(method, (trial.usages for trial in trials), task)
-    return list(run_tasks(labels, trials, task.jobs))
-
-
-def _interval_of_mean(values: Sequence[float], seed: int) -> Interval | None:
-    statistics = np.array([[(value, 1)] for value in values], float)
-    return interval(Measure("mean", ()), statistics, seed=seed)
-
-
 def evaluate(
-    benchmark: str | Path | Benchmark | None = None,
+    benchmark: Any = None,
     methods: Methods = "default",
     *,
     corpus: Any = None,
@@ -99,9 +56,10 @@ def evaluate(
     """Induce senses with each method, and score them beside the baselines.
 
     Args:
-        benchmark: Its folder or file. Without one, pseudowords are made from `corpus`.
+        benchmark: Its folder or file, or a data frame with the columns `word`, `context` and
+            `sense`. Without one, pseudowords are made from `corpus`.
         methods: A method, several names, or methods by the names that their rows should have.
-            Reference systems and scikit-learn classifiers count as methods here.
+            Reference systems, and scikit-learn's clusterers and classifiers, count as methods.
         corpus: The background corpus. By default a benchmark's own contexts, or the sample.
         train: Induce on the benchmark's training files and tag its test, as SemEval-2010 did.
         labels: For supervised systems: labelled text to learn from, in place of cross-validation.
@@ -110,8 +68,13 @@ def evaluate(
         seeds: Repeat with this many seeds, counting up from `seed`.
 
     The other arguments are those of `induce`.
+
+    Returns:
+        A row of scores for each method and baseline, with the signature of the settings.
     """
-    chosen = {name: _chosen(method, settings) for name, method in _named(methods).items()}
+    chosen = {
+        name: _method_or_system(method, settings) for name, method in _by_name(methods).items()
+    }
     if not chosen or seeds < 1:
         raise WsiError("Give at least one method and one seed.")
     space = space or SpaceSettings()
@@ -152,10 +115,11 @@ def evaluate(
         assert background
         return on_pseudowords(chosen, tasks(background), signature)
 
-    if not isinstance(benchmark, Benchmark):
-        benchmark = answers.read_any(benchmark, code)
-    like = Reading.recorded_in(background.reading.record) if background else Reading(language=code)
-    reading, training = replace(like, spacy=spacy), {}
+    benchmark = answers.open_benchmark(benchmark, code)
+    analysis = (
+        Reading.recorded_in(background.reading.record) if background else Reading(language=code)
+    )
+    reading, training = replace(analysis, spacy=spacy), {}
     if train:
         benchmark, contexts = with_training_files(benchmark, seed)
         training = from_contexts(contexts, reading)
@@ -169,11 +133,11 @@ def evaluate(
         keys = {
             name: answers.reference_answers(method, benchmark, usages, sources)
             if name in given
-            else answer(method, benchmark, usages, training, task)
+            else induced_answers(method, benchmark, usages, training, task)
             for name, method in chosen.items()
         }
         if given:
-            return answers.scored(keys, given, benchmark, task.seed)
+            return answers.score_with_references(keys, given, benchmark, task.seed)
         return score_keys(keys, benchmark, mapping=True, seed=task.seed)
 
     contexts_alone = next(iter((training or usages).values())).corpus
@@ -182,12 +146,10 @@ def evaluate(
     return Study.of(evaluations, benchmark, given | bounds, signature)
 
 
-def _chosen(method: Any, settings: Mapping[str, Any] | None) -> Any:
-    """An induction method or a reference system."""
-    is_ours = (
-        method.lower() in METHODS if isinstance(method, str) else not hasattr(method, "predict")
-    )
-    if is_ours:
+def _method_or_system(method: Any, settings: Mapping[str, Any] | None) -> Any:
+    """Return an induction method or a reference system, with the settings applied."""
+    is_classifier = hasattr(method, "predict") and not hasattr(method, "fit_predict")
+    if method.lower() in METHODS if isinstance(method, str) else not is_classifier:
         return get_method(method, settings)
     from wsi.disambiguation.systems import SYSTEMS, get_system
 
@@ -196,8 +158,50 @@ def _chosen(method: Any, settings: Mapping[str, Any] | None) -> Any:
     return get_system(method, settings)
 
 
-def _named(methods: Methods) -> Mapping[str, str | Method]:
+def _by_name(methods: Methods) -> Mapping[str, str | Method]:
     if isinstance(methods, Mapping):
         return methods
     listed: Sequence[Any] = methods if isinstance(methods, list | tuple) else [methods]
     return {m if isinstance(m, str) else f"method {n}": m for n, m in enumerate(listed, 1)}
+
+
+def on_pseudowords(methods: Mapping[str, Method], tasks: Sequence[Task], signature: str) -> Study:
+    """Score the methods on pseudowords. Each seed has a task, and draws its own pseudowords."""
+    corpus, seed = tasks[0].background, tasks[0].seed
+    series = [make_trials(corpus, seed=task.seed) for task in tasks]
+
+    def row(name: str, method: Method) -> Row:
+        answers = [_labels(method, *pair) for pair in zip(series, tasks, strict=True)]
+        found = list(map(outcomes, series, answers))
+        # Seeds draw different pairs, so no words can be resampled for their mean.
+        intervals = {
+            measure: _interval_of_mean(values, seed) if len(tasks) == 1 else None
+            for measure, values in found[0].items()
+        }
+        return Row.of(
+            name,
+            name not in methods,
+            [float(np.mean([len(np.unique(labels)) for labels in each])) for each in answers],
+            [{m: float(np.mean(values)) for m, values in each.items()} for each in found],
+            intervals,
+        )
+
+    rows = [row(*named) for named in {**methods, "one cluster": get_method("one-cluster")}.items()]
+    sizes = [len(trial.usages) for trial in series[0]]
+    usages = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else max(sizes)
+    title = f"Pseudowords from {corpus.name}: {counted(len(sizes) // 4, 'pair')}, {usages} usages"
+    return Study(title, rows, MEASURES, f"wsi:{version('wsi')}|seed:{seed}|{signature}")
+
+
+def _labels(method: Method, trials: Sequence[Trial], task: Task) -> list[np.ndarray]:
+    def labels(trial: Trial) -> np.ndarray:
+        log.info("Inducing senses: %s", trial.usages.word)
+        return fit_word(method, trial.usages, task)[0].labels
+
+    prepare(method, (trial.usages for trial in trials), task)
+    return list(run_tasks(labels, trials, task.jobs))
+
+
+def _interval_of_mean(values: Sequence[float], seed: int) -> Interval | None:
+    statistics = np.array([[(value, 1)] for value in values], float)
+    return interval(Measure("mean", ()), statistics, seed=seed)

@@ -62,7 +62,7 @@ def get_method(method: Any, settings: Mapping[str, Any] | None = None) -> Method
         if method.lower() not in METHODS:
             raise unknown("method", method, METHODS)
         method = METHODS[method.lower()]
-    elif hasattr(method, "fit_predict"):
+    elif hasattr(method, "fit_predict") or callable(method):
         method = ContextMethod(clusterer=method)
     changes = {name.replace("-", "_"): value for name, value in (settings or {}).items()}
     if "encoder" in changes and hasattr(method, "encoder"):

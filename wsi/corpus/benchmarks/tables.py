@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wsi.corpus.benchmarks.benchmark import (
     Benchmark,
@@ -64,7 +64,7 @@ def find_tables(path: Path, *columns: Collection[str]) -> list[Path]:
 
 def from_records(
     name: str,
-    path: Path,
+    path: Path | str,
     records: Iterable[Record],
     language: str,
     measures: Sequence[str] = Benchmark.measures,
@@ -102,10 +102,31 @@ def read_own_table(path: Path, language: str) -> Benchmark | None:
     if not tables:
         return None
     table = the_one(tables, path)
-    return from_records(table.name, table, _own_table_records(table, Language(language)), language)
+    lines = read_rows(table, expect=_WORD_COLUMNS + _CONTEXT_COLUMNS + _SENSE_COLUMNS)
+    rows = ((f"{table}, line {line}", row) for line, row in lines)
+    return from_records(table.name, table, _own_table_records(rows, Language(language)), language)
 
 
-def _own_table_records(table: Path, language: Language) -> Iterator[Record]:
+def read_frame(frame: Any, language: str) -> Benchmark:
+    """Read a polars or pandas data frame that has the columns of a user's own table."""
+    import polars as pl
+
+    table = frame if isinstance(frame, pl.DataFrame) else pl.from_pandas(frame)
+    table = table.rename(str.lower)
+    if not all(
+        {*names} & {*table.columns} for names in (_WORD_COLUMNS, _CONTEXT_COLUMNS, _SENSE_COLUMNS)
+    ):
+        raise WsiError(f"The data frame has {table.columns}. Give word, context and sense.")
+    known = {*_WORD_COLUMNS, *_CONTEXT_COLUMNS, *_SENSE_COLUMNS, "id", "start", "end"}.intersection(
+        table.columns
+    )
+    records = table.select(*known).cast(pl.String).fill_null("").to_dicts()
+    rows = ((f"Row {number}", row) for number, row in enumerate(records))
+    name = "The data frame"
+    return from_records(name, name, _own_table_records(rows, Language(language)), language)
+
+
+def _own_table_records(rows: Iterable[tuple[str, Row]], language: Language) -> Iterator[Record]:
     seen: Counter[str] = Counter()
     spellings: dict[str, str] = {}
 
@@ -113,8 +134,8 @@ def _own_table_records(table: Path, language: Language) -> Iterator[Record]:
         """Spreadsheets capitalise what people type, so `Money` is the sense `money`."""
         return spellings.setdefault(fold(key_field(text)), key_field(text))
 
-    for line, row in read_rows(table, expect=_WORD_COLUMNS + _CONTEXT_COLUMNS + _SENSE_COLUMNS):
-        place, word = f"{table}, line {line}", key_field(_cell(row, _WORD_COLUMNS))
+    for place, row in rows:
+        word = key_field(_cell(row, _WORD_COLUMNS))
         word = word if language.capitalises_nouns else as_first_typed(word)
         seen[word] += 1
         id_ = key_field(row.get("id", f"{word}.{seen[word]}"))
