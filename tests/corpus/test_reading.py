@@ -312,3 +312,8 @@ def test_an_index_without_its_manifest_is_not_read_as_text(damage, tmp_path):
     with pytest.raises(WsiError, match=r"index is a damaged index: its manifest\.json"):
         Corpus.open(tmp_path / "index")
     assert Corpus.open(tmp_path).documents == 1
+
+
+def test_a_json_array_may_hold_what_python_and_pandas_write(tmp_path):
+    (tmp_path / "a.json").write_text('[{"text": "a\tbank", "year": NaN}, {"text": NaN}]\n')
+    assert Corpus.open(tmp_path / "a.json").documents == 1

@@ -150,7 +150,7 @@ def test_a_small_file_in_another_language_does_not_decide(texts, tmp_path, monke
     use_small_shards(monkeypatch)
     (tmp_path / texts / "0.txt").write_text("Старый замок стоит на высокой горе. " * 9, "utf-8")
     assert Corpus.open(texts, jobs=1).documents > 100
-    monkeypatch.setattr(indexing, "_LANGUAGE_SAMPLE_BYTES", 50)
+    monkeypatch.setattr(indexing, "_SAMPLE_BYTES", 50)
     with pytest.raises(WsiError, match="Russian"):
         Corpus.open(texts, index="other", jobs=1)
 

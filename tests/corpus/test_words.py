@@ -276,3 +276,11 @@ def test_a_run_keeps_the_users_lists(cli):
 def test_function_words_are_dropped_and_nouns_are_not(language, text, nouns):
     words = frequent_words(Corpus.open([text], language=language))
     assert {target.name.lower() for target in words} == {noun.lower() for noun in nouns}
+
+
+@pytest.mark.parametrize(
+    ("given", "code", "name"),
+    [("Italian", "it", "Italian"), ("BASQUE", "eu", "Basque"), ("hr", "hbs", "Serbo-Croatian")],
+)
+def test_a_language_is_known_by_its_code_and_by_its_name(given, code, name):
+    assert (Language(given).code, Language(given).name) == (code, name)

@@ -15,10 +15,10 @@ from wsi.corpus.notices import Notice, notify
 from wsi.errors import WsiError
 
 HEAD_BYTES = 1 << 20  # The encoding is judged by this much of a file.
-_BLOCK_BYTES = 1 << 16
+_BLOCK = 1 << 16  # Bytes that are read at a time.
 _MAX_STRAY_BYTES = 10  # So many bad bytes in a block of UTF-8 are damage, not another encoding.
-_ENCODING_REMEDY = "Save it as UTF-8, or name its encoding with --encoding."
-_DECOMPRESSOR_MODULES = re.compile("zlib|zip|lzma|zstd|tarfile")
+_REMEDY = "Save it as UTF-8, or name its encoding with --encoding."
+_DECOMPRESSORS = re.compile("zlib|zip|lzma|zstd|tarfile")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _OTHER_SCRIPTS = ("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949")
 # A few accents cannot tell Latin code pages apart, but the language can.
@@ -54,9 +54,7 @@ RECORD = Limit(
     "Divide it, or save it as plain text, whose lines have no limit",
 )
 TOKEN = Limit(
-    16_000_000,
-    "a token is longer than the limit of {} characters",
-    "Remove it: it is no word",
+    16_000_000, "a token is longer than the limit of {} characters", "Remove it: it is no word"
 )
 NESTING = Limit(
     200,
@@ -132,7 +130,7 @@ class _CheckedUtf8(_Filter):
         return self._stream.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(min(len(buffer), _BLOCK_BYTES))
+        data = self._stream.read(min(len(buffer), _BLOCK))
         buffer[: len(data)] = data
         block = self._unfinished + data
         try:
@@ -150,7 +148,7 @@ class _CheckedUtf8(_Filter):
         place = f"line {line}, near {near!r}"
         good, bad = _utf8_counts(block)
         if max(bad, 1) > max(good, self._tolerated):
-            raise WsiError(f"{self._name} is not utf-8 throughout ({place}). {_ENCODING_REMEDY}")
+            raise WsiError(f"{self._name} is not utf-8 throughout ({place}). {_REMEDY}")
         if not self._is_reported:
             first = f"{self._name} (first on {place})"
             notify(Notice("Replaced bytes that are not UTF-8 in", "file", first))
@@ -189,18 +187,14 @@ def open_bytes(path: str | Path, name: str | Path | None = None) -> Iterator[IO[
     try:
         with Path(path).open("rb") as file, xopen(file, "rb", threads=0) as stream:
             is_plain = stream is file
-            yield (
-                file if is_plain else io.BufferedReader(_Unpacked(stream, file, name), _BLOCK_BYTES)
-            )
+            yield (file if is_plain else io.BufferedReader(_Unpacked(stream, file, name), _BLOCK))
     except FileNotFoundError:
         raise WsiError(f"There is no file {name}. Check the path.") from None
     except (IsADirectoryError, PermissionError) as error:
         raise WsiError(f"Cannot read {name}: {error.strerror}.") from None
     except Exception as error:
         # Each decompressor has an error class of its own; bzip2's is a bare OSError.
-        if isinstance(error, EOFError | OSError) or _DECOMPRESSOR_MODULES.search(
-            type(error).__module__
-        ):
+        if isinstance(error, EOFError | OSError) or _DECOMPRESSORS.search(type(error).__module__):
             raise damaged(name, error) from None
         raise
 
@@ -244,7 +238,7 @@ def decoded(
         notify(Notice("Guessed the encoding of", "file", str(name), f" to be {codec}", remedy))
     if codec.startswith("utf-8"):
         checked = _CheckedUtf8(stream, name, _MAX_STRAY_BYTES if is_utf8 else 0)
-        text = _LimitedLines(io.BufferedReader(checked, _BLOCK_BYTES), codec, "replace")
+        text = _LimitedLines(io.BufferedReader(checked, _BLOCK), codec, "replace")
     else:
         text = _LimitedLines(stream, codec)
     text.place = name
@@ -253,7 +247,7 @@ def decoded(
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 30, 0) : error.end + 10].decode("ascii", "replace")
         raise WsiError(
-            f"{name} is not {error.encoding} throughout (near {near!r}). {_ENCODING_REMEDY}"
+            f"{name} is not {error.encoding} throughout (near {near!r}). {_REMEDY}"
         ) from None
     finally:
         if not text.closed:

@@ -87,11 +87,9 @@ def key_lines(text: Iterable[str], path: str | Path) -> Iterator[Line]:
         header = _DELIMITER.split(line.lower()) if is_delimited else line.lower().split()
         if columns := _find_columns([name.strip(' "\r\n') for name in header]):
             if is_delimited:
-                return _lines_by_header(
-                    parse_rows(text, path, expect=[columns.instance]), columns, path
-                )
+                return _by_header(parse_rows(text, path, expect=[columns.instance]), columns, path)
             body = islice(enumerate(text, 1), place + 1, None)
-            return _lines_by_header(_spaced_rows(body, header), columns, path)
+            return _by_header(_spaced_rows(body, header), columns, path)
     separator = _separator([line for _, line in _without_comments(enumerate(start))])
     rows = _split_fields(_without_comments(enumerate(text, 1)), separator, path)
     head = list(islice(rows, _LAYOUT_LINES))
@@ -158,7 +156,7 @@ def _spaced_rows(lines: Iterable[tuple[int, str]], header: list[str]) -> Iterato
         yield number, dict(zip(header, chain(cells, repeat("")), strict=False))
 
 
-def _lines_by_header(
+def _by_header(
     rows: Iterable[tuple[int, Row]], columns: _Columns, path: str | Path
 ) -> Iterator[Line]:
     for number, row in rows:
@@ -257,9 +255,7 @@ class Key:
 
         A label may be `{label: weight}` or None.
         """
-        return _key_from_answers(
-            (word, instance, _as_answer(label)) for word, instance, label in rows
-        )
+        return _make_key((word, instance, _as_answer(label)) for word, instance, label in rows)
 
     def __len__(self) -> int:
         return sum(map(len, self.words.values()))
@@ -288,7 +284,7 @@ def word_of_sense(label: str) -> str | None:
 def read_key(path: str | Path) -> Key:
     """Read a key file. Of several lines for one instance, the last counts."""
     with open_text(path) as text:
-        key = _key_from_answers(_parse_lines(key_lines(text, path), path))
+        key = _make_key(_parse_lines(key_lines(text, path), path))
     if _NO_WORD in key.words:
         key = _with_inferred_words(key)
     if not any(any(answers.values()) for answers in key.words.values()):
@@ -317,7 +313,7 @@ def _format_line(word: str, instance: str, answer: Answer) -> str:
     return f"{word} {instance} {' '.join(labels)}\n"
 
 
-def _key_from_answers(rows: Iterable[tuple[str, str, Answer]]) -> Key:
+def _make_key(rows: Iterable[tuple[str, str, Answer]]) -> Key:
     words: dict[str, dict[str, Answer]] = {}
     count = 0
     for word, instance, answer in rows:
@@ -345,12 +341,12 @@ def _with_inferred_words(key: Key) -> Key:
         return (word_of_sense(answer[0][0]) if answer else None) or ONLY_WORD
 
     rows = ((word(id_, answer), id_, answer) for id_, answer in key.words[_NO_WORD].items())
-    return Key(_key_from_answers(rows).words, key.repeated, names_words=False)
+    return Key(_make_key(rows).words, key.repeated, names_words=False)
 
 
 def _parse_answer(text: str, place: str) -> Answer:
     pairs = [item.partition("/") for item in text.split()]
-    weights = [_parse_weight(weight, place) for _, slash, weight in pairs if slash]
+    weights = [_as_weight(weight, place) for _, slash, weight in pairs if slash]
     labels = dict.fromkeys(label for label, _, _ in pairs)
     first, *others = labels or [""]
     if not _FRACTION.fullmatch(first) and (weight := next(filter(_FRACTION.fullmatch, others), "")):
@@ -364,7 +360,7 @@ def _parse_answer(text: str, place: str) -> Answer:
     return tuple(zip(labels, weights, strict=True))
 
 
-def _parse_weight(value: str | float, place: str) -> float:
+def _as_weight(value: str | float, place: str) -> float:
     try:
         weight = float(value)
     except (TypeError, ValueError):
@@ -379,7 +375,7 @@ def _parse_weight(value: str | float, place: str) -> float:
 def _as_answer(label: Label) -> Answer:
     if isinstance(label, Mapping):
         pairs = [
-            (str(name), _parse_weight(weight, f"Label {name!r}")) for name, weight in label.items()
+            (str(name), _as_weight(weight, f"Label {name!r}")) for name, weight in label.items()
         ]
         # Heaviest first, since the SemEval-2010 scorers read only the first label.
         return tuple(sorted((pair for pair in pairs if pair[1]), key=lambda pair: -pair[1]))

@@ -15,7 +15,7 @@ from wsi.corpus.text import scanner
 from wsi.corpus.usages import Usages, sample_indices
 from wsi.runtime.compiled import compiled
 
-_MAX_BACKGROUND_USAGES = 100_000  # Of one word.
+_MAX_USAGES = 100_000  # Of one word in a background corpus.
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ class Finder:
         found = ShardMatches(*(column[:count] for column in found))
         if self._slot_types.size and any(target.exclude for target in self.targets):
             phrases, fold = np.flatnonzero(found.extra_tokens), self.corpus.language.fold
-            written = self._written_forms(ShardMatches(*(column[phrases] for column in found)))
+            written = self._forms_of(ShardMatches(*(column[phrases] for column in found)))
             excluded = [
                 fold(form) in map(fold, self.targets[target].exclude)
                 for target, form in written.iter_rows()
@@ -161,14 +161,14 @@ class Finder:
                 forms[target][form] += count
         for shard in self.corpus.shards() if needs_pass.any() else ():
             found = self.within(shard)
-            table = self._written_forms(
+            table = self._forms_of(
                 ShardMatches(*(column[needs_pass[found.targets]] for column in found))
             )
             for target, form, count in table.group_by("target", "form").len().iter_rows():
                 forms[target][form] += count
         return [dict(sorted(own.items(), key=lambda form: (-form[1], form[0]))) for own in forms]
 
-    def _written_forms(self, found: ShardMatches) -> pl.DataFrame:
+    def _forms_of(self, found: ShardMatches) -> pl.DataFrame:
         corpus = self.corpus
         spans = corpus.starts(found.first), corpus.ends(found.first + found.extra_tokens)
         text = pl.Series(scanner.strings(corpus.arrays["text"], *spans))
@@ -233,10 +233,7 @@ class BackgroundUsages:
             if word not in self._found:
                 words, self._expected = list({word, *self._expected}), []
                 found = find(
-                    self._corpus,
-                    list(map(self._target, words)),
-                    most=_MAX_BACKGROUND_USAGES,
-                    seed=self._seed,
+                    self._corpus, list(map(self._target, words)), most=_MAX_USAGES, seed=self._seed
                 )
                 self._found.update(zip(words, found, strict=True))
         own = self._found[word]

@@ -22,9 +22,7 @@ from wsi.runtime.folders import MANIFEST, kind_of
 _ANALYSIS_SETTINGS = ("language", "spacy", "analysis", "forms", "function_words")
 # Files that operating systems and `datasets` leave beside the texts.
 _BOOKKEEPING = {"__MACOSX", "desktop.ini", "dataset_dict.json", "dataset_info.json", "state.json"}
-_NOT_A_PATH_HINT = (
-    " A word to study goes after -w, and typed text into standard input, which is named -"
-)
+_PATH_HINT = " A word to study goes after -w, and typed text into standard input, which is named -"
 _SAMPLE_FILE = "test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 
 
@@ -100,7 +98,7 @@ def list_files(paths: Sequence[Path], names: Sequence[str] | None = None) -> lis
     files: dict[Path, File] = {}
     real_folder = cache(Path.resolve)
     for path, name in zip(paths, names or map(str, paths), strict=True):
-        require(path, _NOT_A_PATH_HINT if len(path.parts) == 1 else "")
+        require(path, _PATH_HINT if len(path.parts) == 1 else "")
         named, root = not path.is_dir(), path.resolve()
         for found, shown in [(root, PurePath(name))] if named else _walk(root, PurePath(name)):
             is_link = found.is_symlink()

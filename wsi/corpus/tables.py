@@ -60,7 +60,7 @@ def parse_rows(
     try:
         separator, header_line = _find_header(head, expect)
         line = header_line + 1
-        rows = _split_rows(head[header_line:], lines, separator, quoting)
+        rows = _all_rows(head[header_line:], lines, separator, quoting)
         length, cells = next(rows)
         header = [column_name(cell) for cell in cells]
         if repeated := [column for column, n in Counter(header).items() if column and n > 1]:
@@ -107,9 +107,7 @@ def _find_header(head: list[str], expect: Collection[str]) -> tuple[str, int]:
     return separator if several or separator in head[-above] else "\t", -above
 
 
-def _split_rows(
-    head: list[str], rest: Iterator[str], separator: str, quoting: bool | None
-) -> _Rows:
+def _all_rows(head: list[str], rest: Iterator[str], separator: str, quoting: bool | None) -> _Rows:
     """Split the header, which is the first line of `head`, and all rows after it into cells."""
     lines = chain(head, rest)
     if quoting is None and separator == "\t":

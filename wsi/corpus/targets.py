@@ -121,12 +121,14 @@ def patterns(corpus: Corpus, targets: Sequence[Target]) -> list[list[Pattern]]:
                 f"'{target.name}' names a part of speech, but the corpus has no tags. "
                 f"{remedy}, or ask for '{target.text}'."
             )
-    spellings = [_spellings(target, corpus.language) for target in targets]
-    types = _TypeLookup(corpus, {part for ways in spellings for parts, _ in ways for part in parts})
-    return [
-        list(filter(all, (types.pattern(way, target, inflected=all_) for way, all_ in ways)))
-        for target, ways in zip(targets, spellings, strict=True)
-    ]
+    known = corpus.target_patterns
+    if new := {t: _spellings(t, corpus.language) for t in targets if t not in known}:
+        tokens = {token for spellings in new.values() for parts, _ in spellings for token in parts}
+        types = _TypeLookup(corpus, tokens)
+        for target, spellings in new.items():
+            found = (types.pattern(parts, target, inflected=flag) for parts, flag in spellings)
+            known[target] = list(filter(all, found))  # A token that no type spells cannot match.
+    return [known[target] for target in targets]
 
 
 def _spellings(target: Target, language: Language) -> list[tuple[tuple[str, ...], bool]]:

@@ -23,13 +23,11 @@ REACH = 50  # Tokens of context on each side.
 OFFSETS = np.concatenate([np.arange(-REACH, 0), np.arange(1, REACH + 1)])
 DISTANCES = np.abs(OFFSETS).astype(np.float32)
 
-_RUN_LENGTH = 7  # So many content words in a row around the target do not recur by chance.
+_RUN = 7  # So many content words in a row around the target do not recur by chance.
 _MIN_SENTENCE_TOKENS = 5  # A shorter sentence may well recur by chance.
 # A hash is the sum of word numbers times a row of these. There is a row for the whole context, one
 # for the sentence, and one for each place where a run of content words can start.
-_HASH_FACTORS = np.random.default_rng(0).integers(
-    2**63, size=(_RUN_LENGTH + 3, 2 * REACH), dtype=np.uint64
-)
+_FACTORS = np.random.default_rng(0).integers(2**63, size=(_RUN + 3, 2 * REACH), dtype=np.uint64)
 
 
 @compiled
@@ -73,7 +71,7 @@ def _sentence_mask(window: np.ndarray, ends_sentence: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _edge_bytes(
+def _edges(
     tokens: np.ndarray,
     places: np.ndarray,
     form_bytes: np.ndarray,
@@ -136,7 +134,7 @@ class Usages:
         return self.corpus.passages[self.passages, 2]
 
     @cached_property
-    def _context_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The first and last token of each context."""
         starts = self.corpus.passage_starts
         end = starts[self.passages + 1]
@@ -153,7 +151,7 @@ class Usages:
         """
         tokens, words = self.corpus.arrays["tokens"], self.corpus.vocabulary.word_of_type
         window = np.full((len(self), 2 * REACH), -1, np.int32)
-        _fill_window(tokens, words, self.first, self.last, *self._context_bounds, window)
+        _fill_window(tokens, words, self.first, self.last, *self._bounds, window)
         return window
 
     @cached_property
@@ -211,9 +209,7 @@ class Usages:
         """
         heads, relations = self.corpus.arrays["heads"], self.corpus.arrays["relations"]
         names, found = self.corpus.relation_names, []
-        for first, last, low, high in zip(
-            self.first, self.last, *self._context_bounds, strict=True
-        ):
+        for first, last, low, high in zip(self.first, self.last, *self._bounds, strict=True):
             tokens = np.arange(low, high + 1)
             governors = tokens + heads[low : high + 1]
             is_own = (tokens >= first) & (tokens <= last)
@@ -228,11 +224,9 @@ class Usages:
 
     def spans(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Return the start and end bytes, in the corpus's text, of `left`, `target` and `right`."""
-        corpus, (low, high) = self.corpus, self._context_bounds
+        corpus, (low, high) = self.corpus, self._bounds
         text = corpus.arrays["tokens"], corpus.arrays["places"], corpus.vocabulary.form_bytes
-        bounds = _edge_bytes(
-            *text, corpus.passages, self.first, self.last, self.passages, low, high
-        )
+        bounds = _edges(*text, corpus.passages, self.first, self.last, self.passages, low, high)
         return dict(zip(("left", "target", "right"), pairwise(bounds), strict=True))
 
     def citations(self) -> list[dict[str, Any]]:
@@ -344,9 +338,7 @@ def is_repeat(usages: Usages) -> np.ndarray:
 
     Numbers are ignored, so that sentences filled in from one template count as one.
     """
-    hashes = _hashes(
-        usages.window, usages.in_sentence, usages.corpus.vocabulary.kinds, _HASH_FACTORS
-    )
+    hashes = _hashes(usages.window, usages.in_sentence, usages.corpus.vocabulary.kinds, _FACTORS)
     is_first = pl.Series(hashes.ravel()).is_first_distinct().to_numpy().reshape(hashes.shape)
     return np.asarray((~is_first & (hashes != 0)).any(axis=1))
 
@@ -358,11 +350,11 @@ def _hashes(
     """Hash each usage once for each row of `factors`. Too short a sentence or run gets 0."""
     hashes, content = (
         np.zeros((len(window), len(factors)), np.uint64),
-        np.empty(2 * _RUN_LENGTH, np.uint64),
+        np.empty(2 * _RUN, np.uint64),
     )
     for row in range(len(window)):
         context, sentence, length = np.uint64(1), np.uint64(0), 0
-        low = high = _RUN_LENGTH  # The nearest content words are content[low:high].
+        low = high = _RUN  # The nearest content words are content[low:high].
         for distance in range(REACH):
             for column in (REACH - 1 - distance, REACH + distance):
                 word = window[row, column]
@@ -378,13 +370,13 @@ def _hashes(
                 if column < REACH and low > 0 and kind == CONTENT:
                     low -= 1
                     content[low] = code
-                elif column >= REACH and high < 2 * _RUN_LENGTH and kind == CONTENT:
+                elif column >= REACH and high < 2 * _RUN and kind == CONTENT:
                     content[high] = code
                     high += 1
         hashes[row, 0] = context
         if length >= _MIN_SENTENCE_TOKENS:
             hashes[row, 1] = sentence
-        for start in range(low, high - _RUN_LENGTH + 1):
-            for place in range(_RUN_LENGTH):
+        for start in range(low, high - _RUN + 1):
+            for place in range(_RUN):
                 hashes[row, 2 + start] += content[start + place] * factors[2 + start, place]
     return hashes

@@ -23,7 +23,7 @@ _LONGEST_PHRASE = 6
 _COMMENT = re.compile(r"^\W*#.*|^\s*(//|```|;\s|\[[^\"']).*|\s(#|//)\s.*|^\W*sep=.\W*$")
 _LIST_MARK = re.compile(r"^([-*•–]|\d+[.)])\s+(?=[^\W\d])")
 _NUMBER = re.compile(r"[(\[]?[-+]?\d[\d.,'\s]*(e[-+]?\d+)?%?[)\]:]?", re.IGNORECASE)
-_MISSING_COUNT = re.compile(r"nan|n/?a|inf(inity)?|null|#.*|.*\d.*")
+_NO_COUNT = re.compile(r"nan|n/?a|inf(inity)?|null|#.*|.*\d.*")
 _TAG = re.compile(r"[nvajr]|noun|verb|adj(ective)?|adv(erb)?|[A-Z][A-Z\d$;:.|+-]*|.*\w=\w.*")
 _ARROW = re.compile(r"\s*(?:-+>|=>|→|=|:\s)\s*")
 
@@ -146,9 +146,7 @@ def _words_of_table(rows: list[Row], separator: str, path: str | Path) -> list[s
     if any(numbered):
         # A header in any language shows by having no number where the rows have one.
         start = numbered.index(True)
-        names = [
-            cell for cell in rows[start - 1] if cell and not _MISSING_COUNT.fullmatch(cell.lower())
-        ]
+        names = [cell for cell in rows[start - 1] if cell and not _NO_COUNT.fullmatch(cell.lower())]
         if start and all(numbered[start:]) and len(names) > 1:
             rows = rows[start:]
     elif len(rows) == 1 or (separator in ",;" and len({len(row) for row in rows}) > 1):
@@ -196,10 +194,7 @@ def _is_header(line: str, last: str, path: str | Path) -> bool:
 
 def _without_counts(rows: list[Row]) -> list[Row]:
     """Strip the leading ranks, and the trailing counts and tags, that most rows have."""
-    for end, rest, kinds in (
-        (0, slice(1, None), [_NUMBER]),
-        (-1, slice(-1), [_NUMBER, _TAG]),
-    ):
+    for end, rest, kinds in ((0, slice(1, None), [_NUMBER]), (-1, slice(-1), [_NUMBER, _TAG])):
         while True:
             spare = [len(row) > 1 and any(k.fullmatch(row[end]) for k in kinds) for row in rows]
             if not _is_most(spare):

@@ -53,9 +53,7 @@ def collocations(corpus: Corpus, size: int, *, jobs: int | None = None) -> spars
     return sparse.csr_array((arrays["strengths"], arrays["words"], arrays["starts"]), shape)
 
 
-def _best_by_log_likelihood(
-    counts: sparse.csr_array, corpus: Corpus, size: int
-) -> sparse.csr_array:
+def _best_collocates(counts: sparse.csr_array, corpus: Corpus, size: int) -> sparse.csr_array:
     """Turn rows of co-occurrence counts into the log-likelihoods of each row's `size` best."""
     vocabulary, known = corpus.vocabulary, slice(counts.shape[1])
     total = float(vocabulary.counts[known] @ (vocabulary.kinds[known] == CONTENT))
@@ -79,7 +77,7 @@ def _build(corpus: Corpus, size: int, jobs: int | None) -> Arrays:
         lambda positions, room: _sentence_words(*text, wanted, positions, room),
         known,
         jobs,
-        then=lambda counts: _best_by_log_likelihood(counts, corpus, size),
+        then=lambda counts: _best_collocates(counts, corpus, size),
     )
     best = sparse.vstack(blocks, "csr")
     return {"strengths": best.data, "words": best.indices, "starts": best.indptr}

@@ -236,9 +236,7 @@ def count_features(
         bounds = found.bounds[rows[0] : rows[-1] + 2]
         at = slice(bounds[0], bounds[-1])
         features = features_at(found.positions[at], found.room[at])
-        counts = sparse.csr_array(
-            _count_rows(features, bounds - bounds[0], size), (len(rows), size)
-        )
+        counts = sparse.csr_array(_tally(features, bounds - bounds[0], size), (len(rows), size))
         counts.sort_indices()
         return then(counts)
 
@@ -249,7 +247,7 @@ def count_features(
 
 
 @compiled
-def _count_rows(features: np.ndarray, bounds: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+def _tally(features: np.ndarray, bounds: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
     """Count the features between each two `bounds`, and return the arrays of a CSR matrix."""
     counts, columns = np.zeros(features.size, np.float32), np.empty(features.size, np.int32)
     starts, place = np.zeros(len(bounds), np.int32), np.full(size, -1, np.int32)

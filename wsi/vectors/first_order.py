@@ -48,7 +48,7 @@ class FirstOrder(Encoder):
             raise WsiError("Syntactic features need a parse. Use CoNLL-U files, or --spacy MODEL.")
         frequencies, tokens = usages.corpus.vocabulary.counts, len(usages.corpus.arrays["tokens"])
         found: list[tuple[float, str, int]] = []
-        for prefix, _, occurring, slots in self._features_by_kind(usages):
+        for prefix, _, occurring, slots in self._features(usages):
             words, counts = np.unique(occurring, return_counts=True)
             words, counts = words[counts > 1], counts[counts > 1]
             scores = counts.astype(float)
@@ -63,7 +63,7 @@ class FirstOrder(Encoder):
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
         """Return a unit vector for each usage, with a dimension for each feature."""
         vectors = np.zeros((len(usages), len(self.names) + 1), np.float32)
-        for prefix, rows, occurring, _ in self._features_by_kind(usages) if self.names else ():
+        for prefix, rows, occurring, _ in self._features(usages) if self.names else ():
             words, which = np.unique(occurring, return_inverse=True)
             vectors[rows, columns_of(_feature_names(usages, prefix, words), self.names)[which]] = 1
         weighted = unit(vectors[:, :-1] * np.asarray(self.weights, np.float32))
@@ -73,9 +73,7 @@ class FirstOrder(Encoder):
     def _kinds(self) -> list[str]:
         return [kind.strip() for kind in self.features.split(",")]
 
-    def _features_by_kind(
-        self, usages: Usages
-    ) -> Iterator[tuple[str, np.ndarray, np.ndarray, int]]:
+    def _features(self, usages: Usages) -> Iterator[tuple[str, np.ndarray, np.ndarray, int]]:
         """Yield the features that the usages have, a kind at a time.
 
         Each item is the prefix of the features' names, the usage and the word of each occurrence,

@@ -101,9 +101,7 @@ def pretrained(path: Path, words: pl.DataFrame) -> np.ndarray:
     wanted = words.select("label", "word").rows()
     spellings = {spelling for pair in wanted for spelling in pair}
     vectors = (
-        _read_binary_vectors(path, spellings)
-        if ".bin" in path.suffixes
-        else _read_text_vectors(path, spellings)
+        _read_binary(path, spellings) if ".bin" in path.suffixes else _read_text(path, spellings)
     )
     if not vectors:
         raise WsiError(
@@ -113,7 +111,7 @@ def pretrained(path: Path, words: pl.DataFrame) -> np.ndarray:
     return np.stack([vectors.get(label, vectors.get(word, missing)) for label, word in wanted])
 
 
-def _read_binary_vectors(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
+def _read_binary(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
     from gensim.models import KeyedVectors
 
     try:
@@ -126,7 +124,7 @@ def _read_binary_vectors(path: Path, spellings: set[str]) -> dict[str, np.ndarra
     return {word: vectors[word] for word in spellings if word in vectors}
 
 
-def _read_text_vectors(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
+def _read_text(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
     """Parse only the lines of these spellings, since parsing is most of a large file's cost."""
     vectors: dict[str, np.ndarray] = {}
     size = 0

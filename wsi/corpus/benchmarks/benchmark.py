@@ -68,16 +68,14 @@ class Benchmark:
     @cached_property
     def instances(self) -> "pl.DataFrame":
         """All usages to label, scored or not, as `id`, `word`, `left`, `target`, `right`."""
-        return _instance_table(self.source())
+        return _as_table(self.source())
 
     def training(self, word: str) -> "pl.DataFrame":
         """Read the word's unlabelled training contexts. There are no rows if it has none."""
-        return _instance_table(
-            self.training_sources[word]() if word in self.training_sources else []
-        )
+        return _as_table(self.training_sources[word]() if word in self.training_sources else [])
 
 
-def _instance_table(instances: Iterable[Instance]) -> "pl.DataFrame":
+def _as_table(instances: Iterable[Instance]) -> "pl.DataFrame":
     import polars as pl
 
     schema = dict.fromkeys(Instance._fields, pl.String)

@@ -136,19 +136,17 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
         files = sources.list_files(local, names)
     notices.show(notices.messages(listing_notices))
     if streams:
-        pending_notices: list[Notice] = []
+        pending: list[Notice] = []
         parts = chain(
-            folders.read(
-                folders.join_metadata(files, reading, pending_notices), reading, pending_notices
-            ),
+            folders.read(folders.join_metadata(files, reading, pending), reading, pending),
             *(
-                collected(folders.read_stream(stream, reading, pending_notices), pending_notices)
+                collected(folders.read_stream(stream, reading, pending), pending)
                 for stream in streams
             ),
         )
         batches = shards.streamed(parts, reading, jobs)
         origin = _Origin(umask=umask_of([*local, *(file.path for file in files)]))
-        return _write_folder(batches, reading, name, folder, jobs, pending_notices, origin)
+        return _write_folder(batches, reading, name, folder, jobs, pending, origin)
 
     # A file's endings tell its format, so a link with others is another corpus.
     locations = [(str(path.resolve()), path.is_file() and path.suffixes) for path in local]
@@ -159,18 +157,14 @@ def index_paths(paths: list[str], reading: Reading, folder: Path | None, jobs: i
     content = digest([identity, states, tools])
     folder = folder or cache_folder() / "indexes" / digest(identity)
     # A direct path needs an index whose documents are named after it. Any other takes what exists.
-    required_names = [
-        own if is_direct(path) else None for path, own in zip(local, names, strict=True)
-    ]
+    must_match = [own if is_direct(path) else None for path, own in zip(local, names, strict=True)]
     with in_use(folder):
-        if _is_current(folder, content, required_names):
+        if _is_current(folder, content, must_match):
             return folder
         with suppress(OSError):  # Writing the index will say what is wrong.
             folder.parent.mkdir(parents=True, exist_ok=True)
         with locked(folder):
-            if not _is_current(
-                folder, content, required_names
-            ):  # Another process may just have built it.
+            if not _is_current(folder, content, must_match):  # Unless another process built it.
                 origin = _Origin(
                     {"content": content, "names": names},
                     {str(file.path): file.state[1] for file in inputs},
@@ -202,11 +196,11 @@ def _index_files(
     paths: list[Path],
 ) -> None:
     """Index files: on threads if they are small, or else in shards that survive an interruption."""
-    pending_notices: list[Notice] = []
-    files = folders.join_metadata(files, reading, pending_notices)
+    pending: list[Notice] = []
+    files = folders.join_metadata(files, reading, pending)
     if not shards.is_long(sum(folders.weight(file) for file in files), reading):
-        batches = shards.on_threads(folders.read(files, reading, pending_notices), reading, jobs)
-        _write_folder(batches, reading, name, folder, jobs, pending_notices, origin)
+        batches = shards.on_threads(folders.read(files, reading, pending), reading, jobs)
+        _write_folder(batches, reading, name, folder, jobs, pending, origin)
         return
     # The folder is in the key, so that its lock guards the shards too.
     key = [identity, str(real(folder)), _spacy_version(reading), code_digest()]
@@ -214,8 +208,8 @@ def _index_files(
     with in_use(entry):
         for path in (entry, *paths):
             require_shared(path)
-        batches = shards.resumable(files, reading, entry, jobs, pending_notices)
-        _write_folder(batches, reading, name, folder, jobs, pending_notices, origin)
+        batches = shards.resumable(files, reading, entry, jobs, pending)
+        _write_folder(batches, reading, name, folder, jobs, pending, origin)
     remove(entry)
 
 
@@ -259,12 +253,12 @@ def _write_folder(
     name: str,
     folder: Path | None,
     jobs: int | None,
-    pending_notices: Sequence[Notice] = (),
+    pending: Sequence[Notice] = (),
     origin: _Origin | None = None,
 ) -> Path:
     """Write the batches as an index, and return its folder: `folder`, or a temporary one.
 
-    `pending_notices` grows as the batches are read, and is shown afterwards. Text in another
+    `pending` grows as the batches are read, and is shown afterwards. Text in another
     language, or without words, is an error.
     """
     origin = origin or _Origin()
@@ -275,7 +269,7 @@ def _write_folder(
         try:
             summary = write_index(batches, draft, reading, jobs)
         finally:  # Notices may explain an error, as a wrong encoding does a wrong language.
-            notices.show(messages := notices.messages(pending_notices))
+            notices.show(messages := notices.messages(pending))
         if not summary["tokens"]:
             raise EmptyCorpusError(
                 f"The corpus '{name}' is empty: it has no words. Check its source."

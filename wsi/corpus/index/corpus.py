@@ -63,9 +63,8 @@ class Corpus:
             self.sources = build.index_sources(folder)
             self.umask = umask_of([folder / MANIFEST])  # What copies of its text must not allow.
             self.vocabulary = Vocabulary.load(folder)
-            self.arrays = {
-                name: _map_array(folder / f"{name}.bin", of) for name, of in ARRAYS.items()
-            }
+            self.arrays = {name: _memmap(folder / f"{name}.bin", of) for name, of in ARRAYS.items()}
+        self.target_patterns: dict[Any, list] = {}  # Kept here by `targets.patterns`.
         self.passages = self.arrays["passages"].reshape(-1, 5)
         self.hits = self.arrays["hits"].reshape(-1, 4)
         is_raw = manifest.get("is_raw")  # Format 1 does not say, but never tagged raw text.
@@ -240,7 +239,7 @@ def _reopen(folder: Path, fingerprint: str) -> Corpus:
     return corpus
 
 
-def _map_array(file: Path, kind: Any) -> np.ndarray:
+def _memmap(file: Path, kind: Any) -> np.ndarray:
     if not file.exists() or not file.stat().st_size:  # Format 1 has no hits; 0 bytes do not map.
         return np.frombuffer(b"", kind)
     return np.asarray(np.memmap(file, kind, mode="r"))

@@ -84,9 +84,7 @@ def resumable(
         else shard
         for shard in _plan_shards(files, reading, folder, workers(jobs), notices)
     )
-    for result in run_tasks(
-        partial(_write_shard, _portable(reading)), shards, jobs, on="processes"
-    ):
+    for result in run_tasks(partial(_save_shard, _portable(reading)), shards, jobs, on="processes"):
         with result.open("rb") as file:
             while file.read(1) == _BATCH:
                 yield Batch(*(np.load(file) for _ in Batch._fields))
@@ -146,7 +144,7 @@ def _all_batches(reading: Reading, parts: list[Part]) -> list[Batch]:
     return list(_batches(reading, parts))
 
 
-def _write_shard(reading: Reading, shard: _Shard) -> Path:
+def _save_shard(reading: Reading, shard: _Shard) -> Path:
     """Write a shard's batches, notices and checksum to its file. An empty shard is already done."""
     if not shard.files and not shard.parts:
         return shard.result

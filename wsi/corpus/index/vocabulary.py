@@ -63,12 +63,7 @@ def lemmatised(
     task = partial(_lemmas, language)
     is_long = len(rows) > _LONG_JOB
     found = run_tasks(task, slices, jobs, on="processes") if is_long else map(task, slices)
-    lemmas.scatter(
-        rows,
-        pl.Series(
-            [lemma for lemmas_of_slice in found for lemma in lemmas_of_slice], dtype=pl.String
-        ),
-    )
+    lemmas.scatter(rows, pl.Series([lemma for part in found for lemma in part], dtype=pl.String))
     return types.with_columns(lemma=lemmas).select("form", "lemma", "pos", "count")
 
 

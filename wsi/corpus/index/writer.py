@@ -39,10 +39,9 @@ ARRAYS: dict[str, Any] = {
     "metadata": np.uint8,  # Each document's name and metadata in JSON.
     "documents": np.int64,  # Where in `metadata` each document starts.
 }
-_LANGUAGE_SAMPLE_BYTES = (
-    800_000  # The language is judged by this many bytes, or ten times as many of raw text.
-)
-_EXCERPT_BYTES, _EXCERPTS = 1000, 50
+_SAMPLE_BYTES = 800_000  # The language is judged by so many, or ten times as many of raw text.
+# The language is checked on excerpts of this many bytes, and so many of them.
+_EXCERPT, _EXCERPTS = 1000, 50
 
 BATCH = 1 << 23  # The weight of documents that are tokenised at once, which bounds memory.
 _to_json = json.JSONEncoder(default=str, ensure_ascii=False).encode
@@ -67,14 +66,14 @@ class Batch(NamedTuple):
     types: np.ndarray  # The types' keys, one after the other: see `vocabulary.SEPARATOR`.
     type_offsets: np.ndarray
     counts: np.ndarray  # How often each type occurs.
-    last_document_size: np.ndarray  # Its characters and line ends in this batch.
+    tail_size: np.ndarray  # The characters and line ends of the batch's last document.
 
 
 def tokenised(documents: Iterable[Document], language: Language) -> Iterator[Batch]:
     """Tokenise documents into batches. Those with tokens of their own keep them."""
     for _, alike in groupby(documents, lambda document: document.tokens is None):
         yield from (
-            _make_batch(group, language) for group in batched(alike, attrgetter("weight"), BATCH)
+            _batch(group, language) for group in batched(alike, attrgetter("weight"), BATCH)
         )
 
 
@@ -88,7 +87,7 @@ def _concatenate(strings: list[bytes], gap: bytes = b"") -> tuple[np.ndarray, np
     return np.frombuffer(gap.join([*strings, b""]), np.uint8), offsets
 
 
-def _make_batch(documents: list[Document], language: Language) -> Batch:
+def _batch(documents: list[Document], language: Language) -> Batch:
     text, bounds = _concatenate([_utf8(document.text) for document in documents], b"\n")
     given = [token for document in documents for token in document.tokens or ()]
     if documents[0].tokens is None:
@@ -108,7 +107,7 @@ def _make_batch(documents: list[Document], language: Language) -> Batch:
     wrapping = [is_hard_wrapped(d.text) if d.wrapped is None else d.wrapped for d in documents]
     wrapped = np.array(wrapping, np.int64)
     passages, places = scanner.cut_passages(text, starts, ends, bounds, wrapped)
-    origins, last_document_size = _origins(documents)
+    origins, tail_size = _origins(documents)
     passages[:, 3:] += origins[passages[:, 2], 1:]
     passages[:, 2] = origins[passages[:, 2], 0]
     entries = [_utf8(_to_json([d.name, d.metadata])) for d in documents if not d.continues]
@@ -127,7 +126,7 @@ def _make_batch(documents: list[Document], language: Language) -> Batch:
         types=types,
         type_offsets=type_offsets,
         counts=np.bincount(tokens),
-        last_document_size=last_document_size,
+        tail_size=tail_size,
     )
 
 
@@ -202,7 +201,7 @@ def write_index(
 
 def _checking_language(batches: Iterator[Batch], language: Language) -> Iterator[Batch]:
     """Pass the batches on, but raise as soon as their opening shows another language."""
-    opening, size = bytearray(), _LANGUAGE_SAMPLE_BYTES
+    opening, size = bytearray(), _SAMPLE_BYTES
     for batch in batches:
         if not opening and not len(batch.relation_names):
             size *= 10
@@ -210,10 +209,8 @@ def _checking_language(batches: Iterator[Batch], language: Language) -> Iterator
         yield batch
         if len(opening) == size:
             break
-    starts = range(0, len(opening), max(len(opening) // _EXCERPTS, _EXCERPT_BYTES))
-    language.check(
-        "".join(opening[at : at + _EXCERPT_BYTES].decode("utf-8", "ignore") for at in starts)
-    )
+    starts = range(0, len(opening), max(len(opening) // _EXCERPTS, _EXCERPT))
+    language.check("".join(opening[at : at + _EXCERPT].decode("utf-8", "ignore") for at in starts))
     yield from batches
 
 
@@ -227,13 +224,11 @@ class _Writer:
         self.relations = {"": 0}
         self.documents = self.tokens = 0
         self.is_raw = True  # No document came with its own tokens.
-        self.last_document_size = np.zeros(
-            2, np.int64
-        )  # The characters and line ends of the last document.
+        self.tail_size = np.zeros(2, np.int64)  # The last document's characters and line ends.
 
     def append(self, batch: Batch) -> None:
         passages = batch.passages.copy()
-        passages[passages[:, 2] == 0, 3:] += self.last_document_size
+        passages[passages[:, 2] == 0, 3:] += self.tail_size
         passages += self.tokens, self.files["text"].tell(), self.documents - 1, 0, 1
         self._write("passages", passages)
         self._write("documents", batch.documents + self.files["metadata"].tell())
@@ -249,9 +244,7 @@ class _Writer:
                 self._write(name, values)
         self.tokens += len(batch.tokens)
         self.documents += len(batch.documents)
-        self.last_document_size = batch.last_document_size + (
-            0 if len(batch.documents) else self.last_document_size
-        )
+        self.tail_size = batch.tail_size + (0 if len(batch.documents) else self.tail_size)
 
     def _count_types(self, batch: Batch) -> np.ndarray:
         """Add the batch's types to the counts, and return their numbers in the corpus."""

@@ -39,9 +39,7 @@ def chunks(stream: IO[bytes], name: str, packed: int, *, parquet: bool) -> Itera
     """Yield the file's rows in chunks. `packed` is its size on disk, for the limit on unpacking."""
     unpacked = 0
     try:
-        for chunk in (
-            _parquet_chunks(stream, name, packed) if parquet else _stream_chunks(stream, name)
-        ):
+        for chunk in _of_parquet(stream, name, packed) if parquet else _of_stream(stream, name):
             unpacked += chunk.size
             files.check_unpacked(unpacked, packed, name)
             yield chunk
@@ -49,7 +47,7 @@ def chunks(stream: IO[bytes], name: str, packed: int, *, parquet: bool) -> Itera
         raise damaged(name, error) from None
 
 
-def _stream_chunks(stream: IO[bytes], name: str) -> Iterator[Chunk]:
+def _of_stream(stream: IO[bytes], name: str) -> Iterator[Chunk]:
     """Convert the rows in this process, since a slice of a batch would pickle as all of it."""
     first = 1
     reader = pyarrow.ipc.open_stream(stream)
@@ -65,7 +63,7 @@ def _stream_chunks(stream: IO[bytes], name: str) -> Iterator[Chunk]:
         first += batch.num_rows
 
 
-def _parquet_chunks(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
+def _of_parquet(stream: IO[bytes], name: str, packed: int) -> Iterator[Chunk]:
     """Leave the rows in Arrow's form, for a worker to convert."""
     from pyarrow.parquet import ParquetFile
 

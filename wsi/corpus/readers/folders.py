@@ -149,19 +149,17 @@ def join_metadata(files: list[File], reading: Reading, notices: list[Notice]) ->
 
     What the user should hear of it is appended to `notices`.
     """
-    file_of_name = {
-        name: number for number, file in enumerate(files) for name in _member_names(file)
-    }
+    file_of = {name: number for number, file in enumerate(files) for name in _member_names(file)}
     with collecting(notices):
-        tables, rows = _metadata_by_file(files, file_of_name, reading)
+        tables, rows = _metadata_by_file(files, file_of, reading)
     own_rows: list[dict[str, Row]] = [{} for _ in files]
     own_tables: list[tuple[str, ...]] = [() for _ in files]
     for name, row in rows.items():
-        own_rows[file_of_name[name]][name] = row
+        own_rows[file_of[name]][name] = row
     for name in tables:
-        own_tables[file_of_name[name]] += (name,)
-    among_texts = 2 * sum(metadata_tables.ending(name) == ".json" for name in file_of_name) <= len(
-        file_of_name
+        own_tables[file_of[name]] += (name,)
+    among_texts = 2 * sum(metadata_tables.ending(name) == ".json" for name in file_of) <= len(
+        file_of
     )
     return [
         file._replace(metadata=metadata, tables=names, among_texts=among_texts)
@@ -178,19 +176,19 @@ def _member_names(file: File) -> list[str]:
 
 
 def _metadata_by_file(
-    files: list[File], file_of_name: Mapping[str, int], reading: Reading
+    files: list[File], file_of: Mapping[str, int], reading: Reading
 ) -> tuple[list[str], dict[str, Row]]:
     """Return the names of the corpus's metadata tables, and each text's row of metadata.
 
-    `file_of_name` has the index in `files` of each file and archive member.
+    `file_of` has the index in `files` of each file and archive member.
     """
     own = [file.name for file in files if str(file.path) == reading.metadata]
-    wanted = set(metadata_tables.candidates(list(file_of_name))).difference(own)
+    wanted = set(metadata_tables.candidates(list(file_of))).difference(own)
     if not wanted and not reading.metadata:
         return [], {}
-    names = metadata_tables.FileNames(name for name in file_of_name if name not in own)
+    names = metadata_tables.FileNames(name for name in file_of if name not in own)
     tables: dict[str, metadata_tables.Table] = {}
-    for number in sorted({file_of_name[name] for name in wanted}):
+    for number in sorted({file_of[name] for name in wanted}):
         tables |= _read_metadata_tables(files[number], wanted, names, reading)
     for name in tables:
         notify(Notice("Joined", "table", name, " to the texts as metadata"))
@@ -207,7 +205,7 @@ def _metadata_by_file(
         for text, row in metadata_tables.join(table, name, names).items():
             rows[text] = rows.get(text, {}) | row
     endings = set(map(metadata_tables.ending, rows))  # Pictures and the like need no row.
-    for name in file_of_name.keys() - rows.keys() - set(own):
+    for name in file_of.keys() - rows.keys() - set(own):
         if metadata_tables.ending(name) in endings:
             notify(Notice("Found no row of metadata for", "file", name))
     return own, rows
@@ -256,15 +254,13 @@ def _read_file(file: File, reading: Reading) -> Iterator[Part]:
             if file.named and name == file.name:
                 parts = formats.read(content(), name, reading, packed=file.state[0])
             else:
-                parts = _read_unless_stray(content(), name, file, reading)
+                parts = _read_or_skip(content(), name, file, reading)
             row = file.metadata.get(name)
             for part in parts:
                 yield _with_metadata(part, row) if row else part
 
 
-def _read_unless_stray(
-    stream: IO[bytes], name: str, file: File, reading: Reading
-) -> Iterator[Part]:
+def _read_or_skip(stream: IO[bytes], name: str, file: File, reading: Reading) -> Iterator[Part]:
     without_text = Notice(
         "Passed over",
         "file",

@@ -77,7 +77,7 @@ def candidates(names: list[str]) -> list[str]:
     tables = [name for name in names if ending(name) in ENDINGS]
     if len(tables) <= _FEW_TABLES and len(tables) < len(names):
         return tables
-    return [name for name in tables if names[1:] and _METADATA_NAME.search(_path_parts(name)[-1])]
+    return [name for name in tables if names[1:] and _METADATA_NAME.search(_segments(name)[-1])]
 
 
 class FileNames:
@@ -88,7 +88,7 @@ class FileNames:
         self._folders: set[str] = set()
         self.texts = 0  # The files that are no tables.
         for name in names:
-            *folders, last = _path_parts(name)
+            *folders, last = _segments(name)
             self._folders.update(folders)
             self.texts += ending(name) not in ENDINGS
             for spelling in _spellings(last):
@@ -99,11 +99,8 @@ class FileNames:
         """Return the files that a cell of the file `table` names. Those beside the table win."""
         if not isinstance(cell, str | int) or len(str(cell)) > 1000:
             return []
-        *folders, last = _path_parts(str(cell))
-        paths = [
-            [*_path_parts(table)[:-1], *folders],
-            *(folders[at:] for at in range(len(folders))),
-        ]
+        *folders, last = _segments(str(cell))
+        paths = [[*_segments(table)[:-1], *folders], *(folders[at:] for at in range(len(folders)))]
         if not folders or folders[-1] not in self._folders:  # Or it is a file that is not there.
             paths.append([])
         keys = ((*path, spelling) for spelling in _spellings(last) for path in paths)
@@ -111,7 +108,7 @@ class FileNames:
         return next(filter(None, found), [])
 
 
-def _path_parts(path: str) -> _Key:
+def _segments(path: str) -> _Key:
     folded = unicodedata.normalize("NFC", path.strip()).casefold()  # A Mac stores é as e and ´.
     return PurePosixPath(folded.replace("\\", "/")).parts or ("",)
 

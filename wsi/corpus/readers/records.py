@@ -41,9 +41,7 @@ RECORD_WEIGHT = 500  # The weight of a record, besides that of its text.
 _SAMPLE_RECORDS = 50  # The text column is chosen by this many records.
 
 # The colons of a Windows drive and of a slice divide nothing.
-_HUB_ADDRESS = re.compile(
-    r"hf:(?://)?((?:[A-Za-z]:[\\/])?[^:]*)(?::([^:\[]*)(?=:|$))?(?::(.*))?", re.S
-)
+_HF_PATH = re.compile(r"hf:(?://)?((?:[A-Za-z]:[\\/])?[^:]*)(?::([^:\[]*)(?=:|$))?(?::(.*))?", re.S)
 _SLICED_SPLIT = re.compile(r"([^\[\]+]+)\[(\d*):(\d*)\]")
 
 TABLE_OPENING = re.compile(r'(?i)([\w" -]{0,30}[,;\t])+"?text"?([,;\t][\w" -]{1,30})*\n')
@@ -73,14 +71,14 @@ def class_labels(features: Features) -> Labels:
 def with_label_names(row: dict[str, Any], labels: Labels) -> dict[str, Any]:
     """Return the row with class names in place of class numbers."""
     named = {
-        column: _label_name(row[column], names) for column, names in labels.items() if column in row
+        column: _named(row[column], names) for column, names in labels.items() if column in row
     }
     return row | named if named else row
 
 
-def _label_name(label: Any, names: list[str]) -> Any:
+def _named(label: Any, names: list[str]) -> Any:
     if isinstance(label, list):
-        return [_label_name(each, names) for each in label]
+        return [_named(each, names) for each in label]
     if not isinstance(label, int):
         return label
     return names[label] if 0 <= label < len(names) else None  # Unlabelled rows have -1.
@@ -144,20 +142,18 @@ def _usual_or_longer(rows: Rows, usual: str, running: list[str], source: str) ->
 
 def _is_stub(rows: Rows, short: str, long: str) -> bool:
     """Whether one column nearly always holds the opening of the other."""
-    pairs = [
-        (_CUT_OFF.sub("", _cell_text(row, short)).strip(), _cell_text(row, long)) for row in rows
-    ]
+    pairs = [(_CUT_OFF.sub("", _cell(row, short)).strip(), _cell(row, long)) for row in rows]
     opens = [text.lstrip().startswith(stub) for stub, text in pairs if stub]
     return sum(opens) > 0.8 * len(opens)
 
 
 def _word_gaps(rows: Rows, column: str) -> float:
     """Count the gaps between a column's words. Without spaces, two characters are a word."""
-    texts = [_cell_text(row, column).strip() for row in rows]
+    texts = [_cell(row, column).strip() for row in rows]
     return sum(text.count(" ") + len(_WITHOUT_SPACES.findall(text)) / 2 for text in texts)
 
 
-def _cell_text(row: Mapping[str, Any], column: str) -> str:
+def _cell(row: Mapping[str, Any], column: str) -> str:
     cell = row.get(column)
     if column in USUAL_NAMES and isinstance(cell, list):  # Sentences or tokens.
         cell = " ".join(part for part in cell if isinstance(part, str))
@@ -315,7 +311,7 @@ def _data_set_rows(source: Any) -> Iterable[Any]:
 
 def from_hub(address: str, text_column: str | None) -> Iterator[Document]:
     """Stream the documents of `hf:NAME[:CONFIGURATION[:SPLIT]]`, from the hub or a folder."""
-    parts = _HUB_ADDRESS.fullmatch(address)
+    parts = _HF_PATH.fullmatch(address)
     assert parts
     path, configuration, split = parts.groups()
     folder = Path(path).expanduser()

@@ -26,21 +26,9 @@ _COLUMN_NAMES = (
 _DOCUMENTS = {"doc", "text"}
 _PARAGRAPHS = {"p", "paragraph", "head"}
 _SENTENCES = {"s", "sentence"}
-_INLINE_ELEMENTS = {
-    "name",
-    "ne",
-    "entity",
-    "hi",
-    "phr",
-    "mwe",
-    "mw",
-    "np",
-    "chunk",
-    "term",
-    "foreign",
-    "g",
-}
-_ID_ATTRIBUTES = ("id", "xml:id", "n")
+# Structures inside a sentence, whose attributes are no metadata.
+_INLINE = {"name", "ne", "entity", "hi", "phr", "mwe", "mw", "np", "chunk", "term", "foreign", "g"}
+_IDS = ("id", "xml:id", "n")
 
 
 def recognises(opening: str) -> bool:
@@ -136,14 +124,10 @@ class _Structures:
 
     def start(self, element: str, found: dict[str, str]) -> None:
         self.end(element)  # End tags are often left out.
-        if element in _DOCUMENTS or not (
-            element in _INLINE_ELEMENTS or _SENTENCES & self._open.keys()
-        ):
+        if element in _DOCUMENTS or not (element in _INLINE or _SENTENCES & self._open.keys()):
             # A number on each sentence would make it a document, and cut its context short.
             is_small = element in _PARAGRAPHS or element in _SENTENCES
-            self._open[element] = {
-                k: v for k, v in found.items() if not (is_small and k in _ID_ATTRIBUTES)
-            }
+            self._open[element] = {k: v for k, v in found.items() if not (is_small and k in _IDS)}
 
     def end(self, element: str) -> None:
         while element in self._open:

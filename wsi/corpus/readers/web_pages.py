@@ -15,19 +15,10 @@ _BLOCK_ELEMENTS = re.compile(
     "|figcaption|figure|footer|form|h[1-6r]|header|legend|li|main|menu|nav|[ou]l|option|p|pre"
     "|section|summary|table|t[dhr]|textarea"
 )
-_INVISIBLE_ELEMENTS = {
-    "script",
-    "style",
-    "template",
-    "title",
-    "svg",
-    "iframe",
-    "noframes",
-    "noscript",
-    "rt",
-}
+# Elements whose text a browser does not show.
+_HIDDEN = {"script", "style", "template", "title", "svg", "iframe", "noframes", "noscript", "rt"}
 # A script reveals a hidden page, and the parser takes what follows an <embed> for its content.
-_NEVER_HIDDEN = {"html", "body", "embed"}
+_SHOWN = {"html", "body", "embed"}
 _EMPTY_LINE = re.compile(r"\n\s*\n")
 
 _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
@@ -68,11 +59,7 @@ class _Page:
         role = self._open[-1] if self._open else "text"
         if tag == "title" and role == "text" and not self._title:
             role = "title"
-        elif (
-            role == "unseen"
-            or tag in _INVISIBLE_ELEMENTS
-            or ("hidden" in attributes and tag not in _NEVER_HIDDEN)
-        ):
+        elif role == "unseen" or tag in _HIDDEN or ("hidden" in attributes and tag not in _SHOWN):
             role = "unseen"
         elif tag == "br":
             self._text.append("\n")

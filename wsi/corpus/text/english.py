@@ -23,7 +23,7 @@ LEMMAS_OF_FORMS = {
 }
 
 # Each lemma with its irregular forms. Those of verbs also hold after a prefix: "overthrew".
-_IRREGULAR_VERBS = """
+_VERBS = """
 arise arose arisen | awake awoke awoken | be am is are was were been being 'm 're | bear bore born
 borne | beat beaten | begin began begun | bend bent | bid bade bidden | bind bound | bite bit bitten
 | bleed bled | blow blew blown | break broke broken | breed bred | bring brought | build built |
@@ -49,16 +49,15 @@ torn | tell told | think thought | throw threw thrown | tie tying | tread trod t
 wake woke woken | wear wore worn | weave wove woven | weep wept | win won | wind wound | wring wrung
 | write wrote written
 """
-_IRREGULAR_NOUNS = """
+_NOUNS = """
 analysis analyses | brother brethren | calf calves | child children | crisis crises | dwarf dwarves
 | elf elves | foot feet | goose geese | half halves | hoof hooves | knife knives | leaf leaves |
 life lives | loaf loaves | louse lice | mouse mice | ox oxen | penny pence | scarf scarves | self
 selves | sheaf sheaves | shelf shelves | thief thieves | tooth teeth | wharf wharves | wife wives |
 wolf wolves
 """
-_IRREGULAR_COMPARISONS = (
-    "bad worse worst | far farther farthest furthest | good better best | little less least"
-)
+# Irregular comparatives and superlatives.
+_GRADED = "bad worse worst | far farther farthest furthest | good better best | little less least"
 _CONTRACTIONS = """
 be ain't isn't aren't wasn't weren't | can can't cannot | do don't doesn't didn't | have hasn't
 hadn't | not n't | shall shan't | will won't 'll
@@ -92,8 +91,8 @@ def lemma(form: str, tag: str | None, dictionary: Callable[[str], str]) -> str:
     (['leaf', 'leave'], 'win')
     """
     word = form.lower()
-    if word in _lemma_of_form(_CONTRACTIONS) or word.endswith("n't"):
-        return _lemma_of_form(_CONTRACTIONS).get(word, word[:-3])
+    if word in _lemmas(_CONTRACTIONS) or word.endswith("n't"):
+        return _lemmas(_CONTRACTIONS).get(word, word[:-3])
     entry = english_tagger().entries.get(word)
     if tag is None:
         if entry is None:
@@ -116,11 +115,7 @@ def lemma(form: str, tag: str | None, dictionary: Callable[[str], str]) -> str:
 
 def irregular_forms() -> list[str]:
     """Return the irregular forms, which the tagger's lexicon must hold however rare they are."""
-    return [
-        *_lemma_of_form(_IRREGULAR_VERBS),
-        *_lemma_of_form(_IRREGULAR_NOUNS),
-        *_lemma_of_form(_IRREGULAR_COMPARISONS),
-    ]
+    return [*_lemmas(_VERBS), *_lemmas(_NOUNS), *_lemmas(_GRADED)]
 
 
 def _uninflect(word: str, tag: str, dictionary: Callable[[str], str]) -> str:
@@ -144,18 +139,12 @@ def _uninflect(word: str, tag: str, dictionary: Callable[[str], str]) -> str:
 
 def _irregular_lemma(word: str, tag: str) -> str | None:
     if tag[0] in "JR":
-        return _lemma_of_form(_IRREGULAR_COMPARISONS).get(
-            word, word if word in ("more", "most", "further") else None
-        )
+        return _lemmas(_GRADED).get(word, word if word in ("more", "most", "further") else None)
     if tag[0] == "N":
         if word in _NO_SINGULAR:
             return word
-        return (
-            word[:-3] + "man"
-            if word.endswith("men")
-            else _lemma_of_form(_IRREGULAR_NOUNS).get(word)
-        )
-    verbs, entries = _lemma_of_form(_IRREGULAR_VERBS), english_tagger().entries
+        return word[:-3] + "man" if word.endswith("men") else _lemmas(_NOUNS).get(word)
+    verbs, entries = _lemmas(_VERBS), english_tagger().entries
     if word in verbs:
         return verbs[word]
     for cut in range(2, len(word) - 2):
@@ -191,7 +180,7 @@ def _stems(word: str, endings: tuple[str, ...]) -> Iterator[str]:
 
 
 @cache
-def _lemma_of_form(table: str) -> dict[str, str]:
-    """Parse a table such as `_IRREGULAR_VERBS`."""
+def _lemmas(table: str) -> dict[str, str]:
+    """Parse a table such as `_VERBS`."""
     rows = (row.split() for row in table.split("|"))
     return {form: lemma for lemma, *forms in rows for form in forms}

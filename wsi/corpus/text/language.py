@@ -23,9 +23,9 @@ _IGNORED_IN_WORDS = re.compile(
     "|[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7]"  # Hebrew points and accents.
     "|[\u064b-\u0652\u0670\u0640]"  # Arabic vowel marks, and the stroke that stretches a word.
 )
-_EQUIVALENT_SIGNS = str.maketrans("’ʼ‘´\u2010\u2011׳״", "''''--'\"")
+_SIGN_VARIANTS = str.maketrans("’ʼ‘´\u2010\u2011׳״", "''''--'\"")
 # Letters that writers of a language use in place of each other.
-_EQUIVALENT_LETTERS: dict[str, Mapping[int, int | str]] = {
+_LETTER_VARIANTS: dict[str, Mapping[int, int | str]] = {
     "fa": str.maketrans("يىك", "ییک"),
     "fr": str.maketrans({"œ": "oe"}),
     "la": str.maketrans("āēīōūȳăĕĭŏŭ", "aeiouyaeiou"),
@@ -36,7 +36,7 @@ DOTLESS_I = ("az", "tr")  # The languages in which I and i are different letters
 
 
 _ALIASES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
-_MAX_LEMMATISED_LENGTH = 60
+_LONGEST_WORD = 60  # A longer form is not lemmatised.
 
 
 def fold(word: str) -> str:
@@ -54,7 +54,7 @@ def plain_spelling(form: str) -> str:
         return form
     if form[:1].isalpha():  # Signs stay as they are, or "™" would become a word.
         form = unicodedata.normalize("NFKC", form)
-    return _IGNORED_IN_WORDS.sub("", form).translate(_EQUIVALENT_SIGNS) or form
+    return _IGNORED_IN_WORDS.sub("", form).translate(_SIGN_VARIANTS) or form
 
 
 def lemmatised_languages() -> list[str]:
@@ -82,9 +82,7 @@ class Language:
     def __post_init__(self) -> None:
         given = self.code.strip().lower()
         if len(given) > 3:
-            given = next(
-                (code for code, name in _language_names().items() if name.lower() == given), given
-            )
+            given = next((code for code, name in _names().items() if name.lower() == given), given)
         code = re.split("[-_]", given)[0]
         object.__setattr__(self, "code", _ALIASES.get(code, code))
 
@@ -114,9 +112,7 @@ class Language:
             word = word.replace("I", "ı")
         word = fold(word.replace("İ", "i").lower())
         return (
-            word.translate(_EQUIVALENT_LETTERS[self.code])
-            if self.code in _EQUIVALENT_LETTERS
-            else word
+            word.translate(_LETTER_VARIANTS[self.code]) if self.code in _LETTER_VARIANTS else word
         )
 
     def is_word(self, form: str) -> bool:
@@ -151,11 +147,7 @@ class Language:
             is_turkish = self.code in DOTLESS_I
             spellings = [folded] if is_turkish else [form, plain, folded]
             plain = max(
-                spellings,
-                key=lambda spelling: (
-                    self._dictionary_lemma(spelling) != spelling,
-                    spelling == plain,
-                ),
+                spellings, key=lambda one: (self._dictionary_lemma(one) != one, one == plain)
             )
         found, listed = self._dictionary_lemma(plain), self._function_words
         # French "m" of "m'a" is no form of "mètre".
@@ -173,11 +165,7 @@ class Language:
 
     def _dictionary_lemma(self, form: str) -> str:
         lemmatizer = _lemmatizer(self.code)
-        if (
-            lemmatizer is None
-            or not 0 < len(form) <= _MAX_LEMMATISED_LENGTH
-            or not form[0].isalpha()
-        ):
+        if lemmatizer is None or not 0 < len(form) <= _LONGEST_WORD or not form[0].isalpha():
             return form
         lemma = lemmatizer.lemmatize(form, self.code)
         if self.code == "en" and lemma != form:
@@ -194,9 +182,7 @@ class Language:
 
     def require_known(self) -> None:
         """Raise a `WsiError` if the code is no language's, and so most likely mistyped."""
-        if not (
-            self.has_lemmas or self.code in _language_names() or re.fullmatch("[a-z]{3}", self.code)
-        ):
+        if not (self.has_lemmas or self.code in _names() or re.fullmatch("[a-z]{3}", self.code)):
             raise WsiError(
                 f"There is no language '{self.code}'. Give its ISO 639 code or its English name. "
                 f"These have lemmas: {', '.join(lemmatised_languages())}."
@@ -229,7 +215,7 @@ class Language:
     @property
     def name(self) -> str:
         """The language's English name, or its code if that is unknown."""
-        return _language_names().get({"hbs": "sh"}.get(self.code, self.code), self.code)
+        return _names().get({"hbs": "sh"}.get(self.code, self.code), self.code)
 
     def _share_known(self, words: list[str]) -> float:
         return sum(map(self.is_word, words)) / len(words)
@@ -246,15 +232,19 @@ class FirstAnalysis(Language):
 
     @property
     def has_tagger(self) -> bool:
+        """Never: this analysis had no tagger."""
         return False
 
     def fold(self, word: str) -> str:
+        """Case-fold a word, and keep all other differences of spelling."""
         return fold(word)
 
     def lemma(self, form: str, tag: str | None = None) -> str:
+        """Return the dictionary's lemma, whatever the tag."""
         return self._dictionary_lemma(form)
 
     def function_words(self) -> frozenset[str]:
+        """Return the stop words of stopwordsiso or, for English, ours with the stems of *isn't*."""
         import stopwordsiso
 
         if self.code == "en":
@@ -265,7 +255,7 @@ class FirstAnalysis(Language):
 
 
 @cache
-def _language_names() -> dict[str, str]:
+def _names() -> dict[str, str]:
     """Return the English name of each language code."""
     lines = files(__package__).joinpath("language_names.tsv").read_text("utf-8").splitlines()
     return dict(line.split("\t") for line in lines if not line.startswith("#"))

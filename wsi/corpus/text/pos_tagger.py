@@ -74,6 +74,7 @@ class PosTagger:
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
+        """The lexicon as a dict, by lower-case form."""
         rows = self.lexicon.with_row_index("rank").select("form", *Entry._fields).iter_rows()
         return {row[0]: Entry._make(row[1:]) for row in rows}
 
@@ -135,15 +136,15 @@ def _allowed_tags() -> pl.Expr:
     """A known form's tags, or else those that its ending admits; and a name's if capitalised."""
     form = pl.col("form")
 
-    def has_shape(*shapes: str) -> pl.Expr:
+    def shaped(*shapes: str) -> pl.Expr:
         return pl.col("shape").is_in([list(_SHAPES).index(shape) + 1 for shape in shapes])
 
     guessed = (
-        pl.when(has_shape("stop", "sign"))
+        pl.when(shaped("stop", "sign"))
         .then(bits("SYM"))
-        .when(has_shape("number"))
+        .when(shaped("number"))
         .then(bits("CD"))
-        .when(has_shape("other"))
+        .when(shaped("other"))
         .then(bits("NN"))
         .when(form.str.ends_with("s"))
         .then(bits("NN", "NNS", "VBZ", "JJ"))
@@ -158,15 +159,13 @@ def _allowed_tags() -> pl.Expr:
     name = pl.when(form.str.ends_with("s")).then(bits("NNP", "NNPS")).otherwise(bits("NNP"))
     is_closed = pl.col("tags").is_in([bits(tag) for tag in TAGS_OF_CLASS["x"]]).fill_null(False)
     as_name = (
-        pl.when(has_shape("upper", "mixed") | has_shape("title") & ~is_closed)
-        .then(name)
-        .otherwise(0)
+        pl.when(shaped("upper", "mixed") | shaped("title") & ~is_closed).then(name).otherwise(0)
     )
     return pl.col("tags").fill_null(guessed) | as_name
 
 
 @inlined
-def _hash_feature(template: int, first: int, second: int, third: int) -> np.uint64:
+def _hash(template: int, first: int, second: int, third: int) -> np.uint64:
     """Return the row of the weights for a feature template and its three values."""
     key = (((np.int64(template) * 1_000_003 + first) * 1_000_003) + second) * 1_000_003 + third
     return (np.uint64(key) * _HASH_FACTOR) >> np.uint64(64 - HASH_BITS)
@@ -219,34 +218,34 @@ def tag_passages(
             before, after = types[left, _WORD], types[right, _WORD]
             next_tag, second_next = types[right, _USUAL], types[far_right, _USUAL]
             line = at if len(rows) > 1 else 0
-            rows[line, 0] = _hash_feature(0, word, shape, 0)
-            rows[line, 1] = _hash_feature(1, types[own, _SUFFIX], word == 0, 0)
-            rows[line, 2] = _hash_feature(2, ending, shape, word == 0)
-            rows[line, 3] = _hash_feature(3, class_, shape, last)
-            rows[line, 4] = _hash_feature(4, last, second_last, 0)
-            rows[line, 5] = _hash_feature(5, word, last, 0)
-            rows[line, 6] = _hash_feature(6, before, 0, 0)
-            rows[line, 7] = _hash_feature(7, after, 0, 0)
-            rows[line, 8] = _hash_feature(8, types[far_left, _WORD], last, 0)
-            rows[line, 9] = _hash_feature(9, types[far_right, _WORD], 0, 0)
-            rows[line, 10] = _hash_feature(10, types[right, _CLASS], types[right, _SHAPE], 0)
-            rows[line, 11] = _hash_feature(11, usual, next_tag, second_next)
-            rows[line, 12] = _hash_feature(12, usual, last, next_tag)
-            rows[line, 13] = _hash_feature(13, before, usual, 0)
-            rows[line, 14] = _hash_feature(14, after, usual, 0)
-            rows[line, 15] = _hash_feature(15, word, next_tag, 0)
-            rows[line, 16] = _hash_feature(
+            rows[line, 0] = _hash(0, word, shape, 0)
+            rows[line, 1] = _hash(1, types[own, _SUFFIX], word == 0, 0)
+            rows[line, 2] = _hash(2, ending, shape, word == 0)
+            rows[line, 3] = _hash(3, class_, shape, last)
+            rows[line, 4] = _hash(4, last, second_last, 0)
+            rows[line, 5] = _hash(5, word, last, 0)
+            rows[line, 6] = _hash(6, before, 0, 0)
+            rows[line, 7] = _hash(7, after, 0, 0)
+            rows[line, 8] = _hash(8, types[far_left, _WORD], last, 0)
+            rows[line, 9] = _hash(9, types[far_right, _WORD], 0, 0)
+            rows[line, 10] = _hash(10, types[right, _CLASS], types[right, _SHAPE], 0)
+            rows[line, 11] = _hash(11, usual, next_tag, second_next)
+            rows[line, 12] = _hash(12, usual, last, next_tag)
+            rows[line, 13] = _hash(13, before, usual, 0)
+            rows[line, 14] = _hash(14, after, usual, 0)
+            rows[line, 15] = _hash(15, word, next_tag, 0)
+            rows[line, 16] = _hash(
                 16, shape, types[left, _SHAPE] * 16 + types[right, _SHAPE], usual
             )
-            rows[line, 17] = _hash_feature(17, verb, governor, usual)
-            rows[line, 18] = _hash_feature(18, verb_word, governor, 0)
-            rows[line, 19] = _hash_feature(19, conjunct, usual, verb)
-            rows[line, 20] = _hash_feature(20, before, word, 0)
-            rows[line, 21] = _hash_feature(21, word, after, 0)
-            rows[line, 22] = _hash_feature(22, last, types[right, _CLASS], 0)
-            rows[line, 23] = _hash_feature(23, last, second_last, usual)
-            rows[line, 24] = _hash_feature(24, types[right, _CLASS], second_next, 0)
-            rows[line, 25] = _hash_feature(25, last, after, 0)
+            rows[line, 17] = _hash(17, verb, governor, usual)
+            rows[line, 18] = _hash(18, verb_word, governor, 0)
+            rows[line, 19] = _hash(19, conjunct, usual, verb)
+            rows[line, 20] = _hash(20, before, word, 0)
+            rows[line, 21] = _hash(21, word, after, 0)
+            rows[line, 22] = _hash(22, last, types[right, _CLASS], 0)
+            rows[line, 23] = _hash(23, last, second_last, usual)
+            rows[line, 24] = _hash(24, types[right, _CLASS], second_next, 0)
+            rows[line, 25] = _hash(25, last, after, 0)
             best = -np.inf
             while allowed:
                 tag, score = _TAG_OF_BIT[(allowed & -allowed) % 37], 0

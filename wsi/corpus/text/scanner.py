@@ -20,7 +20,7 @@ _EMPTY_SLOT = -1
 # Strings are hashed and compared this many bytes at a time. Most tokens are no longer.
 _CHUNK_BYTES = 8
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(_CHUNK_BYTES + 1)], np.uint64)
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, for Fibonacci hashing.
 
 
 @cache
@@ -110,7 +110,7 @@ def cut_passages(
     places = np.empty(len(starts), np.uint16)
     count, token = 0, 0
     for document in range(len(wrapped)):
-        at, character, line, passage_start = bounds[document], 0, 0, -1
+        at, character, line, opened_at = bounds[document], 0, 0, -1
         is_rule = False
         while token < len(starts) and starts[token] < bounds[document + 1]:
             start, line_before = starts[token], line
@@ -118,19 +118,17 @@ def cut_passages(
                 character += data[at] & 0xC0 != 0x80
                 if data[at] == _LINE_FEED:
                     line += 1
-                    line_before += (
-                        passage_start >= 0 and at < ends[token - 1]
-                    )  # Inside a broken word.
+                    line_before += opened_at >= 0 and at < ends[token - 1]  # In a broken word.
                 at += 1
-            length, beside_rule = start - passage_start, False
-            if wrapped[document] and (line > line_before or passage_start < 0):
+            length, beside_rule = start - opened_at, False
+            if wrapped[document] and (line > line_before or opened_at < 0):
                 end = start
                 while _IN_RULE[data[end]]:  # A line feed follows every document.
                     end += 1
                 was_rule, is_rule = is_rule, data[end] == _LINE_FEED
                 beside_rule = was_rule or is_rule
             if (
-                passage_start < 0
+                opened_at < 0
                 or line - line_before > wrapped[document]
                 or beside_rule
                 or length > _LONGEST_PASSAGE
@@ -138,8 +136,8 @@ def cut_passages(
             ):
                 row = passages[count]
                 row[0], row[1], row[2], row[3], row[4] = token, start, document, character, line
-                count, passage_start = count + 1, start
-            places[token] = start - passage_start
+                count, opened_at = count + 1, start
+            places[token] = start - opened_at
             token += 1
     return passages[:count].copy(), places
 
@@ -237,11 +235,9 @@ def _chunk(chunks: np.ndarray, start: int, length: int) -> np.uint64:
 
 @inlined
 def _first_slot(chunks: np.ndarray, start: int, length: int, slots: int) -> np.int64:
-    value = _chunk(chunks, start, length) * _HASH_FACTOR
+    value = _chunk(chunks, start, length) * _GOLDEN
     for at in range(_CHUNK_BYTES, length, _CHUNK_BYTES):
-        value = (
-            value ^ value >> np.uint64(32) ^ _chunk(chunks, start + at, length - at)
-        ) * _HASH_FACTOR
+        value = (value ^ value >> np.uint64(32) ^ _chunk(chunks, start + at, length - at)) * _GOLDEN
     return np.int64((value >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32))
 
 
@@ -267,7 +263,7 @@ def _number_strings(
     Returns how many are now done, and how many distinct strings there are.
     """
     data, chunks, starts, ends = given
-    content, known_chunks, offsets, slots = table
+    content, stored, offsets, slots = table
     while done < len(starts) and count < len(offsets) - 1:
         start, length = starts[done], ends[done] - starts[done]
         slot = _first_slot(chunks, start, length, len(slots))
@@ -276,9 +272,7 @@ def _number_strings(
             if offsets[slots[slot] + 1] - known == length:
                 while same < length:
                     left = length - same
-                    if _chunk(known_chunks, known + same, left) != _chunk(
-                        chunks, start + same, left
-                    ):
+                    if _chunk(stored, known + same, left) != _chunk(chunks, start + same, left):
                         break
                     same += _CHUNK_BYTES
                 if same >= length:

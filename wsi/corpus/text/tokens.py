@@ -69,10 +69,7 @@ def token_spans(data: np.ndarray, bounds: np.ndarray, language: Language) -> Spa
         starts, ends = scanner.token_spans(data, INVISIBLE)
     if not len(starts):
         return starts, ends
-    spans = [
-        *_spans_with_inner_signs(data, starts),
-        *_broken_words(data, starts, ends, bounds, language),
-    ]
+    spans = [*_inner_signs(data, starts), *_broken_words(data, starts, ends, bounds, language)]
     return _join_spans(starts, ends, np.array(spans, np.int32)) if spans else (starts, ends)
 
 
@@ -93,7 +90,7 @@ def _words_or_characters(data: np.ndarray, bounds: np.ndarray) -> Spans:
     return starts, ends
 
 
-def _spans_with_inner_signs(data: np.ndarray, starts: np.ndarray) -> Iterator[tuple[int, int]]:
+def _inner_signs(data: np.ndarray, starts: np.ndarray) -> Iterator[tuple[int, int]]:
     """Yield the start and end byte of each match of `_ONE_TOKEN`."""
     text, done = data.data, 0
     for sign in _candidate_signs(data, starts).tolist():
@@ -120,26 +117,20 @@ def _candidate_signs(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
     at = at[data[at - 1] > ord(" ")]
     at = at[data[at + 1] > ord(" ")]
 
-    def has_text(text: str, offset: int = 0) -> np.ndarray:
+    def spells(text: str, offset: int = 0) -> np.ndarray:
         places = enumerate(text.encode(), offset)
         same = [data.take(at + step, mode="clip") | 32 == byte | 32 for step, byte in places]
         return np.asarray(np.all(same, axis=0))
 
-    is_candidate = has_text("://") | has_text("www.", -3) | has_text("@") | has_text("l·l", -1)
-    is_candidate |= (
-        has_text("n't", -1) | has_text("n’t", -1) | (data[at - 1] > 127) & ~has_text(".")
-    )
+    is_candidate = spells("://") | spells("www.", -3) | spells("@") | spells("l·l", -1)
+    is_candidate |= spells("n't", -1) | spells("n’t", -1) | (data[at - 1] > 127) & ~spells(".")
     for domain in _DOMAINS:
-        is_candidate |= has_text(f".{domain}")
+        is_candidate |= spells(f".{domain}")
     return np.asarray(at[is_candidate])
 
 
 def _broken_words(
-    data: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    bounds: np.ndarray,
-    language: Language,
+    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, bounds: np.ndarray, language: Language
 ) -> Iterator[tuple[int, int]]:
     """Yield the start and end byte of each word that a hyphen divides at the end of a line."""
     is_word = language.is_word

@@ -130,7 +130,7 @@ class Embeddings(Encoder):
         targets = unit(self._vectors(usages, outputs) - is_form @ self.form_offsets)
         topics = with_common_part(self._directions(outputs.contexts), _COMMON_TOPIC)
         share = self.topic * self.usages_seen / (self.usages_seen + _TOPIC_SMOOTHING)
-        return _concatenate_weighted(targets, topics, share) * has_context
+        return _weighted_join(targets, topics, share) * has_context
 
     def read(self, usages: Usages) -> ModelOutputs:
         """Return the model's outputs for the usages, from the cache where possible."""
@@ -201,12 +201,10 @@ class Substitutes(Embeddings):
         columns, cells = columns_of(lemmas.tolist(), self.lemmas), weights.tocoo()
         known = np.zeros((len(usages), len(self.lemmas) + 1), np.float32)
         known[cells.row, columns[cells.col]] = cells.data
-        return _concatenate_weighted(
-            known[:, :-1], super()._vectors(usages, outputs), self.embeddings
-        )
+        return _weighted_join(known[:, :-1], super()._vectors(usages, outputs), self.embeddings)
 
 
-def _concatenate_weighted(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
+def _weighted_join(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
     """Join two sets of unit vectors so that `share` of a cosine comes from the second."""
     return np.hstack([first * (1 - share) ** 0.5, second * share**0.5])
 

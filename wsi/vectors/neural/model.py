@@ -42,7 +42,7 @@ _FORMAT = 2  # Raise it when the same window comes to give other outputs.
 _STORED = {"states": "<f2", "contexts": "<f2", "substitutes": "<i4", "logits": "<f2"}
 _COVERAGE = {"unknown": "<f2", "fragmentation": "<f2"}
 _ROUND = 32_768  # Windows in memory at a time, at about 8 kB each.
-_BATCHES_PER_TASK = 4  # About a second's work.
+_TASK_BATCHES = 4  # About a second's work.
 _open_lock = Lock()
 
 
@@ -215,9 +215,7 @@ class LanguageModel:
     def _task_batches(self, windows: list[Window]) -> list[list[list[Pass]]]:
         """Group the windows into tasks of batches, the same for any number of workers."""
         batches = list(self.network.batches(windows))
-        return [
-            batches[n : n + _BATCHES_PER_TASK] for n in range(0, len(batches), _BATCHES_PER_TASK)
-        ]
+        return [batches[n : n + _TASK_BATCHES] for n in range(0, len(batches), _TASK_BATCHES)]
 
     @cached_property
     def _record(self) -> np.dtype:
