@@ -1,4 +1,8 @@
-"""Word spaces: a vector for each word's topic, and one for its grammatical role."""
+"""Word spaces: a vector for each word's topic, and one for its grammatical role.
+
+Topic vectors are counted from a corpus, trained on it or read from a file. `cached_arrays` keeps a
+space with the corpus's index, as it does the thesaurus and the collocations.
+"""
 
 import json
 import logging
@@ -30,169 +34,21 @@ from wsi.runtime.folders import file_version
 from wsi.runtime.tasks import one_thread, run_tasks
 from wsi.vectors.cooccurrence import Cooccurrence, Occurrences, by_blocks, lsa
 
-_BUILT_IN = ("lsa", "ppmi", "counts", "word2vec")
+log = logging.getLogger("wsi")
 
 Arrays = dict[str, np.ndarray]
 
-_REVISION = 2  # Raise it when the same settings come to give other arrays.
-_UNREADABLE = (OSError, ValueError, EOFError, KeyError, BadZipFile)
-_in_memory: WeakKeyDictionary[Corpus, dict[str, Arrays]] = WeakKeyDictionary()
-_lock = threading.RLock()
-
-log = logging.getLogger("wsi")
-
+_BUILT_IN = ("lsa", "ppmi", "counts", "word2vec")  # The kinds of vectors that are no file.
 # The words that get vectors, and the most frequent of them, on which variances are measured.
 _MAX_WORDS, _COMMON_WORDS = 50_000, 15_000
 _MAX_OCCURRENCES = 1000  # Of each word. More cost time and gain nothing on the dev sets.
 # The frequent words that serve as context for topics and for roles, and the size of a role.
 _TOPIC_COLUMNS, _ROLE_COLUMNS, _ROLE_DIMENSIONS = 4000, 1000, 64
 
-
-@dataclass(frozen=True)
-class _Passages:
-    """What gensim trains on: the passages as word numbers, readable more than once."""
-
-    corpus: Corpus
-
-    def __iter__(self) -> Iterator[list[int]]:
-        for start, end in pairwise(self.corpus.passage_starts.tolist()):
-            words = self.corpus.words_at(slice(start, end))
-            yield words[self.corpus.vocabulary.kinds[words] != PUNCTUATION].tolist()
-
-
-def word2vec(corpus: Corpus, words: np.ndarray, window: int, dimensions: int) -> np.ndarray:
-    """Train CBOW vectors for these rows of the vocabulary (Mikolov et al. 2013).
-
-    It uses one worker, since with more gensim does not repeat its results.
-    """
-    from gensim.models import Word2Vec
-
-    model = Word2Vec(vector_size=dimensions, window=window, min_count=1, workers=1, seed=0)
-    counts = corpus.vocabulary.counts[words]
-    model.build_vocab_from_freq(dict(zip(words.tolist(), counts.tolist(), strict=True)))
-    epochs = int(np.clip(10_000_000 // corpus.tokens, 3, 20))
-    model.train(_Passages(corpus), total_words=corpus.tokens, epochs=epochs)
-    return model.wv.vectors[[model.wv.key_to_index[word] for word in words.tolist()]]
-
-
-def _canonical_vectors(vectors: str) -> str:
-    """Return a built-in kind of vectors as it is, and a file as its absolute path."""
-    if vectors in _BUILT_IN:
-        return vectors
-    if not (path := Path(vectors).expanduser()).is_file():
-        raise WsiError(
-            f"'{vectors}' is no file of word vectors, nor one of {', '.join(_BUILT_IN)}."
-        )
-    is_same_format = (".bin" in path.suffixes) == (".bin" in path.resolve().suffixes)
-    is_same_format &= path.suffix == path.resolve().suffix
-    return str(path.resolve() if is_same_format else path.parent.resolve() / path.name)
-
-
-def file_state(vectors: str) -> list[object]:
-    """Return what tells one version of a file of vectors from another; nothing if built in."""
-    return [] if vectors in _BUILT_IN else [file_version(Path(_canonical_vectors(vectors)))]
-
-
-def pretrained(path: Path, words: pl.DataFrame) -> np.ndarray:
-    """Read the vectors of `words` from a word2vec (text, or binary if named .bin) or GloVe file.
-
-    `words` are rows of a vocabulary. One that the file lacks gets zeros.
-    """
-    wanted = words.select("label", "word").rows()
-    spellings = {spelling for pair in wanted for spelling in pair}
-    vectors = (
-        _read_binary(path, spellings) if ".bin" in path.suffixes else _read_text(path, spellings)
-    )
-    if not vectors:
-        raise WsiError(
-            f"{path} has a vector for no word of the corpus. Check its language and format."
-        )
-    missing = np.zeros_like(next(iter(vectors.values())))
-    return np.stack([vectors.get(label, vectors.get(word, missing)) for label, word in wanted])
-
-
-def _read_binary(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
-    from gensim.models import KeyedVectors
-
-    try:
-        vectors = KeyedVectors.load_word2vec_format(path, binary=True, unicode_errors="replace")
-    except (ValueError, EOFError, OSError, MemoryError) as error:
-        raise WsiError(
-            f"Cannot read {path} in word2vec's binary format ({error}). "
-            "Give the vectors as text, which most downloads offer as .vec or .txt."
-        ) from None
-    return {word: vectors[word] for word in spellings if word in vectors}
-
-
-def _read_text(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
-    """Parse only the lines of these spellings, since parsing is most of a large file's cost."""
-    vectors: dict[str, np.ndarray] = {}
-    size = 0
-    with open_text(path) as lines:
-        for number, line in enumerate(lines, 1):
-            word, *rest = line.split(None, 1) or [""]
-            if word not in spellings or word in vectors or (word.isdecimal() and not size):
-                continue
-            try:
-                vector = np.array("".join(rest).split(), np.float32)
-            except ValueError:  # An entry of several words, such as "at home 0.1 ...".
-                continue
-            size = size or len(vector)
-            if len(vector) != size or not size or not np.isfinite(vector).all():
-                raise WsiError(
-                    f"{path}, line {number}: expected a word and {size or 'its'} numbers. "
-                    "Mend the line or, if the file is cut off, download it again."
-                )
-            vectors[word] = vector
-    return vectors
-
-
-def cached_arrays(
-    corpus: Corpus, key: Any, compute: Callable[[], Arrays], *, version: Any = None
-) -> Arrays:
-    """Return arrays that derive from a corpus, computing them only if they are not cached.
-
-    Args:
-        corpus: The corpus. Its cached arrays are replaced when it is indexed again.
-        key: A list of what the arrays are called, and the settings that they depend on.
-        compute: Makes the arrays.
-        version: A change of this replaces the cached arrays, where a new key would add to them.
-    """
-    stamp = digest([corpus.fingerprint, key, version, _REVISION])
-    with _lock:
-        known = _in_memory.setdefault(corpus, {})
-        if stamp not in known:
-            known[stamp] = _load_or_compute(corpus, key, stamp, compute)
-        return known[stamp]
-
-
-def _load_or_compute(corpus: Corpus, key: Any, stamp: str, compute: Callable[[], Arrays]) -> Arrays:
-    """Load the arrays, or compute and save them while other processes that want them wait."""
-    from filelock import FileLock
-
-    with ExitStack() as stack:
-        try:
-            file = _cache_folder_for(corpus, key) / "arrays.npz"
-            stack.enter_context(in_use(file.parent))
-            stack.enter_context(FileLock(file.with_suffix(".lock")))
-        except (WsiError, OSError):  # A cache that cannot be written costs time, and nothing else.
-            return compute()
-        with suppress(*_UNREADABLE), np.load(file) as stored:
-            if stored["stamp"] == stamp:
-                return {name: stored[name] for name in stored if name != "stamp"}
-        arrays = compute()
-        with suppress(WsiError), replacing(file) as draft, draft.open("wb") as out:
-            np.savez(out, allow_pickle=False, stamp=stamp, **arrays)
-        return arrays
-
-
-def _cache_folder_for(corpus: Corpus, key: Any) -> Path:
-    if not corpus.is_temporary:
-        about = f"The {key[0]} of {corpus.name}"
-        return cache_entry("arrays", [str(corpus.folder.resolve()), key], about, corpus.sources)
-    folder = corpus.folder / digest(key)
-    folder.mkdir(exist_ok=True)
-    return folder
+_REVISION = 2  # Raise it when the same settings come to give other arrays.
+_UNREADABLE = (OSError, ValueError, EOFError, KeyError, BadZipFile)
+_in_memory: WeakKeyDictionary[Corpus, dict[str, Arrays]] = WeakKeyDictionary()
+_lock = threading.RLock()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -352,3 +208,150 @@ def _cap_variances(vectors: np.ndarray) -> np.ndarray:
     variances, axes = np.linalg.eigh(common.T @ common)
     cap = max(float(np.median(variances)), variances.mean() / 2, 1e-9)
     return np.asarray(vectors @ (axes * np.sqrt(cap / np.maximum(variances, cap))) @ axes.T)
+
+
+@dataclass(frozen=True)
+class _Passages:
+    """What gensim trains on: the passages as word numbers, readable more than once."""
+
+    corpus: Corpus
+
+    def __iter__(self) -> Iterator[list[int]]:
+        for start, end in pairwise(self.corpus.passage_starts.tolist()):
+            words = self.corpus.words_at(slice(start, end))
+            yield words[self.corpus.vocabulary.kinds[words] != PUNCTUATION].tolist()
+
+
+def word2vec(corpus: Corpus, words: np.ndarray, window: int, dimensions: int) -> np.ndarray:
+    """Train CBOW vectors for these rows of the vocabulary (Mikolov et al. 2013).
+
+    It uses one worker, since with more gensim does not repeat its results.
+    """
+    from gensim.models import Word2Vec
+
+    model = Word2Vec(vector_size=dimensions, window=window, min_count=1, workers=1, seed=0)
+    counts = corpus.vocabulary.counts[words]
+    model.build_vocab_from_freq(dict(zip(words.tolist(), counts.tolist(), strict=True)))
+    epochs = int(np.clip(10_000_000 // corpus.tokens, 3, 20))
+    model.train(_Passages(corpus), total_words=corpus.tokens, epochs=epochs)
+    return model.wv.vectors[[model.wv.key_to_index[word] for word in words.tolist()]]
+
+
+def _canonical_vectors(vectors: str) -> str:
+    """Return a built-in kind of vectors as it is, and a file as its absolute path."""
+    if vectors in _BUILT_IN:
+        return vectors
+    if not (path := Path(vectors).expanduser()).is_file():
+        raise WsiError(
+            f"'{vectors}' is no file of word vectors, nor one of {', '.join(_BUILT_IN)}."
+        )
+    is_same_format = (".bin" in path.suffixes) == (".bin" in path.resolve().suffixes)
+    is_same_format &= path.suffix == path.resolve().suffix
+    return str(path.resolve() if is_same_format else path.parent.resolve() / path.name)
+
+
+def file_state(vectors: str) -> list[object]:
+    """Return what tells one version of a file of vectors from another; nothing if built in."""
+    return [] if vectors in _BUILT_IN else [file_version(Path(_canonical_vectors(vectors)))]
+
+
+def pretrained(path: Path, words: pl.DataFrame) -> np.ndarray:
+    """Read the vectors of `words` from a word2vec (text, or binary if named .bin) or GloVe file.
+
+    `words` are rows of a vocabulary. One that the file lacks gets zeros.
+    """
+    wanted = words.select("label", "word").rows()
+    spellings = {spelling for pair in wanted for spelling in pair}
+    vectors = (
+        _read_binary(path, spellings) if ".bin" in path.suffixes else _read_text(path, spellings)
+    )
+    if not vectors:
+        raise WsiError(
+            f"{path} has a vector for no word of the corpus. Check its language and format."
+        )
+    missing = np.zeros_like(next(iter(vectors.values())))
+    return np.stack([vectors.get(label, vectors.get(word, missing)) for label, word in wanted])
+
+
+def _read_binary(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
+    from gensim.models import KeyedVectors
+
+    try:
+        vectors = KeyedVectors.load_word2vec_format(path, binary=True, unicode_errors="replace")
+    except (ValueError, EOFError, OSError, MemoryError) as error:
+        raise WsiError(
+            f"Cannot read {path} in word2vec's binary format ({error}). "
+            "Give the vectors as text, which most downloads offer as .vec or .txt."
+        ) from None
+    return {word: vectors[word] for word in spellings if word in vectors}
+
+
+def _read_text(path: Path, spellings: set[str]) -> dict[str, np.ndarray]:
+    """Parse only the lines of these spellings, since parsing is most of a large file's cost."""
+    vectors: dict[str, np.ndarray] = {}
+    size = 0
+    with open_text(path) as lines:
+        for number, line in enumerate(lines, 1):
+            word, *rest = line.split(None, 1) or [""]
+            if word not in spellings or word in vectors or (word.isdecimal() and not size):
+                continue
+            try:
+                vector = np.array("".join(rest).split(), np.float32)
+            except ValueError:  # An entry of several words, such as "at home 0.1 ...".
+                continue
+            size = size or len(vector)
+            if len(vector) != size or not size or not np.isfinite(vector).all():
+                raise WsiError(
+                    f"{path}, line {number}: expected a word and {size or 'its'} numbers. "
+                    "Mend the line or, if the file is cut off, download it again."
+                )
+            vectors[word] = vector
+    return vectors
+
+
+def cached_arrays(
+    corpus: Corpus, key: Any, compute: Callable[[], Arrays], *, version: Any = None
+) -> Arrays:
+    """Return arrays that derive from a corpus, computing them only if they are not cached.
+
+    Args:
+        corpus: The corpus. Its cached arrays are replaced when it is indexed again.
+        key: A list of what the arrays are called, and the settings that they depend on.
+        compute: Makes the arrays.
+        version: A change of this replaces the cached arrays, where a new key would add to them.
+    """
+    stamp = digest([corpus.fingerprint, key, version, _REVISION])
+    with _lock:
+        known = _in_memory.setdefault(corpus, {})
+        if stamp not in known:
+            known[stamp] = _load_or_compute(corpus, key, stamp, compute)
+        return known[stamp]
+
+
+def _load_or_compute(corpus: Corpus, key: Any, stamp: str, compute: Callable[[], Arrays]) -> Arrays:
+    """Load the arrays, or compute and save them while other processes that want them wait."""
+    from filelock import FileLock
+
+    with ExitStack() as stack:
+        try:
+            file = _cache_folder_for(corpus, key) / "arrays.npz"
+            stack.enter_context(in_use(file.parent))
+            stack.enter_context(FileLock(file.with_suffix(".lock")))
+        except (WsiError, OSError):  # A cache that cannot be written costs time, and nothing else.
+            return compute()
+        with suppress(*_UNREADABLE), np.load(file) as stored:
+            if stored["stamp"] == stamp:
+                return {name: stored[name] for name in stored if name != "stamp"}
+        arrays = compute()
+        with suppress(WsiError), replacing(file) as draft, draft.open("wb") as out:
+            np.savez(out, allow_pickle=False, stamp=stamp, **arrays)
+        return arrays
+
+
+def _cache_folder_for(corpus: Corpus, key: Any) -> Path:
+    if not corpus.is_temporary:
+        about = f"The {key[0]} of {corpus.name}"
+        return cache_entry("arrays", [str(corpus.folder.resolve()), key], about, corpus.sources)
+    folder = corpus.folder / digest(key)
+    folder.mkdir(exist_ok=True)
+    return folder

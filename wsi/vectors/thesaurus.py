@@ -26,15 +26,14 @@ from wsi.vectors.cooccurrence import Occurrences, count_features
 from wsi.vectors.encoders import once, rows_in
 from wsi.vectors.space import Arrays, cached_arrays
 
-MEASURES = ("lin", "cosine")
-_BLOCK_ROWS = 512
-
 log = logging.getLogger("wsi")
 
+MEASURES = ("lin", "cosine")
 WORDS, MIN_COUNT = 30_000, 3  # By default, the most frequent content words that occur this often.
 MAX_FEATURES = 400  # A word keeps those with the highest count times weight.
-STORED_NEIGHBOURS = 100  # Neighbours of each word. More are found when they are asked for.
+STORED_NEIGHBOURS = 100  # Of each word. More are computed when they are asked for.
 _MAX_OCCURRENCES = 10_000  # Of each word, evenly spread.
+_BLOCK_ROWS = 512  # Words whose neighbours are found in one task.
 REVISION = 1  # Raise it when the same settings come to give another thesaurus.
 
 PROXIMITY = ("after", "before", "soon-after", "soon-before")  # The relations without a parse.

@@ -39,8 +39,9 @@ ARRAYS: dict[str, Any] = {
     "metadata": np.uint8,  # Each document's name and metadata in JSON.
     "documents": np.int64,  # Where in `metadata` each document starts.
 }
-_SAMPLE_BYTES = 800_000  # The language is judged by so many, or ten times as many of raw text.
-# The language is checked on excerpts of this many bytes, and so many of them.
+# The language is checked on this much of the corpus's opening, or on ten times as much of raw text.
+_SAMPLE_BYTES = 800_000
+# Of that sample, excerpts of this many bytes are taken, and at most so many.
 _EXCERPT, _EXCERPTS = 1000, 50
 
 BATCH = 1 << 23  # The weight of documents that are tokenised at once, which bounds memory.

@@ -14,7 +14,7 @@ from wsi.errors import WsiError
 
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
-_LONE_BRACE = re.compile(r"\s*\{[ \t]*\n")
+_LONE_BRACE = re.compile(r"\s*\{[ \t]*\n")  # Opens one object that spans several lines.
 _CUT_MARGIN = 20  # An error this near the end of the buffer may only mean that more must be read.
 
 OPENING = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')

@@ -18,70 +18,30 @@ from wsi.corpus.notices import Notice, notify
 from wsi.corpus.tables import column_name, parse_rows
 from wsi.errors import WsiError
 
+Rows = Sequence[Mapping[str, Any]]
+Records = Iterable[tuple[int, Any]]  # A line or row number, and a string or a mapping.
 Features = Mapping[str, Any]  # The column types of a `datasets` data set, as a dict.
 Labels = dict[str, list[str]]  # The names of each column's classes.
 
-_MEDIA = ("Audio", "Image", "Video", "Pdf", "Nifti")
+TABLE_OPENING = re.compile(r'(?i)([\w" -]{0,30}[,;\t])+"?text"?([,;\t][\w" -]{1,30})*\n')
+CHUNK = 1 << 18  # About this many characters of a file's records are handed on at once.
+RECORD_WEIGHT = 500  # The weight of a record, besides that of its text.
 
-Rows = Sequence[Mapping[str, Any]]
-
-# Of the text column, in order of preference.
+# The usual names of the text column, in order of preference.
 USUAL_NAMES = ("text", "content", "body", "sentence", "context", "article", "document")
 _WHOLE_TEXT = re.compile(r"(full|main|article|body)?[ _-]?(text|content|body|article|document)")
 _WITHOUT_SPACES = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _CUT_OFF = re.compile(r"\[?(…|\.\.\.).{0,40}\Z", re.DOTALL)  # A link may follow the ellipsis.
 _MIN_WORD_GAPS = 3  # Running text has at least this many in a cell, on average.
-_FAR_LONGER_FACTOR = 3
+_FAR_LONGER_FACTOR = 3  # A column this many times as long may win over one with a usual name.
+_SAMPLE_RECORDS = 50  # The text column is chosen by this many records.
 _CELL_CHARACTERS = 20_000  # A column is judged by this much of each cell.
 
-Records = Iterable[tuple[int, Any]]  # A line or row number, and a string or a mapping.
 
-CHUNK = 1 << 18  # About this many characters of a file's records are handed on at once.
-RECORD_WEIGHT = 500  # The weight of a record, besides that of its text.
-_SAMPLE_RECORDS = 50  # The text column is chosen by this many records.
-
+_MEDIA = ("Audio", "Image", "Video", "Pdf", "Nifti")  # Column types that are not read.
 # The colons of a Windows drive and of a slice divide nothing.
 _HF_PATH = re.compile(r"hf:(?://)?((?:[A-Za-z]:[\\/])?[^:]*)(?::([^:\[]*)(?=:|$))?(?::(.*))?", re.S)
 _SLICED_SPLIT = re.compile(r"([^\[\]+]+)\[(\d*):(\d*)\]")
-
-TABLE_OPENING = re.compile(r'(?i)([\w" -]{0,30}[,;\t])+"?text"?([,;\t][\w" -]{1,30})*\n')
-
-
-def media_columns(features: Features) -> list[str]:
-    """Return the columns with sound or pictures, which are large and costly to decode."""
-    return [column for column, feature in features.items() if _has_media(feature)]
-
-
-def _has_media(feature: Any) -> bool:
-    if isinstance(feature, Mapping):
-        return feature.get("_type") in _MEDIA or any(map(_has_media, feature.values()))
-    return isinstance(feature, list) and any(map(_has_media, feature))
-
-
-def class_labels(features: Features) -> Labels:
-    """Return the class names of each column that holds class numbers, or lists of them."""
-    labels = {}
-    for column, feature in features.items():
-        item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
-        if isinstance(item, Mapping) and item.get("_type") == "ClassLabel" and item.get("names"):
-            labels[column] = item["names"]
-    return labels
-
-
-def with_label_names(row: dict[str, Any], labels: Labels) -> dict[str, Any]:
-    """Return the row with class names in place of class numbers."""
-    named = {
-        column: _named(row[column], names) for column, names in labels.items() if column in row
-    }
-    return row | named if named else row
-
-
-def _named(label: Any, names: list[str]) -> Any:
-    if isinstance(label, list):
-        return [_named(each, names) for each in label]
-    if not isinstance(label, int):
-        return label
-    return names[label] if 0 <= label < len(names) else None  # Unlabelled rows have -1.
 
 
 class NoTextError(WsiError):
@@ -352,3 +312,38 @@ def _load_data_set(path: str, configuration: str | None, split: str | None) -> A
         )
     finally:
         datasets.config.HF_HUB_OFFLINE = was_offline
+
+
+def media_columns(features: Features) -> list[str]:
+    """Return the columns with sound or pictures, which are large and costly to decode."""
+    return [column for column, feature in features.items() if _has_media(feature)]
+
+
+def _has_media(feature: Any) -> bool:
+    if isinstance(feature, Mapping):
+        return feature.get("_type") in _MEDIA or any(map(_has_media, feature.values()))
+    return isinstance(feature, list) and any(map(_has_media, feature))
+
+
+def class_labels(features: Features) -> Labels:
+    """Return the class names of each column that holds class numbers, or lists of them."""
+    labels = {}
+    for column, feature in features.items():
+        item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        if isinstance(item, Mapping) and item.get("_type") == "ClassLabel" and item.get("names"):
+            labels[column] = item["names"]
+    return labels
+
+
+def with_label_names(row: dict[str, Any], labels: Labels) -> dict[str, Any]:
+    """Return the row with class names in place of class numbers."""
+    named = {key: _class_name(row[key], names) for key, names in labels.items() if key in row}
+    return row | named if named else row
+
+
+def _class_name(label: Any, names: list[str]) -> Any:
+    if isinstance(label, list):
+        return [_class_name(each, names) for each in label]
+    if not isinstance(label, int):
+        return label
+    return names[label] if 0 <= label < len(names) else None  # Unlabelled rows have -1.

@@ -17,7 +17,8 @@ _BLOCK_ELEMENTS = re.compile(
 )
 # Elements whose text a browser does not show.
 _HIDDEN = {"script", "style", "template", "title", "svg", "iframe", "noframes", "noscript", "rt"}
-# A script reveals a hidden page, and the parser takes what follows an <embed> for its content.
+# These count even with the attribute `hidden`: a script reveals a hidden page, and the parser takes
+# what follows an <embed> for its content.
 _SHOWN = {"html", "body", "embed"}
 _EMPTY_LINE = re.compile(r"\n\s*\n")
 

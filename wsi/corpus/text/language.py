@@ -33,8 +33,7 @@ _LETTER_VARIANTS: dict[str, Mapping[int, int | str]] = {
     "ru": str.maketrans("ёѐѝ", "ееи"),
 }
 DOTLESS_I = ("az", "tr")  # The languages in which I and i are different letters.
-
-
+# Codes under which simplemma and our lists file a language.
 _ALIASES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
 _LONGEST_WORD = 60  # A longer form is not lemmatised.
 

@@ -3,7 +3,6 @@
 import json
 import logging
 import sqlite3
-import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -29,9 +28,6 @@ from wsi.runtime.tasks import run_tasks
 from wsi.vectors.neural.checkpoints import file_states, locate
 from wsi.vectors.neural.windows import Pass, Window
 
-_KEYS_PER_QUERY = 500
-_MAX_RECENT = 20_000  # A worker keeps this many outputs in memory, of about 5 kB each.
-
 if TYPE_CHECKING:
     from wsi.vectors.neural.network import Network
 
@@ -39,10 +35,13 @@ log = logging.getLogger("wsi")
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 _FORMAT = 2  # Raise it when the same window comes to give other outputs.
+# The arrays of `ModelOutputs`, and the types in which they are cached.
 _STORED = {"states": "<f2", "contexts": "<f2", "substitutes": "<i4", "logits": "<f2"}
 _COVERAGE = {"unknown": "<f2", "fragmentation": "<f2"}
 _ROUND = 32_768  # Windows in memory at a time, at about 8 kB each.
 _TASK_BATCHES = 4  # About a second's work.
+_KEYS_PER_QUERY = 500
+_MAX_RECENT = 20_000  # A worker keeps this many outputs in memory, of about 5 kB each.
 _open_lock = Lock()
 
 
@@ -59,7 +58,7 @@ class Store:
     def __init__(self, file: Path, *, in_worker: bool = False) -> None:
         self._file, self._in_worker = file, in_worker
         self._recent: OrderedDict[str, bytes] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock = Lock()
         self._entries: dict[tuple[str, ...], Path] = {}
 
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
