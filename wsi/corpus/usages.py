@@ -339,8 +339,7 @@ def is_repeat(usages: Usages) -> np.ndarray:
     Numbers are ignored, so that sentences filled in from one template count as one.
     """
     hashes = _hashes(usages.window, usages.in_sentence, usages.corpus.vocabulary.kinds, _FACTORS)
-    is_first = pl.Series(hashes.ravel()).is_first_distinct().to_numpy().reshape(hashes.shape)
-    return np.asarray((~is_first & (hashes != 0)).any(axis=1))
+    return _seen_before(hashes)
 
 
 @compiled
@@ -380,3 +379,18 @@ def _hashes(
             for place in range(_RUN):
                 hashes[row, 2 + start] += content[start + place] * factors[2 + start, place]
     return hashes
+
+
+@compiled
+def _seen_before(hashes: np.ndarray) -> np.ndarray:
+    """Mark the rows with a hash, other than 0, that occurred earlier. `seen` is a hash table."""
+    repeated, seen = np.zeros(len(hashes), np.bool_), np.zeros(2 * hashes.size + 1, np.uint64)
+    for row in range(len(hashes)):
+        for value in hashes[row]:
+            place = np.int64(value % np.uint64(len(seen)))
+            while value and seen[place] and seen[place] != value:
+                place = (place + 1) % len(seen)
+            if value:
+                repeated[row] |= seen[place] == value
+                seen[place] = value
+    return repeated
