@@ -10,25 +10,19 @@ from functools import partial
 from pathlib import Path
 
 import wsi
-from wsi.clustering.classic import EM, Agglomerative, KMeans
-from wsi.evaluation.pseudowords import pseudoword_benchmark
-from wsi.report.tables import Table, percent
-from wsi.report.terminal import exit_on_error
-from wsi.vectors.first_order import FirstOrder
-from wsi.vectors.second_order import SecondOrder
 
 OUTPUT = Path("outputs/ablation")
 MEASURES = ["ari", "bcubed", "geometric_mean", "supervised_recall"]
 
 METHODS = {
     "default": wsi.ContextMethod(),
-    "first-order vectors": wsi.ContextMethod(FirstOrder()),
-    "plain second-order vectors": wsi.ContextMethod(SecondOrder(common=0.33)),
-    "contexts of 5 tokens": wsi.ContextMethod(SecondOrder(reach=5, common=0.33)),
-    "EM": wsi.ContextMethod(clusterer=EM()),
-    "k-means": wsi.ContextMethod(clusterer=KMeans()),
-    "average link": wsi.ContextMethod(clusterer=Agglomerative()),
-    "Ward": wsi.ContextMethod(clusterer=Agglomerative(linkage="ward")),
+    "first-order vectors": wsi.ContextMethod(wsi.FirstOrder()),
+    "plain second-order vectors": wsi.ContextMethod(wsi.SecondOrder(common=0.33)),
+    "contexts of 5 tokens": wsi.ContextMethod(wsi.SecondOrder(reach=5, common=0.33)),
+    "EM": wsi.ContextMethod(clusterer=wsi.EM()),
+    "k-means": wsi.ContextMethod(clusterer=wsi.KMeans()),
+    "average link": wsi.ContextMethod(clusterer=wsi.Agglomerative()),
+    "Ward": wsi.ContextMethod(clusterer=wsi.Agglomerative(linkage="ward")),
 }
 SPACES = {
     "no SVD": wsi.SpaceSettings(vectors="ppmi"),
@@ -43,7 +37,7 @@ def main(path: Path | None, source: str | None, senses: int | None) -> None:
     corpus = wsi.Corpus.open(source) if source else None
     if path is None:
         corpus = corpus or wsi.Corpus.sample()
-    benchmark = path or pseudoword_benchmark(corpus)
+    benchmark = path or wsi.pseudoword_benchmark(corpus)
 
     evaluate = partial(wsi.evaluate, benchmark, corpus=corpus, senses=senses)
     study = evaluate(METHODS)
@@ -53,10 +47,14 @@ def main(path: Path | None, source: str | None, senses: int | None) -> None:
     results += [row for row in study.results if row.method == "one cluster"]
 
     rows = [
-        [row.method, f"{row.senses_per_word:.2f}", *(percent(row.scores[m]) for m in MEASURES)]
+        [
+            row.method,
+            f"{row.senses_per_word:.2f}",
+            *(f"{100 * row.scores[m]:z.1f}" for m in MEASURES),
+        ]
         for row in results
     ]
-    table = Table(study.title, ["Change", "Senses", *MEASURES], rows, [study.signature])
+    table = wsi.Table(study.title, ["Change", "Senses", *MEASURES], rows, [study.signature])
     OUTPUT.mkdir(parents=True, exist_ok=True)
     (OUTPUT / "table.md").write_text(table.to_markdown(), "utf-8")
     table.print()
@@ -68,5 +66,5 @@ if __name__ == "__main__":
     parser.add_argument("--corpus", help="the background corpus; for pseudowords, their source")
     parser.add_argument("--senses", type=int, help="tell every method the number of senses")
     arguments = parser.parse_args()
-    with exit_on_error():
+    with wsi.exit_on_error():
         main(arguments.benchmark, arguments.corpus, arguments.senses)

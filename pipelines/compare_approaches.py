@@ -10,9 +10,6 @@ import argparse
 from pathlib import Path
 
 import wsi
-from wsi.evaluation.pseudowords import pseudoword_benchmark
-from wsi.report.tables import study_tables
-from wsi.report.terminal import exit_on_error, print_concordance
 
 OUTPUT = Path("outputs/compare_approaches")
 WITH_TEXT_ALONE = ["default"]
@@ -33,10 +30,10 @@ def main(task: Path | None, background: str | None, wordnet: Path | None) -> Non
 
     methods = WITH_TEXT_ALONE + WITH_LABELS + (dictionary if task else [])
     study = wsi.evaluate(
-        task or pseudoword_benchmark(corpus), methods, corpus=corpus, wordnet=wordnet
+        task or wsi.pseudoword_benchmark(corpus), methods, corpus=corpus, wordnet=wordnet
     )
     study.save(OUTPUT / "keys")
-    [table] = study_tables(study)
+    [table] = wsi.tabulate(study)
     (OUTPUT / "table.md").write_text(table.to_markdown(), "utf-8")
     table.print()
 
@@ -44,7 +41,7 @@ def main(task: Path | None, background: str | None, wordnet: Path | None) -> Non
         print("\nNo dictionary has pseudowords. This is what one makes of a real word:")
         usages = wsi.disambiguate(None, "plant.n", wordnet=wordnet, reasons=True)
         usages.write_parquet(OUTPUT / "plant.parquet")
-        print_concordance(usages.gather_every(25).iter_rows(named=True))
+        wsi.print_concordance(usages.gather_every(25).iter_rows(named=True))
 
 
 if __name__ == "__main__":
@@ -53,5 +50,5 @@ if __name__ == "__main__":
     parser.add_argument("--corpus", help="a background corpus")
     parser.add_argument("--wordnet", type=Path, help="WordNet's folder")
     arguments = parser.parse_args()
-    with exit_on_error():
+    with wsi.exit_on_error():
         main(arguments.benchmark, arguments.corpus, arguments.wordnet)

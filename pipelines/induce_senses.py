@@ -8,8 +8,6 @@ import json
 from pathlib import Path
 
 import wsi
-from wsi.report.explorer import write_pages
-from wsi.report.terminal import exit_on_error
 
 OUTPUT = Path("outputs/induce_senses")
 
@@ -29,7 +27,7 @@ def main(source: str | None, words: list[str] | None, language: str | None) -> N
 
     print("\n4. The run is saved. It needs no corpus from here on.")
     run = inventory.save(OUTPUT / "run")
-    write_pages(inventory, run)
+    wsi.write_pages(inventory, run)
     (OUTPUT / "senses.json").write_text(json.dumps(inventory.as_json(), indent=1), "utf-8")
     print(run)
 
@@ -45,5 +43,5 @@ if __name__ == "__main__":
     parser.add_argument("-w", "--word", action="append", help="default: frequent words")
     parser.add_argument("-l", "--language", help="default: en")
     arguments = parser.parse_args()
-    with exit_on_error():
+    with wsi.exit_on_error():
         main(arguments.corpus, arguments.word, arguments.language)

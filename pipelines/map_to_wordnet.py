@@ -10,9 +10,6 @@ from pathlib import Path
 import polars as pl
 
 import wsi
-from wsi.report.explorer import write_pages
-from wsi.report.terminal import exit_on_error
-from wsi.runtime.files import replacing
 
 SAMPLE_WORDS = ["apollo", "state", "field", "power", "star", "plant"]
 
@@ -43,13 +40,14 @@ def main() -> None:
     inventory = wsi.induce(given.corpus, given.word or (None if given.corpus else SAMPLE_WORDS))
     mapped = wsi.map_senses(inventory, wordnet=lexicon, labels=given.labels)
     run = mapped.save(given.output)
-    with replacing(run / "candidates.parquet") as draft:
-        candidates(mapped).write_parquet(draft)
-    write_pages(mapped, run)
+    draft = run / "candidates.draft"  # So that an interruption leaves no half-written table.
+    candidates(mapped).write_parquet(draft)
+    draft.replace(run / "candidates.parquet")
+    wsi.write_pages(mapped, run)
     print(mapped)
     print(f"Saved the mapped run and candidates.parquet in {run}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    with exit_on_error():
+    with wsi.exit_on_error():
         main()

@@ -4,6 +4,7 @@ python pipelines/predominant_senses.py [CORPUS] [-w WORD]... [--against CORPUS] 
 """
 
 import argparse
+import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -11,10 +12,6 @@ from pathlib import Path
 import polars as pl
 
 import wsi
-from wsi.report.terminal import exit_on_error
-from wsi.runtime.folders import replacing_folder, write_manifest
-from wsi.text import plain
-from wsi.wordnet.ranking import ambiguous_words
 
 WORDS, SHOWN = 200, 15
 
@@ -30,9 +27,8 @@ def main() -> None:
 
     lexicon = wsi.Lexicon.open(given.wordnet)
     corpus = wsi.Corpus.open(given.corpus) if given.corpus else wsi.Corpus.sample()
-    words = given.word or ambiguous_words([corpus], lexicon, WORDS)
-    rankings = wsi.rank(corpus, words, wordnet=lexicon)
-    other = given.against and wsi.rank(given.against, words, wordnet=lexicon)
+    rankings = wsi.rank(corpus, given.word, top=WORDS, wordnet=lexicon)
+    other = given.against and wsi.rank(given.against, list(rankings), wordnet=lexicon)
     shifts = rankings.shifts(other) if other else []
 
     senses = [
@@ -41,22 +37,22 @@ def main() -> None:
         for sense in ranking.senses
     ]
     changes = [(shift.word, shift.first.key, shift.second.key, shift.distance) for shift in shifts]
-    with replacing_folder(given.output, "ranking") as folder:
+    with wsi.output_folder(given.output, "ranking") as folder:
         pl.DataFrame(senses).write_parquet(folder / "senses.parquet")
         if given.against:
             columns = ["word", "here", "there", "distance"]
             pl.DataFrame(changes, columns, orient="row").write_parquet(folder / "shifts.parquet")
-        write_manifest(folder, "ranking", 1, {"settings": rankings.settings})
+        (folder / "settings.json").write_text(json.dumps(rankings.settings), "utf-8")
 
     for word in list(rankings)[:SHOWN]:
-        print(plain(f"{word}: {rankings[word].senses[0]}"))
+        print(wsi.plain(f"{word}: {rankings[word].senses[0]}"))
     if given.against:
         print(f"\n{len(shifts)} of {len(rankings)} words have another leader in the other corpus.")
     for shift in shifts[:SHOWN]:
-        print(plain(f"{shift.word}: {shift.first.key} here, {shift.second.key} there"))
+        print(wsi.plain(f"{shift.word}: {shift.first.key} here, {shift.second.key} there"))
     print(f"Saved the tables in {given.output}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    with exit_on_error():
+    with wsi.exit_on_error():
         main()

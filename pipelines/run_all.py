@@ -7,23 +7,12 @@ Without arguments it studies three words of the sample. Each stage leaves its re
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import wsi
-from wsi.corpus.search import find
-from wsi.corpus.usages import Usages
-from wsi.report.explorer import write_pages
-from wsi.report.exporting import graph_text
-from wsi.report.tables import study_tables
-from wsi.report.terminal import exit_on_error
-from wsi.runtime.folders import replacing_folder, write_manifest
-from wsi.text import plain
-from wsi.vectors.first_order import FirstOrder
-from wsi.vectors.second_order import SecondOrder
 
 METHODS = ["em", "agglomerative", "cbc", "hyperlex", "mcl"]
 SAMPLE_WORDS = ["apollo", "court", "plant"]
@@ -32,22 +21,23 @@ MOST_USAGES = 2000
 
 def contexts(corpus, words, folder):
     """Each word's usages, with the text to their left and right."""
-    matches = find(corpus, [wsi.Target(word) for word in words], most=MOST_USAGES)
-    found = [Usages(corpus, w, m.first, m.last) for w, m in zip(words, matches, strict=True) if m]
+    found = {word: wsi.find_usages(corpus, word, sample=MOST_USAGES) for word in words}
+    found = {word: usages for word, usages in found.items() if len(usages)}
     if not found:
         raise wsi.WsiError(f"The corpus has none of the words {', '.join(words)}. Name others.")
-    table = pl.concat([usages.table for usages in found], how="diagonal_relaxed")
-    table.write_parquet(folder / "contexts.parquet")
-    for usages in found:
-        print(f"{plain(usages.word)}: {len(usages):,} usages")
+    pl.concat(found.values(), how="diagonal_relaxed").write_parquet(folder / "contexts.parquet")
+    for word, usages in found.items():
+        print(f"{wsi.plain(word)}: {len(usages):,} usages")
     return found
 
 
 def vectors(corpus, found, folder):
     """A row for each usage: which words it has, and the sum of those words' vectors."""
-    space = wsi.WordSpace.of(corpus)
-    for name, encoder in {"first-order": FirstOrder(), "second-order": SecondOrder()}.items():
-        matrices = [encoder.fit(u, lambda: space).encode(u, lambda: space) for u in found]
+    for name, encoder in {
+        "first-order": wsi.FirstOrder(),
+        "second-order": wsi.SecondOrder(),
+    }.items():
+        matrices = [wsi.usage_vectors(corpus, w, encoder, sample=MOST_USAGES) for w in found]
         np.savez_compressed(folder / f"{name}.npz", *matrices)
         print(f"{name}: " + ", ".join(f"{len(m)} x {m.shape[1]}" for m in matrices))
 
@@ -58,10 +48,10 @@ def senses(corpus, words, folder):
     for method, inventory in runs.items():
         inventory.save(folder / method)
     for word in runs[METHODS[0]]:
-        print(f"\n{plain(word)}")
+        print(f"\n{wsi.plain(word)}")
         for method, inventory in runs.items():
             for number, sense in enumerate(inventory[word]):
-                keywords = plain(", ".join(sense.keywords[:7]))
+                keywords = wsi.plain(", ".join(sense.keywords[:7]))
                 print(f"  {'' if number else method:14}{sense.share:4.0%}  {keywords}")
     return runs
 
@@ -70,7 +60,7 @@ def graphs(runs, folder):
     """The first word's committees, spanning tree and co-occurrence graph."""
     for method in ("cbc", "hyperlex", "mcl"):
         graph = runs[method].graph(next(iter(runs[method])))
-        (folder / f"{method}.graphml").write_text(graph_text(graph), "utf-8")
+        (folder / f"{method}.graphml").write_text(wsi.graph_text(graph), "utf-8")
         print(f"{method}: {len(graph)} nodes, {graph.number_of_edges()} edges")
 
 
@@ -82,7 +72,7 @@ def scores(corpus, folder):
         print(f"No scores. {error}")
         return
     study.save(folder / "scores")
-    for table in study_tables(study):
+    for table in wsi.tabulate(study):
         table.print()
 
 
@@ -93,13 +83,13 @@ def wordnet(corpus, inventory, folder):
         mapped = wsi.map_senses(inventory, wordnet=lexicon)
         rankings = wsi.rank(corpus, list(mapped), wordnet=lexicon)
     except wsi.WsiError as error:
-        print(f"No mapping or ranking. {plain(str(error))}")
+        print(f"No mapping or ranking. {wsi.plain(str(error))}")
         return
     mapped.save(folder / "mapped")
     (folder / "ranking.json").write_text(json.dumps(rankings.as_json()), "utf-8")
     print(mapped)
     for word, ranking in rankings.items():
-        print(plain(f"Predominant sense of {word}: {ranking.senses[0]}"))
+        print(wsi.plain(f"Predominant sense of {word}: {ranking.senses[0]}"))
 
 
 def main(sources, words, output):
@@ -110,9 +100,9 @@ def main(sources, words, output):
     for run in filter(Path.exists, saved_runs):
         if wsi.load(run).history.edits:
             raise wsi.WsiError(f"The run {run} holds edits that would be lost. Give another -o.")
-    with replacing_folder(output, "tour") as folder:
+    with wsi.output_folder(output, "tour") as folder:
         corpus = wsi.Corpus.open(*sources) if sources else wsi.Corpus.sample()
-        print(f"1. Contexts in {plain(corpus.name)}, {corpus.tokens:,} tokens")
+        print(f"1. Contexts in {wsi.plain(corpus.name)}, {corpus.tokens:,} tokens")
         found = contexts(corpus, words, folder)
         print("\n2. Vectors")
         vectors(corpus, found, folder)
@@ -124,10 +114,9 @@ def main(sources, words, output):
         scores(corpus, folder)
         print("\n6. WordNet")
         wordnet(corpus, runs[METHODS[0]], folder)
-        write_manifest(folder, "tour", 1, {"words": [usages.word for usages in found]})
     for run in saved_runs:
         if any(run.glob("*.html")):
-            write_pages(wsi.load(run), run)
+            wsi.write_pages(wsi.load(run), run)
     print(f"\nThe results are in {output}")
 
 
@@ -136,6 +125,5 @@ if __name__ == "__main__":
     parser.add_argument("sources", nargs="*", metavar="CORPUS", help="default: the sample")
     parser.add_argument("-w", "--word", action="append", dest="words", help="repeatable")
     parser.add_argument("-o", "--output", type=Path, default=Path("outputs/run_all"))
-    sys.stdout.reconfigure(encoding="utf-8")
-    with exit_on_error():
+    with wsi.exit_on_error():
         main(**vars(parser.parse_args()))

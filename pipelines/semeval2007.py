@@ -9,10 +9,6 @@ import argparse
 from pathlib import Path
 
 import wsi
-from wsi.evaluation.pseudowords import pseudoword_benchmark
-from wsi.evaluation.scoring import score_keys
-from wsi.report.tables import summary_table
-from wsi.report.terminal import exit_on_error
 
 OUTPUT = Path("outputs/semeval2007")
 METHODS = ["default", "em", "agglomerative", "kmeans"]
@@ -24,7 +20,7 @@ def main(task: Path | None, background: str | None, systems: Path | None) -> Non
     if task is None:
         print("No task folder was named, so these are pseudowords, not SemEval-2007's words.")
         corpus = corpus or wsi.Corpus.sample()
-    benchmark = task or pseudoword_benchmark(corpus)
+    benchmark = task or wsi.pseudoword_benchmark(corpus)
 
     # 1. Each method clusters every word's instances, and writes its key.
     study = wsi.evaluate(benchmark, METHODS, corpus=corpus, granularity="coarse")
@@ -35,7 +31,7 @@ def main(task: Path | None, background: str | None, systems: Path | None) -> Non
     if task:
         theirs = sorted((systems or task / "systems").glob("*.key"))
         keys |= {key.name: key for key in theirs}
-    table = summary_table(score_keys(keys, benchmark, measures=MEASURES, mapping=True))
+    [table] = wsi.tabulate(wsi.score_keys(keys, benchmark, measures=MEASURES, mapping=True))
     (OUTPUT / "table.md").write_text(table.to_markdown(), "utf-8")
     table.print()
 
@@ -46,5 +42,5 @@ if __name__ == "__main__":
     parser.add_argument("--corpus", help="a background corpus")
     parser.add_argument("--systems", type=Path, help="participants' keys; default: TASK/systems")
     arguments = parser.parse_args()
-    with exit_on_error():
+    with wsi.exit_on_error():
         main(arguments.task, arguments.corpus, arguments.systems)

@@ -10,9 +10,6 @@ import json
 from pathlib import Path
 
 import wsi
-from wsi.report.explorer import save_page, write_pages
-from wsi.report.tables import change_tables
-from wsi.report.terminal import exit_on_error
 
 OUTPUT = Path("outputs/sense_change")
 
@@ -28,7 +25,7 @@ def main(options: argparse.Namespace) -> None:
     print("\n2. Senses are induced for the words named, or for the most clearly ambiguous ones.")
     inventory = wsi.induce(corpus, options.word, top=None if options.word else options.top)
     print(", ".join(inventory), "in", inventory.save(OUTPUT / "run"))
-    write_pages(inventory, OUTPUT / "run")
+    wsi.write_pages(inventory, OUTPUT / "run")
 
     print(f"\n3. The shares of each word's senses are compared by {options.by}.")
     comparison = wsi.compare(
@@ -39,14 +36,15 @@ def main(options: argparse.Namespace) -> None:
         step=options.step,
         date_order=options.date_order,
     )
-    tables = change_tables(comparison)
+    tables = wsi.tabulate(comparison)
     tables[0].print()
     (OUTPUT / "change.md").write_text("\n".join(map(tables)), "utf-8")
     (OUTPUT / "change.json").write_text(json.dumps(comparison.as_json(), indent=1), "utf-8")
 
     print("\n4. The explorer plots the shares, and shows the usages behind them.")
     page = wsi.explore(inventory, comparison=comparison, fields=options.fields)
-    save_page(page, OUTPUT / "change.html", "The plots are in")
+    print(page.save(OUTPUT / "change.html"))
+    print("The page quotes lines. Its metadata:", wsi.plain(", ".join(page.fields)) or "none")
 
 
 if __name__ == "__main__":
@@ -61,5 +59,5 @@ if __name__ == "__main__":
     parser.add_argument("--step", type=int, help="periods of this length")
     parser.add_argument("--fields", action="append", help="the metadata that the page holds")
     parser.add_argument("-l", "--language", help="default: en")
-    with exit_on_error():
+    with wsi.exit_on_error():
         main(parser.parse_args())

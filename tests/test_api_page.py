@@ -1,5 +1,6 @@
 import dataclasses
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
@@ -23,11 +24,15 @@ def public(names):
 
 
 def test_the_page_lists_just_the_public_names():
-    assert listed("Names") == set(wsi.__all__)
+    assert listed("Names") == {*wsi.__all__, "__version__"}
     fields = [field.name for field in dataclasses.fields(wsi.Inventory)]
-    assert listed("Inventory") == public([*vars(wsi.Inventory), *fields])
+    assert listed("Inventory") == public([*dir(wsi.Inventory), *fields]) - set(dir(Mapping))
     corpus = wsi.Corpus.open(["A text."])
     assert public(vars(wsi.Corpus)) <= listed("Corpus") <= public(dir(corpus))
+
+
+def test_the_page_lists_the_estimators_parameters():
+    assert set(wsi.SenseInducer().get_params()) < listed("SenseInducer")
 
 
 def test_its_links_lead_to_headings():
@@ -45,5 +50,6 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     exec("".join(re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)), {})
     if page == "api.md":
         assert "state" in pl.read_parquet("outputs/tagged.parquet")["word"]
+        assert "| apollo |" in Path("outputs/study/change.md").read_text("utf-8")
     else:
         assert "apollo.god" in Path("outputs/apollo.md").read_text("utf-8")

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from wsi.report.exporting import export as export
     from wsi.report.exporting import graph_text as graph_text
     from wsi.report.exporting import output_folder as output_folder
+    from wsi.report.exporting import usage_vectors as usage_vectors
     from wsi.report.tables import Table as Table
     from wsi.report.tables import tabulate as tabulate
     from wsi.report.terminal import exit_on_error as exit_on_error
@@ -103,6 +104,7 @@ _MODULES = {
     "score": "evaluation.scoring",
     "score_keys": "evaluation.scoring",
     "tabulate": "report.tables",
+    "usage_vectors": "report.exporting",
     "write_pages": "report.explorer",
 }
 __all__ = list(_MODULES)

@@ -133,8 +133,8 @@ def test_personalised_pagerank_equals_networkx():
     assert found == pytest.approx([expected[node] for node in range(34)], abs=1e-6)
 
 
-def test_the_surveys_lesk_example(data):
-    """§5.1: the first sense of *key* is chosen. Its gloss has "lock" twice, which counts once."""
+def test_naviglis_lesk_example(data):
+    """From Navigli (2009). The gloss of this sense has "lock" twice, which counts once."""
     text = ["I inserted the key and locked the door."]
     usages = wsi.disambiguate(
         text, "key.n", method="lesk", wordnet=data / "wordnet-3.0", reasons=True
@@ -145,15 +145,18 @@ def test_the_surveys_lesk_example(data):
 
 
 def test_all_words(data):
-    common = {"corpus": data / "wikipedia", "wordnet": data / "wordnet-3.0"}
-    first, without = wsi.evaluate(
-        data / "all-words", ["first-sense", "vector-lesk"], **common
-    ).results[:2]
-    with_counts = wsi.evaluate(
-        data / "all-words", "vector-lesk", settings={"frequencies": True}, **common
-    )
-    assert first.scores["f1"] == pytest.approx(0.652, abs=0.005)
-    assert without.scores["f1"] > 0.55 and with_counts.scores["f1"] > 0.65
+    """On Senseval-2 the context beats one sense for each word, with tag counts and without."""
+
+    def f1(*methods, **options):
+        options |= {"corpus": wsi.Corpus.sample(), "wordnet": data / "wordnet-3.0"}
+        study = wsi.evaluate(data / "all-words/senseval2", methods, **options)
+        return {row.method: row.scores["f1"] for row in study.results}
+
+    without = f1("predominant", "vector-lesk")
+    assert without["vector-lesk"] > without["predominant"] > 0.6
+    counted = f1("first-sense", "vector-lesk", settings={"frequencies": True})
+    assert counted["first-sense"] == pytest.approx(0.668, abs=0.001)
+    assert counted["vector-lesk"] > 0.68 > counted["one cluster"]
 
 
 @pytest.mark.parametrize("method", [*BLIND, "lesk", "vector-lesk"])

@@ -38,8 +38,8 @@ def accuracy(usages):
     return (usages["sense"] == usages["topic"]).mean()
 
 
-def test_the_surveys_naive_bayes_example():
-    """§3.3: a prior of 0.36 and five features give the financial bank a score of 0.016."""
+def test_naviglis_naive_bayes_example():
+    """Navigli (2009): a prior of 0.36 and five features give the financial bank 0.016."""
     finance = np.arange(900)[:, None] < 900 * np.array([0.66, 0.35, 0.76, 0.44, 0.6]) - 0.5
     others = np.arange(1600)[:, None] < np.full(5, 160)
     model = clone(EXPERTS["naive-bayes"].classifier)
@@ -176,4 +176,4 @@ def test_cross_validation_keeps_the_tested_labels_from_the_learner(labels, tmp_p
 
 def test_line_hard_serve_and_interest(data):
     study = wsi.evaluate(data / "line-hard-serve-interest", "svm", corpus=data / "wikipedia")
-    assert study.scores["f1"] > 0.88
+    assert study.scores["f1"] > 0.88 > study.evaluations[0].result("one cluster").scores["f1"]

@@ -126,15 +126,19 @@ def test_the_manuals_own_encoder_example(table, monkeypatch, capsys):
 FLOORS = [
     ("semeval2010", "fine", {"geometric_mean": 0.30, "supervised_recall": 0.645}),
     ("semeval2013", "fine", {"fuzzy_geometric_mean": 0.225}),
-    ("semeval2007", "coarse", {"fscore": 0.76}),
-    ("semcor-wsi", "medium", {"bcubed": 0.72}),
+    ("semeval2007", "coarse", {"fscore": 0.79, "supervised_recall": 0.795, "ari_polysemous": 0.05}),
+    ("semcor-wsi", "medium", {"supervised_recall": 0.70, "ari_polysemous": 0.025}),
 ]
 
 
 @pytest.mark.parametrize(("name", "granularity", "floors"), FLOORS)
 def test_the_default_holds_its_floors(name, granularity, floors, data):
     study = wsi.evaluate(data / name, corpus=data / "wikipedia", granularity=granularity)
-    assert not {m: study.scores[m] for m, floor in floors.items() if study.scores[m] < floor}
+    one_cluster = study.evaluations[0].result("one cluster").scores
+    for measure, floor in floors.items():
+        assert study.scores[measure] >= floor > one_cluster[measure], measure
+    if name == "semcor-wsi":  # Its own measure favours one cluster, so this bounds the loss.
+        assert study.scores["bcubed"] > one_cluster["bcubed"] - 0.016
     major = study.evaluations[0].systems[0].major_senses_per_word
     assert major >= (1.05 if name == "semcor-wsi" else 1.3)
 
@@ -156,5 +160,7 @@ def test_inducing_on_the_2010_training_files(data):
 def test_other_languages_need_only_their_code(name, language, data):
     evaluation = wsi.evaluate(data / name, language=language).evaluations[0]
     assert evaluation.scores["ari"] > evaluation.result("random").scores["ari"] + 0.2
+    one_cluster = evaluation.result("one cluster").scores
+    assert evaluation.scores["ari_polysemous"] > 0.03 > one_cluster["ari_polysemous"]
     with pytest.raises(wsi.WsiError, match="--language"):
         wsi.evaluate(data / name)

@@ -37,7 +37,7 @@ def scores(rankings):
     return {sense.key: sense.score for sense in ranking.senses}
 
 
-def test_the_surveys_star():
+def test_naviglis_star():
     """It prints 0.068 and 0.314, which its inputs do not give."""
     shown = np.array([[0.01, 0.01, 0.68], [0.42, 0.53, 0.02]])
     others = np.array([0.48, 0.57, 0.93]) - shown.sum(axis=0)

@@ -68,9 +68,8 @@ def permutation_test(counts: np.ndarray, groups: np.ndarray, *, seed: int) -> tu
         shuffled = tables(random.permuted(in_order, axis=1))
         null = np.append(null, _mutual_information(shuffled))
         distances.append(distance(shuffled).mean())
-        if (
-            exceedances := int(np.count_nonzero(null >= observed - 1e-12))
-        ) >= _STOP_AFTER_EXCEEDANCES:
+        exceedances = int(np.count_nonzero(null >= observed - 1e-12))
+        if exceedances >= _STOP_AFTER_EXCEEDANCES:
             break
     p_value = (1 + exceedances) / (1 + len(null))
     if not exceedances and null.var() > 0:
@@ -109,9 +108,7 @@ class Comparison:
     skipped: list[str]
     notes: list[str]
     ordered: bool = False  # Without an order of the groups, no sense is gained or lost.
-    options: dict[str, Any] = field(
-        default_factory=dict
-    )  # The arguments of `compare`, to repeat it.
+    options: dict[str, Any] = field(default_factory=dict)  # The arguments of `compare`.
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -275,15 +272,12 @@ def _with_significance(changes: list[Change], has_direction: bool) -> list[Chang
     judged = []
     adjusted = false_discovery_control([change.p_value for change in changes]).tolist()
     for change, q_value in zip(changes, adjusted, strict=True):
-        change = replace(
-            change, q_value=q_value, significant=q_value <= Comparison.FALSE_DISCOVERY_RATE
-        )
+        significant = q_value <= Comparison.FALSE_DISCOVERY_RATE
+        change = replace(change, q_value=q_value, significant=significant)
         first, *_, last = change.counts.values()
         if change.significant and has_direction:
-            gained, lost = (
-                _gained_senses(change.senses, first, last),
-                _gained_senses(change.senses, last, first),
-            )
+            gained = _gained_senses(change.senses, first, last)
+            lost = _gained_senses(change.senses, last, first)
             change = replace(change, gained=gained, lost=lost)
         judged.append(change)
     return judged

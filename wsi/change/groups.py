@@ -143,9 +143,7 @@ def _distinct_values(values: Sequence[str], by: str, dates: DateFormat) -> Group
     """Make a group for each value, or for each number or date however it is spelt."""
     dated = [value for value in values if not _NO_DATE.fullmatch(fold(value))]
     if _are_numbers(dated, dates):
-        of_value = _group_by_key(
-            dated, lambda value: int(value) if value.isdigit() else float(value)
-        )
+        of_value = _group_by_key(dated, lambda v: int(v) if v.isdigit() else float(v))
         return Groups(sorted(set(of_value.values()), key=float), of_value, True)
     spans = {value: span for value in dated if (span := dates.read(value))}
     if spans and len(spans) == len(dated):
@@ -189,11 +187,9 @@ def _order_by_label(names: list[str], dates: DateFormat) -> list[str] | None:
     parts = [re.findall(r"\d+(?:\.\d+)?|^pre|^post|[^\W\d_]+", fold(name)) for name in names]
     start, end = _common_prefix_length(parts), _common_prefix_length([each[::-1] for each in parts])
     differences = [each[start : len(each) - end] for each in parts]
-    if all(difference and difference[0][0].isdigit() for difference in differences):
+    if all(tokens and tokens[0][0].isdigit() for tokens in differences):
         # One number, or a range of two: "wave 3", "18–29". More may be a date that was not read.
-        numbers = [
-            [float(part) for part in difference if part[0].isdigit()] for difference in differences
-        ]
+        numbers = [[float(part) for part in tokens if part[0].isdigit()] for tokens in differences]
         if all(len(each) <= 2 and each == sorted(each) for each in numbers):
             spread = sorted(numbers)
             if all(a[-1] <= b[0] and a[0] < b[0] for a, b in pairwise(spread)):

@@ -1,6 +1,6 @@
 """Bootstrapping: learn senses from a few labels, from seed words, or from monosemous relatives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -18,6 +18,7 @@ from wsi.disambiguation.contract import (
     Decision,
     Examples,
     Sources,
+    WordTagger,
     in_batches,
     word_by_word,
 )
@@ -53,13 +54,9 @@ class Yarowsky:
         words = [word for word in usages if word in sources.seeds or word in sources.examples]
         if not words:
             raise WsiError("Bootstrapping needs a start. Give --seed-word or --labels.")
-        return word_by_word(
-            lambda w: self._bootstrap(w, usages[w], sources), words, sources.task.jobs
-        )
+        return word_by_word(lambda w: self._bootstrap(w, usages[w], sources), words, sources)
 
-    def _bootstrap(
-        self, word: str, usages: Usages, sources: Sources
-    ) -> Callable[[Usages], Decision]:
+    def _bootstrap(self, word: str, usages: Usages, sources: Sources) -> WordTagger:
         """Label all of the word's usages, and return a function that looks their labels up."""
         examples, seeds = sources.examples.get(word), sources.seeds.get(word, {})
         senses = sorted({*seeds, *(examples.labels.tolist() if examples else ())})
@@ -79,14 +76,14 @@ class Yarowsky:
         labels, own = fixed, slice(len(usages))
         for number in range(1, self.rounds + 1):
             model = DecisionList().fit(matrix[labels >= 0], labels[labels >= 0])
-            labels = self._apply_best_rules(model, matrix, number * self.rules)
-            labels[own] = self._one_sense_per_discourse(labels[own], documents, len(senses))
+            labels = self._apply_rules(model, matrix, number * self.rules)
+            labels[own] = self._spread_in_documents(labels[own], documents, len(senses))
             labels = np.where(fixed >= 0, fixed, labels)
 
         model = DecisionList().fit(matrix[labels >= 0], labels[labels >= 0])
         scores = model.predict_proba(matrix[own])
         by_rule = scores.argmax(axis=1)
-        final = self._one_sense_per_discourse(
+        final = self._spread_in_documents(
             np.where(labels[own] >= 0, labels[own], by_rule), documents, len(senses)
         )
         overruled = final != by_rule
@@ -103,7 +100,7 @@ class Yarowsky:
 
         return decide
 
-    def _apply_best_rules(
+    def _apply_rules(
         self, model: DecisionList, matrix: sparse.csr_array, max_rules: int
     ) -> np.ndarray:
         """Label usages with each sense's `max_rules` strongest rules; -1 where none applies."""
@@ -115,9 +112,10 @@ class Yarowsky:
         rules = model.rules(sparse.csr_array(matrix * usable))
         return np.where(rules >= 0, favoured[rules], -1)
 
-    def _one_sense_per_discourse(
+    def _spread_in_documents(
         self, labels: np.ndarray, documents: np.ndarray, senses: int
     ) -> np.ndarray:
+        """Apply one sense per discourse: where a document's labels agree, give all that label."""
         _, document, sizes = np.unique(documents, return_inverse=True, return_counts=True)
         votes = np.zeros((len(sizes), senses + 1))
         np.add.at(votes, (document, labels), 1)

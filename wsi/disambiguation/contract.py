@@ -48,9 +48,8 @@ class Sources:
     corpus: Corpus | None = None  # The background, if the user named one.
     wordnet: str | Path | Lexicon | None = None
     examples: Mapping[str, Examples] = field(default_factory=dict)
-    seeds: Mapping[str, Mapping[str, Sequence[str]]] = field(
-        default_factory=dict
-    )  # By word, sense.
+    # The seed words, by word and sense.
+    seeds: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -74,6 +73,7 @@ class Decision:
         return [self.senses[best] for best in self.scores.argmax(axis=1).tolist()]
 
 
+WordTagger = Callable[[Usages], Decision]
 Decide = Callable[[Mapping[str, Usages]], dict[str, Decision]]
 """A trained system. It takes usages by word, and returns decisions for the words that it knows."""
 
@@ -91,15 +91,13 @@ class System(Protocol):
         """
 
 
-def word_by_word(
-    learn: Callable[[str], Callable[[Usages], Decision]], words: Sequence[str], jobs: int | None
-) -> Decide:
+def word_by_word(learn: Callable[[str], WordTagger], words: list[str], sources: Sources) -> Decide:
     """Train a model for each word with `learn`, in parallel, and join them into one `Decide`."""
-    learnt = dict(zip(words, run_tasks(learn, words, jobs), strict=True))
+    learnt = dict(zip(words, run_tasks(learn, words, sources.task.jobs), strict=True))
 
     def decide(usages: Mapping[str, Usages]) -> dict[str, Decision]:
         known = [word for word in usages if word in learnt]
-        found = list(run_tasks(lambda word: learnt[word](usages[word]), known, jobs))
+        found = list(run_tasks(lambda word: learnt[word](usages[word]), known, sources.task.jobs))
         return dict(zip(known, found, strict=True))
 
     return decide
@@ -134,19 +132,17 @@ def read_examples(
 
     With no `words`, all are read. A bare `bank` takes the examples of `bank.n` and `bank.v`.
     """
-    labelled = _labelled_contexts(source, words, reading.language)
-    labelled_words = labelled["word"].unique(maintain_order=True).to_list()
-    table = contexts_of(labelled, [(word, word) for word in words or labelled_words])
+    labelled = _read_labelled(source, words, reading.language)
+    available = labelled["word"].unique(maintain_order=True).to_list()
+    table = contexts_of(labelled, [(word, word) for word in words or available])
     if table.is_empty():
-        raise WsiError(
-            f"The labels are for other words: {some(labelled_words)}. Name those with -w."
-        )
+        raise WsiError(f"The labels are for other words: {some(available)}. Name those with -w.")
     senses = dict(table.group_by("word").agg("sense").rows())
     usages = from_contexts(table, reading)
     return {word: Examples(usages[word], np.array(senses[word])) for word in usages}
 
 
-def _labelled_contexts(
+def _read_labelled(
     source: str | Path | Inventory, words: Sequence[str], language: str
 ) -> pl.DataFrame:
     if isinstance(source, Inventory):

@@ -21,7 +21,14 @@ from sklearn.tree import DecisionTreeClassifier
 
 from wsi.clustering.partitions import one_hot
 from wsi.corpus.usages import Usages
-from wsi.disambiguation.contract import Decide, Decision, Examples, Sources, word_by_word
+from wsi.disambiguation.contract import (
+    Decide,
+    Decision,
+    Examples,
+    Sources,
+    WordTagger,
+    word_by_word,
+)
 from wsi.errors import WsiError, unknown
 from wsi.induction.contract import Task
 from wsi.induction.fitting import SAMPLE, fit_word
@@ -142,9 +149,9 @@ class Expert:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # Networks get a fixed budget.
             warnings.filterwarnings("ignore", "The number of unique classes")  # For rare senses.
-            return word_by_word(lambda word: self._train(examples[word], task), words, task.jobs)
+            return word_by_word(lambda word: self._train(examples[word], task), words, sources)
 
-    def _train(self, examples: Examples, task: Task) -> Callable[[Usages], Decision]:
+    def _train(self, examples: Examples, task: Task) -> WordTagger:
         senses = np.unique(examples.labels).tolist()
         if len(senses) == 1:
             return lambda u: Decision(

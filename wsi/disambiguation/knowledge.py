@@ -154,12 +154,10 @@ class Knowledge:
                 return {}
             candidates = Candidates.of(known, dictionary)
             scores, explain = score_context(candidates)
-            pos_matches = candidates.match_pos(dictionary)
-            scores = scores * pos_matches
-            final = self._with_prior(
-                candidates, scores, predominance[candidates.sense] * pos_matches
-            )
-            final = final if pos_matches.all() else candidates.shares(final * pos_matches)
+            allowed = candidates.match_pos(dictionary)
+            scores = scores * allowed
+            final = self._with_prior(candidates, scores, predominance[candidates.sense] * allowed)
+            final = final if allowed.all() else candidates.shares(final * allowed)
 
             def reason(start: int, senses: int, row: int) -> str:
                 best = (first := start + row * senses) + int(final[first : first + senses].argmax())
@@ -178,14 +176,15 @@ class Knowledge:
     def _with_prior(
         self, candidates: Candidates, scores: np.ndarray, prior: np.ndarray
     ) -> np.ndarray:
+        """Combine the context's scores with the prior. A usage with no score gets the prior."""
         expected = candidates.shares(prior)
         smoothed = np.maximum(candidates.shares(scores), 0.01 * (self.prior > 0))
-        final = candidates.shares(
-            smoothed * (expected + 1e-4) ** self.prior * (1 + 1e-7 * expected)
-        )
+        tie_break = 1 + 1e-7 * expected
+        final = candidates.shares(smoothed * (expected + 1e-4) ** self.prior * tie_break)
         return np.where(candidates.totals(scores) > 0, final, expected)
 
     def _predominance(self, dictionary: Dictionary, sources: Sources) -> np.ndarray:
+        """Return a weight for each of the dictionary's senses, by how common it is."""
         lexicon, senses = dictionary.lexicon, dictionary.senses
         if self.frequencies:
             by_order = 1 + 1 / lexicon.senses["number"].to_numpy()[senses]

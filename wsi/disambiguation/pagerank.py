@@ -55,9 +55,8 @@ class WordNetPageRank(Knowledge):
                 visits = walks(graph, synsets[words], *ends, self.precision)
                 return "linked with " + ", ".join(lemmas.gather(words[np.argsort(-visits)[:3]]))
 
-            return walks(
-                graph, context @ synsets, wanted, candidates.bounds, self.precision
-            ), explain
+            visits = walks(graph, context @ synsets, wanted, candidates.bounds, self.precision)
+            return visits, explain
 
         return score_context
 
@@ -84,13 +83,11 @@ def walks(
     Walk i gives the ranks of the nodes `wanted[bounds[i]:bounds[i + 1]]`.
     """
     starts = (restarts.indptr, restarts.indices, restarts.data.astype(float))
-    return _forward_push(
-        graph.indptr, graph.indices, *starts, wanted, bounds, max(precision, 1e-12)
-    )
+    return _push(graph.indptr, graph.indices, *starts, wanted, bounds, max(precision, 1e-12))
 
 
 @compiled
-def _forward_push(
+def _push(
     edges: np.ndarray,
     targets: np.ndarray,
     rows: np.ndarray,

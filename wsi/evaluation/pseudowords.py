@@ -81,7 +81,7 @@ def _any_form(words: list[str]) -> str:
 
 def mix(kind: str, *words: Usages) -> Trial:
     """Merge the usages of several words under one name, in corpus order."""
-    first, last = (np.concatenate([getattr(w, end) for w in words]) for end in ("first", "last"))
+    first, last = np.hstack([(word.first, word.last) for word in words])
     truth = np.repeat(np.arange(len(words)), list(map(len, words)))
     name = "+".join(word.word for word in words)
     order = np.argsort(first)

@@ -219,15 +219,12 @@ def score_keys(
         official, training = {}, Key({})
     shown, computed = _choose_measures(measures, reference, official)
     protocol = _Protocol(truth, official, folds(truth), shown if only_shown else computed, seed)
-    baseline_keys = baselines(truth, training, seed=seed)
+    others = baselines(truth, training, seed=seed)
     return Evaluation(
         name_of(gold, "gold labels") if isinstance(reference, Key) else reference.name,
         truth,
         [protocol.result(name, key, mapping, audits[name]) for name, key in systems.items()],
-        [
-            protocol.result(name, key, name != MOST_FREQUENT_SENSE)
-            for name, key in baseline_keys.items()
-        ],
+        [protocol.result(name, key, name != MOST_FREQUENT_SENSE) for name, key in others.items()],
         shown,
         cross_validated="supervised_recall" not in official,
         mapping=mapping,

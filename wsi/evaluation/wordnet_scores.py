@@ -56,9 +56,7 @@ def agreement(inventory: Inventory, *, wordnet: str | Path | Lexicon | None = No
         synsets = synsets[np.isin(lexicon.pos_of[synsets], ["n", "v"])]
         if len(synsets):
             means = [
-                np.mean(
-                    [best_similarity(synsets, keyword) for keyword in sense.keywords[:_KEYWORDS]], 0
-                )
+                np.mean([best_similarity(synsets, key) for key in sense.keywords[:_KEYWORDS]], 0)
                 for sense in word.entry
                 if sense.keywords
             ]

@@ -135,9 +135,8 @@ def short_contexts(*, short: bool) -> list[pl.Expr]:
 
 def _short_value(column: pl.Expr) -> pl.Expr:
     """Shorten metadata values and paths, so that they fit a drop-down list."""
-    return _one_line(
-        public_names(column.cast(pl.String)).str.head(_MAX_VALUE_LENGTH)
-    ).str.strip_chars()
+    short = public_names(column.cast(pl.String)).str.head(_MAX_VALUE_LENGTH)
+    return _one_line(short).str.strip_chars()
 
 
 def _one_line(text: pl.Expr) -> pl.Expr:
@@ -327,12 +326,12 @@ class _WordSample:
         }
         if diagnostics := self.word.diagnostics:
             card["collocates"] = [
-                list(map(self._collocate_data, side)) for side in self.collocates[place]
+                list(map(self._collocate, side)) for side in self.collocates[place]
             ]
             card["stability"] = diagnostics.stability[place] if len(self.word.entry) > 1 else None
         return card
 
-    def _collocate_data(self, collocate: Collocate) -> dict[str, Any]:
+    def _collocate(self, collocate: Collocate) -> dict[str, Any]:
         places = self.places[collocate.rows]
         return {
             "word": plain(collocate.word),

@@ -7,16 +7,20 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import networkx
 import numpy as np
 import polars as pl
 
+from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.keys import Key, key_field, write_key
+from wsi.corpus.search import find
+from wsi.corpus.targets import Target, as_targets
+from wsi.corpus.usages import Usages
 from wsi.errors import WsiError, unknown
 from wsi.inventory.data import Names
 from wsi.inventory.inventory import Inventory
@@ -28,6 +32,7 @@ from wsi.runtime.files import replacing, require_new
 from wsi.runtime.folders import replacing_folder, write_manifest
 from wsi.runtime.parquet import write_tables
 from wsi.text import markdown_text, plain
+from wsi.vectors.encoders import Encoder
 from wsi.vectors.second_order import SecondOrder
 from wsi.vectors.space import WordSpace, unit
 
@@ -60,6 +65,10 @@ def export(
         format: For usages `csv`, `tsv`, `jsonl`, `parquet`, `dataset` or a SemEval `key`; for
             senses `json`, `markdown` or word2vec `vectors`. By default the path's ending decides.
         words: Only these words.
+
+    >>> import wsi
+    >>> export(wsi.induce(words="apollo"), "apollo.md").read_text("utf-8").splitlines()[0]
+    '## apollo'
     """
     path = Path(path)
     format = format_of(path, format)
@@ -113,13 +122,11 @@ def format_of(path: Path | None, format: str | None) -> str:
 
 def _markdown(inventory: Inventory) -> str:
     """Return a dictionary with an entry for each word."""
-    entries = [
-        _markdown_entry(inventory.words[name], table) for name, table in inventory.by_word().items()
-    ]
+    entries = [_entry(inventory.words[name], table) for name, table in inventory.by_word().items()]
     return "\n\n".join([*entries, f"Corpus: {markdown_text(inventory.settings['corpus'])}."]) + "\n"
 
 
-def _markdown_entry(word: Word, table: pl.DataFrame) -> str:
+def _entry(word: Word, table: pl.DataFrame) -> str:
     entry, labels = word.entry, word.labels(table)
     forms = ", ".join(list(entry.forms)[:FORMS_SHOWN])
     lines = [
@@ -161,12 +168,10 @@ def to_dataset(usages: pl.DataFrame) -> "datasets.Dataset":
 
 def _key(tables: Tables) -> Key:
     rows = (row for table in tables for row in table["word", "id", "sense"].drop_nulls().rows())
-    return Key.from_rows(
-        (key_field(w), key_field(id_), _escape_sense(sense)) for w, id_, sense in rows
-    )
+    return Key.from_rows((key_field(w), key_field(id_), _escaped(sense)) for w, id_, sense in rows)
 
 
-def _escape_sense(sense: str) -> str:
+def _escaped(sense: str) -> str:
     """Escape, as in a URL, the characters that key and vector files reserve."""
     return re.sub(r"[\s/!]", lambda found: quote(found[0], safe=""), sense)
 
@@ -176,9 +181,8 @@ def sense_vectors(inventory: Inventory) -> dict[str, np.ndarray]:
 
     The component that all contexts share is removed, or any two senses would look alike.
     """
-    space = inventory.space or WordSpace.of(
-        next(iter(inventory.contexts(inventory.usages).values())).corpus
-    )
+    if (space := inventory.space) is None:  # The words' contexts all lie in one corpus.
+        space = WordSpace.of(next(iter(inventory.contexts(inventory.usages).values())).corpus)
     common = unit(np.exp(-space.rarity) * space.rarity @ space.topics)
     vectors = {}
     for table in inventory.samples.batches():
@@ -192,11 +196,29 @@ def sense_vectors(inventory: Inventory) -> dict[str, np.ndarray]:
     return vectors
 
 
+def usage_vectors(
+    corpus: Any, word: str | Target, encoder: Encoder, *, sample: int | None = None, seed: int = 0
+) -> np.ndarray:
+    """Fit one of our encoders on a word's usages, and return a row for each of them.
+
+    The rows are those of `find_usages` with the same `sample` and `seed`.
+
+    >>> import wsi
+    >>> len(usage_vectors(wsi.Corpus.sample(), "apollo", wsi.SecondOrder(), sample=50))
+    50
+    """
+    corpus, [target] = Corpus.open(corpus), as_targets(word)
+    [found] = find(corpus, [target], most=sample, seed=seed)
+    if not len(found):
+        raise WsiError(f"The corpus has no usage of '{target.name}'. Check the spelling.")
+    usages = Usages(corpus, target.name, found.first, found.last)
+    space = cache(partial(WordSpace.of, corpus))
+    return encoder.fit(usages, space).encode(usages, space)
+
+
 def _word2vec_text(vectors: dict[str, np.ndarray]) -> str:
     lines = [f"{len(vectors)} {len(next(iter(vectors.values())))}"]
-    lines += [
-        " ".join([_escape_sense(s), *(f"{x:.5f}" for x in row)]) for s, row in vectors.items()
-    ]
+    lines += [" ".join([_escaped(s), *(f"{x:.5f}" for x in row)]) for s, row in vectors.items()]
     return "\n".join(lines) + "\n"
 
 
@@ -237,9 +259,7 @@ def graph_text(graph: networkx.Graph, format: str = "graphml") -> str:
     graph = networkx.relabel_nodes(graph, _xml_safe)
     if format == "graphml":
         for _, attributes in graph.nodes(data=True):
-            attributes.update(
-                {k: _xml_safe(v) for k, v in attributes.items() if isinstance(v, str)}
-            )
+            attributes |= {k: _xml_safe(v) for k, v in attributes.items() if isinstance(v, str)}
         return "\n".join(networkx.generate_graphml(graph, named_key_ids=True)) + "\n"
     text = io.StringIO()
     csv.writer(text, "excel-tab", lineterminator="\n").writerows(

@@ -39,7 +39,6 @@ class Table:
         """Print the table, split into blocks of columns if the terminal is too narrow."""
         from rich import box
         from rich.cells import cell_len
-        from rich.table import Column
         from rich.table import Table as Grid
 
         terminal = console()
@@ -51,16 +50,10 @@ class Table:
         ]
         terminal.print(plain(self.title), style="bold")
         for block in _column_blocks(widths, room):
-            columns = [
-                Column(
-                    header[c],
-                    justify="right" if c else "left",
-                    width=widths[c] - _GAP,
-                    overflow="fold",
-                )
-                for c in block
-            ]
-            grid = Grid(*columns, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)
+            grid = Grid(box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)
+            for c in block:
+                side: Any = "right" if c else "left"
+                grid.add_column(header[c], justify=side, width=widths[c] - _GAP, overflow="fold")
             for row in rows:
                 grid.add_row(*(row[column] for column in block))
             terminal.print(grid)

@@ -1,6 +1,7 @@
 """Print progress, senses and concordances. Users' text goes through `plain`, to stay text."""
 
 import errno
+import io
 import json
 import logging
 import os
@@ -68,8 +69,10 @@ def redirect_to_devnull(stream: TextIO) -> None:
 def exit_on_error() -> Iterator[None]:
     """Run a script's block as the commands run: a user's mistake exits with one message.
 
-    The block also goes on if the reader of its output closes the pipe, as `head` does.
+    Its output is UTF-8, and it goes on if the reader closes the pipe, as `head` does.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would use a code page for pipes.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     with (
         redirect_stdout(ignoring_closed_pipe(sys.stdout)),
         redirect_stderr(ignoring_closed_pipe(sys.stderr)),

@@ -174,12 +174,7 @@ def read_tables(folder: Folder) -> dict[str, pl.DataFrame]:
             f"about {error.args[0]}. Install or unpack it again."
         ) from None
     described = [
-        (
-            *s.address,
-            s.category,
-            [word.replace("_", " ") for word, _ in s.words],
-            *_split_gloss(s.gloss),
-        )
+        (*s.address, s.category, [w.replace("_", " ") for w, _ in s.words], *_split_gloss(s.gloss))
         for s in synsets
     ]
     exceptions = [

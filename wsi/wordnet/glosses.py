@@ -68,13 +68,12 @@ class Glosses:
     def phrases(self) -> sparse.csr_array:
         """Synsets by n-grams: 1 where the gloss has the n-gram. Single words come first."""
         blocks, numbers = [self.bags], self.words
-        for more in range(1, _MAX_PHRASE_WORDS):
-            longer = numbers[:-1] * len(self.vocabulary) + self.words[more:]
+        for extra_words in range(1, _MAX_PHRASE_WORDS):
+            longer = numbers[:-1] * len(self.vocabulary) + self.words[extra_words:]
             distinct, numbers = np.unique(longer, return_inverse=True)
-            inside = self.synsets[:-more] == self.synsets[more:]
-            blocks.append(
-                self._indicator(self.synsets[more:][inside], numbers[inside], len(distinct))
-            )
+            in_one_gloss = self.synsets[:-extra_words] == self.synsets[extra_words:]
+            synsets = self.synsets[extra_words:][in_one_gloss]
+            blocks.append(self._indicator(synsets, numbers[in_one_gloss], len(distinct)))
         return sparse.hstack(blocks, format="csr")
 
     def _indicator(self, rows: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:

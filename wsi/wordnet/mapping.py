@@ -115,6 +115,11 @@ def map_senses(
             an all-words set or a benchmark. Senses with no such usage are mapped by glosses.
         background: A corpus whose word space should serve instead of the inventory's.
         prior: Favour the senses that WordNet's tag counts and sense order call frequent.
+
+    >>> import wsi
+    >>> mapped = map_senses(wsi.induce(words="apollo"))
+    >>> any("Greek god" in sense.wordnet[0].gloss for sense in mapped["apollo"])
+    True
     """
     lexicon, language = Lexicon.open(wordnet), inventory.settings["language"]
     lexicon.require(language)

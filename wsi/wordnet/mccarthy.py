@@ -27,9 +27,7 @@ OwnThesaurus = str | Path | Mapping[str, Neighbours]
 
 _COLUMNS = ["word", "neighbour", "similarity"]
 _COLUMN_ALIASES = {"neighbor": "neighbour", "score": "similarity"}
-_FORMAT_HINT = (
-    "A thesaurus's line has a word, its neighbour and their similarity, with tabs between."
-)
+_HINT = "A thesaurus's line has a word, its neighbour and their similarity, with tabs between."
 _MAX_USAGES = 2000
 
 
@@ -138,9 +136,9 @@ def read_thesaurus(path: str | Path) -> dict[str, list[tuple[str, float]]]:
             unread[line] = (_normalise(word), bool(thesaurus))
     for line, (word, is_below_a_row) in unread.items():
         if is_below_a_row or word in thesaurus or not thesaurus:  # Otherwise it is a title.
-            raise WsiError(f"{path}, line {line}: this is no row of a thesaurus. {_FORMAT_HINT}")
+            raise WsiError(f"{path}, line {line}: this is no row of a thesaurus. {_HINT}")
     if not thesaurus:
-        raise WsiError(f"{path} has no rows. {_FORMAT_HINT}")
+        raise WsiError(f"{path} has no rows. {_HINT}")
     return {word: list(neighbours.items()) for word, neighbours in thesaurus.items()}
 
 

@@ -1,5 +1,3 @@
-import runpy
-import sys
 from pathlib import Path
 
 import polars as pl
@@ -7,22 +5,6 @@ import pytest
 
 import wsi
 from wsi.wordnet import database
-
-PIPELINES = Path(__file__).parents[2] / "pipelines"
-
-
-@pytest.fixture
-def pipeline(tmp_path, monkeypatch):
-    """pipeline(name, *arguments) runs a script in an empty folder, and gives its output folder."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("WSI_OFFLINE", "1")
-
-    def run(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        runpy.run_path(PIPELINES / f"{name}.py", run_name="__main__")
-        return Path("outputs", name)
-
-    return run
 
 
 def test_both_run_with_no_arguments(pipeline):
