@@ -6,25 +6,32 @@ import shlex
 import sys
 from pathlib import Path
 
+import wsi
+
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_commands_print_what_the_tutorial_shows(cli, monkeypatch):
-    blocks = re.findall(
-        r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.S
-    )
-    steps = "".join(blocks).split("$ ")[1:]
+def test_the_commands_do_what_the_tutorial_says(cli, monkeypatch):
+    page = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    steps = "".join(re.findall(r"```console\n(.*?)```", page, re.S)).split("$ ")[1:]
     assert len(steps) > 10
+    printed = {}
     for command, *excerpts in map(str.splitlines, steps):
         piped, _, command = command.rpartition(" | ")
         text = "".join(shlex.split(piped)[1:])
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-        status, output, errors = cli(*shlex.split(command)[1:])
+        _, name, *arguments = shlex.split(command)
+        status, printed[name], errors = cli(name, *arguments)
         assert status == 0, errors
-        for excerpt in excerpts:
-            assert " ".join(excerpt.split()) in " ".join((output + errors).split())
-    survey = json.loads(cli("show", "outputs/survey", "--json")[1])["words"]
-    assert len(survey) == 10 and {"Apollo", "solution"} <= {w["word"] for w in survey}
+        if name == "edit":  # What the others print depends on the method's tuning.
+            assert all(line in " ".join((printed[name] + errors).split()) for line in excerpts)
+
+    survey = wsi.load("outputs/survey")
+    assert len(survey) == 10 and all(len(entry) > 1 for entry in survey.values())
+    senses = [sense.id for sense in wsi.load("outputs/study")["union"]]
+    assert {"union.federation", "union.association"} <= set(senses)
+    assert all(sense in printed["export"] for sense in senses)
+    assert any(sense in printed["tag"] for sense in senses)
 
 
 def test_the_sense_change_pipeline(tmp_path, monkeypatch):

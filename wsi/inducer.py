@@ -45,6 +45,7 @@ _DEFAULT_WORDS = 20  # If none is named, so many of the most frequent are studie
 _DEFAULT_CANDIDATES, _SCREENING_SAMPLE = 1000, 200  # For `top`: words, and usages of each.
 _KEEP_WITH_ALL_WORDS = 200
 _MAX_WARNINGS = 50
+_EMPTY_CELLS = ("None", "nan", "<NA>")  # How polars' and pandas' missing values print.
 
 
 def induce(
@@ -420,8 +421,9 @@ def _read_row(number: int, row: Any) -> _Row:
         cells |= {"text": left + target + right, "start": len(left), "end": len(left + target)}
     if "text" not in cells:
         raise WsiError(f"There is no column 'text' among {list(cells)}. Rename one.")
-    text, start, end = (_or_none(cells.pop(name, None)) for name in ("text", "start", "end"))
-    if not isinstance(text := "" if text is None else text, str):
+    cells = {n: c for n, c in cells.items() if isinstance(c, str) or str(c) not in _EMPTY_CELLS}
+    text, start, end = cells.pop("text", ""), cells.pop("start", None), cells.pop("end", None)
+    if not isinstance(text, str):
         raise WsiError(f"Row {number} is no string. Give sentences, and any vectors as `encoder`.")
     metadata = {str(name): c for name, c in cells.items() if isinstance(c, str | int | float)}
     record = metadata | {"text": text}
@@ -434,11 +436,6 @@ def _read_row(number: int, row: Any) -> _Row:
             "Count characters from 0, or leave both empty."
         )
     return _Row(record, slice(int(start), int(end)))
-
-
-def _or_none(cell: Any) -> Any:
-    """Return None for the NaN and NA with which pandas marks an empty cell."""
-    return None if not isinstance(cell, str) and str(cell) in ("nan", "<NA>") else cell
 
 
 def _one_usage_per_row(rows: list[_Row], target: Target, language: str | None) -> Usages:
@@ -456,10 +453,9 @@ def _one_usage_per_row(rows: list[_Row], target: Target, language: str | None) -
     for number, (record, span) in enumerate(rows):
         if span:  # The index counts bytes, and knows where each of its passages begins.
             _, byte, _, character, _ = corpus.passages[passage_rows.searchsorted(number)]
-            origin = byte - len(record["text"][:character].encode())
-            start, end = (
-                origin + len(record["text"][:at].encode()) for at in (span.start, span.stop)
-            )
+            text = record["text"]
+            origin = byte - len(text[:character].encode())
+            start, end = (origin + len(text[:at].encode()) for at in (span.start, span.stop))
             first[number] = ends.searchsorted(start, "right")
             last[number] = max(starts.searchsorted(end) - 1, first[number])
     return Usages(corpus, target.name, first[first >= 0], last[first >= 0])

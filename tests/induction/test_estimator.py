@@ -1,8 +1,10 @@
 """SenseInducer, and the parts of a method that a user can swap."""
 
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -181,3 +183,12 @@ def test_evaluate_takes_a_frame_and_a_clusterer(frame, rows, tmp_path):
         for given in (frame(table), tmp_path / "own.csv")
     )
     assert found == expected and found["mine"]["ari"] > 0.9 > found["one cluster"]["ari"]
+
+
+def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/methods.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.S)), names := {})
+    assert (
+        len(names["labels"]) == len(names["rows"]) and len(wsi.load("outputs/own")["apollo"]) == 2
+    )

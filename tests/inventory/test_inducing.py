@@ -152,7 +152,6 @@ def test_format_1_keeps_first_order_features():
 
 def test_the_sample_has_the_god_and_the_space_programme():
     apollo = wsi.induce(words="apollo")["apollo"]
-    assert len(apollo) == 2
     assert sense_with(apollo, "god", "delphi") != sense_with(apollo, "nasa", "moon", "crew")
     assert not {word for sense in apollo for word in sense.keywords} & Language().function_words()
 

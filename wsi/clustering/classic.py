@@ -101,6 +101,16 @@ class _WithStoppingRule(Clusterer):
     def _partitioner(self, vectors: np.ndarray) -> Partitioner:
         raise NotImplementedError
 
+    def _best_of(self, restarts: int, once: Callable, vectors: np.ndarray) -> Partitioner:
+        """Call `once(number, random)` repeatedly, and keep the most and the tightest clusters."""
+
+        def partition(number: int) -> np.ndarray:
+            random = np.random.default_rng(self.seed)
+            tries = [once(number, random) for _ in range(max(restarts, 1) if number > 1 else 1)]
+            return max(tries, key=lambda labels: (len(set(labels)), i2(vectors, labels)))
+
+        return partition
+
 
 @dataclass(frozen=True, kw_only=True)
 class EM(_WithStoppingRule):
@@ -125,7 +135,7 @@ class EM(_WithStoppingRule):
                 membership = posteriors(vectors, *gaussians(vectors, membership))
             return np.asarray(membership.argmax(axis=1))
 
-        return lambda number: _best_of_restarts(once, number, vectors, self.restarts, self.seed)
+        return self._best_of(self.restarts, once, vectors)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,20 +151,7 @@ class KMeans(_WithStoppingRule):
             centres, _ = kmeans_plusplus(vectors, number, random_state=int(random.integers(2**31)))
             return spherical_kmeans(vectors, (vectors @ centres.T).argmax(axis=1), iterations=30)
 
-        return lambda number: _best_of_restarts(once, number, vectors, self.restarts, self.seed)
-
-
-def _best_of_restarts(
-    once: Callable[[int, np.random.Generator], np.ndarray],
-    number: int,
-    vectors: np.ndarray,
-    restarts: int,
-    seed: int,
-) -> np.ndarray:
-    """Run `once` several times, and keep the labels with the most and the tightest clusters."""
-    random = np.random.default_rng(seed)
-    tries = [once(number, random) for _ in range(max(restarts, 1) if number > 1 else 1)]
-    return max(tries, key=lambda labels: (len(set(labels)), i2(vectors, labels)))
+        return self._best_of(self.restarts, once, vectors)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -214,8 +214,8 @@ def _step(
     size = len(left[2]) - 1
     product = np.zeros((0, 0), np.float32)
     if size <= _BLOCK and len(left[0]) > size * size / 10:  # Here BLAS beats any sparse loop.
-        dense = _dense(*left)
-        product = dense @ (dense if right is left else _dense(*right))
+        dense = _dense(left)
+        product = dense @ (dense if right is left else _dense(right))
 
     def rows(first: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
         last = min(first + _BLOCK, size)
@@ -227,13 +227,8 @@ def _step(
     return (np.concatenate(values), np.concatenate(columns), starts), max(chaos)
 
 
-@compiled
-def _dense(values: np.ndarray, columns: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    matrix = np.zeros((len(starts) - 1, len(starts) - 1), np.float32)
-    for row in range(len(matrix)):
-        for at in range(starts[row], starts[row + 1]):
-            matrix[row, columns[at]] = values[at]
-    return matrix
+def _dense(flow: Flow) -> np.ndarray:
+    return sparse.csr_array(flow, shape=(len(flow[2]) - 1,) * 2).toarray()
 
 
 @compiled

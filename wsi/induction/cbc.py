@@ -11,7 +11,7 @@ from scipy import sparse
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError, check_between
 from wsi.induction.contract import Evidence, Fit, Task
-from wsi.induction.word_clusters import Profile, senses_of_members
+from wsi.induction.word_clusters import TargetProfile, senses_by_topic
 from wsi.runtime.compiled import compiled
 from wsi.runtime.tasks import run_tasks
 from wsi.vectors.space import Arrays, cached_arrays
@@ -29,9 +29,8 @@ from wsi.vectors.thesaurus import (
 
 log = logging.getLogger("wsi")
 
-_BLOCK = 1024
-
-_CANDIDATES = 200
+_BLOCK = 1024  # Candidate committees that are handled at once.
+_CANDIDATES = 200  # A word can join only its nearest committees.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ class Committees:
     def of(
         cls, thesaurus: Thesaurus, top: int, theta1: float, theta2: float, jobs: int | None = None
     ) -> "Committees":
-        """Found once for a corpus, and cached with its index."""
+        """Find a corpus's committees, or read them from the cache of its index."""
 
         def build() -> Arrays:
             log.info("Finding committees")
@@ -57,11 +56,13 @@ class Committees:
         return cls(cached_arrays(thesaurus.corpus, key, build, version=REVISION))
 
     def members(self, committee: int) -> np.ndarray:
+        """Return a committee's words, as rows of the thesaurus."""
         row = self.arrays["members"][committee]
         return np.asarray(row[row >= 0])
 
     @cached_property
     def centroids(self) -> sparse.csr_array:
+        """Committees by features; each row has length one."""
         parts = tuple(self.arrays[name] for name in ("data", "indices", "starts"))
         return sparse.csr_array(parts, shape=tuple(self.arrays["shape"]))
 
@@ -69,7 +70,7 @@ class Committees:
 def find_committees(
     thesaurus: Thesaurus, top: int, theta1: float, theta2: float, jobs: int | None = None
 ) -> np.ndarray:
-    """A row of members for each committee, padded with -1.
+    """Return a row of members for each committee, padded with -1.
 
     Words that no committee covers are residues. The search repeats among them alone, until it
     finds no committee that is unlike all earlier ones.
@@ -94,7 +95,7 @@ def find_committees(
 
 
 def centroids(thesaurus: Thesaurus, members: np.ndarray) -> sparse.csr_array:
-    """The members' frequencies are averaged, and PMI is computed anew from the mean. Length one."""
+    """Return each committee's unit vector: the PMI of its members' mean feature counts."""
     rows, slots = np.nonzero(members >= 0)
     cells = (1 / np.bincount(rows)[rows].astype(np.float32), (rows, members[rows, slots]))
     mean = sparse.csr_array(cells, shape=(len(members), len(thesaurus.words)), dtype=np.float32)
@@ -119,6 +120,7 @@ def _candidates(thesaurus: Thesaurus, words: np.ndarray, top: int, jobs: int | N
 
 
 def _unseen(candidates: np.ndarray, seen: set[bytes]) -> list[int]:
+    """The rows of `candidates` whose members are not yet in `seen`, to which they are added."""
     places = []
     for place, members in enumerate(np.sort(candidates)):
         if members.tobytes() not in seen:
@@ -153,7 +155,7 @@ def _keep_best(
 
 @compiled
 def best_cluster(similarities: np.ndarray) -> tuple[np.ndarray, float]:
-    """Of the clusters that average link forms, the one with most size * mean similarity."""
+    """Return the members and score of the average-link cluster with most size * mean similarity."""
     count = len(similarities)
     links, inner, sizes = similarities.copy(), np.zeros(count), np.ones(count)
     labels, best, best_score = np.arange(count), np.zeros(count, np.bool_), 0.0
@@ -189,7 +191,9 @@ def _unlike(
 
 @dataclass(frozen=True, kw_only=True)
 class ClusteringByCommittee:
-    """The target joins its most similar committee, loses the features they share, and goes on.
+    """Each committee that the target joins is a sense.
+
+    The target joins its most similar committee, loses the features that they share, and repeats.
 
     Args:
         top: A candidate committee is drawn from a word's `top` neighbours.
@@ -211,6 +215,7 @@ class ClusteringByCommittee:
     enough: int = 2000
     merge: bool = True
 
+    needs_whole_parse = True  # For the thesaurus.
     papers: ClassVar[dict[str, dict[str, Any]]] = {
         "pantel": {"top": 20, "theta1": 0.35, "theta2": 0.25, "sigma": 0.18, "merge": False}
     }
@@ -220,17 +225,15 @@ class ClusteringByCommittee:
         if not 0 < self.theta1 < 1:
             raise WsiError(f"The setting theta1 lies above 0 and below 1, not {self.theta1}.")
 
-    needs_whole_parse = True  # For the thesaurus.
-
     def fit(self, usages: Usages, task: Task) -> Fit:
-        profile = Profile.of(usages, task, "cosine", self.enough)
+        profile = TargetProfile.of(usages, task, "cosine", self.enough)
         thesaurus = profile.thesaurus
         committees = Committees.of(thesaurus, self.top, self.theta1, self.theta2, task.jobs)
         joined = assign(profile.vector, committees.centroids, self.sigma, self.distinct, self.most)
         members = {c: np.setdiff1d(committees.members(c), profile.own) for c in joined}
         rows = np.unique(np.concatenate([np.zeros(0, int), *members.values()]))
-        likeness = thesaurus.weights[rows] @ profile.vector.toarray()[0]
-        rows = rows[np.argsort(-likeness, kind="stable")]
+        to_target = thesaurus.weights[rows] @ profile.vector.toarray()[0]
+        rows = rows[np.argsort(-to_target, kind="stable")]
         words = thesaurus.table[rows]
         clusters = {c: np.flatnonzero(np.isin(rows, own)) for c, own in members.items()}
         target, labels = f"<{usages.word}>", words["label"].to_list()
@@ -243,13 +246,13 @@ class ClusteringByCommittee:
             edges += [(name, labels[place], {"weight": 1.0}) for place in clusters[committee]]
         found = [cluster for cluster in clusters.values() if len(cluster)]
         evidence = Evidence.listed(nodes, edges)
-        return senses_of_members(usages, words, found, evidence, task, merge=self.merge)
+        return senses_by_topic(usages, words, found, evidence, task, merge=self.merge)
 
 
 def assign(
     vector: sparse.csr_array, centroids: sparse.csr_array, sigma: float, distinct: float, most: int
 ) -> dict[int, float]:
-    """The committees that a word joins, in order, with its cosine to each at that time.
+    """Return the committees that a word joins, in order, with its cosine to each at that time.
 
     The centroids have length one.
     """

@@ -1,4 +1,8 @@
-"""What the methods on a target's co-occurrence graph have in common."""
+"""What the methods on a co-occurrence graph share (Navigli 2009, §4.3).
+
+Each clusters the words around the target in its own way. The words in a usage then vote for their
+clusters, and clusters are merged into senses.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,16 +29,17 @@ from wsi.induction.word_clusters import (
 from wsi.vectors.encoders import check_reach, once, rows_in
 from wsi.vectors.first_order import Votes, distinct_words
 
-_COUNTED = 200_000  # A rarer word of the background counts as absent from it.
+_MAX_VOCABULARY = 200_000  # A rarer word of the background counts as absent from it.
 
 _SAME_LIFT = 0.5  # Words that meet this often, relative to chance, belong to one sense.
 _SHARPNESS = 5.0  # The log odds of a usage with the mean sum of votes, all for one sense.
+# The settings that turn off our additions to the papers' algorithms.
 AS_PUBLISHED: dict[str, Any] = {"decay": 0, "merge": False, "spread": False}
 
 
 @dataclass(frozen=True, eq=False)
 class Contexts:
-    """Usages by words. The target's own usages come first, and those of the background after."""
+    """Which words occur in which usages: the target's own usages, then the background's."""
 
     words: pl.DataFrame  # word, label, count (of usages), association (with the target)
     voters: sparse.csr_array  # How much each word counts in each usage.
@@ -42,12 +47,14 @@ class Contexts:
 
     @classmethod
     def of(cls, pools: list[Usages], words: pl.DataFrame, reach: int, decay: float) -> "Contexts":
+        """Look for `words` within `reach` of the usages in `pools`."""
         encoder = Votes(reach=reach, decay=decay, words=tuple(words["word"]))
         voters = sparse.vstack([encoder.voters(usages) for usages in pools], "csr")
         return cls(words, voters, encoder)
 
     @cached_property
     def contains(self) -> sparse.csr_array:
+        """Usages by words: 1 where the word occurs in the usage."""
         return self.voters.sign()
 
     @property
@@ -55,20 +62,23 @@ class Contexts:
         """The weight of each word's vote, where a paper gives none."""
         return np.log1p(self.words["association"].to_numpy())
 
-    def together(self, *, fewest_words: int = 1) -> sparse.coo_array:
-        """In how many contexts each pair occurs; on the diagonal, each word."""
-        contains = self.contains[np.diff(self.contains.indptr) >= fewest_words]
+    def cooccurrences(self, *, min_words: int = 1) -> sparse.coo_array:
+        """Count the usages that each two words share, of those with at least `min_words`.
+
+        The diagonal holds each word's own count.
+        """
+        contains = self.contains[np.diff(self.contains.indptr) >= min_words]
         return (contains.T @ contains).tocoo()
 
 
 def context_words(
     pools: list[Usages], background: Corpus, reach: int, *, nouns: bool = False
 ) -> pl.DataFrame:
-    """The content words near the target, the most typical of it first.
+    """Return a table of the content words near the target, the most typical of it first.
 
-    `association` is how many times more often a word occurs there than in the background.
+    Its `association` is how many times more often a word occurs there than in the background.
     """
-    parts = [_counted(usages, reach, nouns) for usages in pools]
+    parts = [_count_words(usages, reach, nouns) for usages in pools]
     words = (
         pl.concat(parts)
         .filter(~pl.col("word").is_in(own_lemmas(pools)))
@@ -76,7 +86,7 @@ def context_words(
         .agg(pl.col("label").last(), pl.col("count").sum())
     )
     vocabulary = background.vocabulary
-    rows = rows_in(vocabulary, vocabulary.words["word"][:_COUNTED], words["word"])
+    rows = rows_in(vocabulary, vocabulary.words["word"][:_MAX_VOCABULARY], words["word"])
     tokens = sum(int((usages.context[:, reach >= DISTANCES] >= 0).sum()) for usages in pools)
     covered = tokens / len(background.arrays["tokens"])
     expected = np.where(rows >= 0, vocabulary.counts[rows], 0) * covered + 0.5
@@ -88,7 +98,7 @@ def context_words(
     )
 
 
-def _counted(usages: Usages, reach: int, nouns: bool) -> pl.DataFrame:
+def _count_words(usages: Usages, reach: int, nouns: bool) -> pl.DataFrame:
     vocabulary = usages.corpus.vocabulary
     words, counts = np.unique(distinct_words(usages, reach)[1], return_counts=True)
     wanted = vocabulary.kinds[words] == CONTENT
@@ -105,8 +115,8 @@ def _is_noun(vocabulary: Vocabulary) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Ballot:
-    """What an algorithm found among the words of some `Contexts`."""
+class WordClusters:
+    """The clusters that an algorithm found among the words of some `Contexts`."""
 
     clusters: np.ndarray  # Each word's cluster, or -1.
     weights: np.ndarray  # The weight of its vote.
@@ -115,14 +125,14 @@ class Ballot:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Voting:
-    """The cluster with the highest sum of votes wins a usage.
+class VotingMethod:
+    """Base of the methods in which the cluster with the highest sum of votes wins a usage.
 
     Args:
         decay: The vote of a word at distance d from the target counts d ** -decay.
         enough: With fewer usages, more are drawn from the background corpus.
         merge: Merge clusters that are not distinct, and those with few usages.
-        spread: Let the usages won teach a tagger in the word space, so that every context word
+        spread: Train a tagger in the word space on the usages won, so that every context word
             counts. Without it the votes alone tag, as in the papers.
     """
 
@@ -131,19 +141,22 @@ class Voting:
     merge: bool = True
     spread: bool = True
 
-    def elect(self, usages: Usages, contexts: Contexts, ballot: Ballot, task: Task) -> Fit:
-        voting = np.flatnonzero(ballot.clusters >= 0)
-        found, clusters = np.unique(ballot.clusters[voting], return_inverse=True)
-        cells = (ballot.weights[voting], (voting, clusters))
-        votes = sparse.csr_array(cells, shape=(len(ballot.clusters), len(found)))
+    def senses_by_vote(
+        self, usages: Usages, contexts: Contexts, clustering: WordClusters, task: Task
+    ) -> Fit:
+        """Turn clusters of context words into the senses of the usages, with their keywords."""
+        voting = np.flatnonzero(clustering.clusters >= 0)
+        found, clusters = np.unique(clustering.clusters[voting], return_inverse=True)
+        cells = (clustering.weights[voting], (voting, clusters))
+        votes = sparse.csr_array(cells, shape=(len(clustering.clusters), len(found)))
         scores = (contexts.voters[: len(usages)] @ votes).toarray()
         if not scores.any():
-            return replace(OneCluster().fit(usages, task), evidence=ballot.evidence)
+            return replace(OneCluster().fit(usages, task), evidence=clustering.evidence)
         topics = Topics.of(usages, task) if self.spread else None
         grouping = np.eye(len(found))
         if self.merge or task.senses:
-            views = [topics.similarity(winners(scores))] if topics else []
-            grouping = merge_clusters([_lift(contexts, votes), *views], scores, task)
+            measures = [topics.similarity(winners(scores))] if topics else []
+            grouping = merge_clusters([_lift(contexts, votes), *measures], scores, task)
         grouping = grouping[:, usages_won(scores @ grouping) > 0]
         if topics:
             fit = topics.fit(winners(scores @ grouping))
@@ -153,10 +166,10 @@ class Voting:
         labels, merits = contexts.words["label"].to_numpy(), _keyness(contexts, fit).T
         members = [voting[is_member > 0] for is_member in grouping[clusters].T]
         keywords = [
-            labels[_ranked(words, merit, ballot.hubs)].tolist()
+            labels[_ranked(words, merit, clustering.hubs)].tolist()
             for words, merit in zip(members, merits, strict=True)
         ]
-        return replace(fit, keywords=keywords, evidence=ballot.evidence.with_senses(keywords))
+        return replace(fit, keywords=keywords, evidence=clustering.evidence.with_senses(keywords))
 
 
 def _keyness(contexts: Contexts, fit: Fit) -> np.ndarray:
@@ -167,6 +180,7 @@ def _keyness(contexts: Contexts, fit: Fit) -> np.ndarray:
 
 
 def _ranked(words: np.ndarray, merit: np.ndarray, hubs: tuple[int, ...]) -> list[int]:
+    """The words by falling merit, but with the best of the hubs among them first."""
     ranked = words[np.argsort(-merit[words], kind="stable")].tolist()
     return list(dict.fromkeys([word for word in ranked if word in hubs][:1] + ranked))
 
@@ -186,6 +200,7 @@ def _lift(contexts: Contexts, votes: sparse.csr_array) -> ClusterSimilarity:
 
 
 def _by_votes(usages: Usages, contexts: Contexts, votes: np.ndarray) -> Fit:
+    """A fit whose tagger only adds up the votes, which have the shape (words, senses)."""
     scores = contexts.voters[: len(usages)] @ votes
     sizes = usages_won(scores) + 1e-6
     priors = sizes / sizes.sum()
@@ -196,13 +211,15 @@ def _by_votes(usages: Usages, contexts: Contexts, votes: np.ndarray) -> Fit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnCooccurrences(Voting):
-    """The vertices are the words around the target: nouns only, where the corpus came with tags.
+class CooccurrenceMethod(VotingMethod):
+    """Base of the methods whose vertices are the words around the target.
+
+    In a corpus that came with tags, only nouns are taken.
 
     Args:
         reach: Tokens on each side of the target, within its paragraph.
         vertices: At most this many words, the most typical of the target.
-        min_vertex: The fewest usages that a word is in. By default it grows with their number.
+        min_vertex: The min_count usages that a word is in. By default it grows with their number.
         min_association: How many times more often than by chance a word is near the target.
     """
 
@@ -215,9 +232,10 @@ class OnCooccurrences(Voting):
         check_reach(self.reach)
 
     def contexts(self, usages: Usages, task: Task) -> Contexts:
+        """Choose the graph's vertices, and find the usages in which each occurs."""
         pools = with_background(usages, task, self.enough)
-        fewest = self.min_vertex or 2 + sum(map(len, pools)) // 400
+        min_count = self.min_vertex or 2 + sum(map(len, pools)) // 400
         words = context_words(pools, task.background, self.reach, nouns=True).filter(
-            pl.col("count") >= fewest, pl.col("association") >= self.min_association
+            pl.col("count") >= min_count, pl.col("association") >= self.min_association
         )
         return Contexts.of(pools, words.head(self.vertices), self.reach, self.decay)

@@ -9,18 +9,20 @@ from scipy import sparse
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError, check_share
 from wsi.induction.contract import Evidence, Fit, Task
-from wsi.induction.cooccurrence_graph import AS_PUBLISHED, Ballot, OnCooccurrences
+from wsi.induction.cooccurrence_graph import AS_PUBLISHED, CooccurrenceMethod, WordClusters
 
 _ZERO = 1e-6  # Stands for a distance of 0, which a sparse array would take for no edge.
 _UNFILTERED = AS_PUBLISHED | {"vertices": 5000, "min_association": 0, "min_words": 4}
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Hubs(OnCooccurrences):
+class _HubMethod(CooccurrenceMethod):
     """Hubs stand for senses, and each word votes for the hub above it in the spanning tree.
 
+    p1 to p8 are the parameters' names in Agirre et al. (2006).
+
     Args:
-        min_edge: The fewest usages that two words share (p1). By default it grows with them.
+        min_edge: The min_count usages that two words share (p1). By default it grows with them.
         max_distance: Longer edges are removed (p3).
         min_words: Contexts with fewer vertices are left out of the graph (p4).
         min_hub: A hub's least share of all the vertices' frequency, or of their rank (p7).
@@ -37,10 +39,10 @@ class _Hubs(OnCooccurrences):
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         contexts = self.contexts(usages, task)
-        together = contexts.together(fewest_words=self.min_words)
-        fewest = self.min_edge or 2 + contexts.voters.shape[0] // 1000
-        graph = distances(together, fewest, self.max_distance)
-        hubs = self.hubs(graph, together.diagonal())
+        cooccurrences = contexts.cooccurrences(min_words=self.min_words)
+        min_count = self.min_edge or 2 + contexts.voters.shape[0] // 1000
+        graph = distances(cooccurrences, min_count, self.max_distance)
+        hubs = self.hubs(graph, cooccurrences.diagonal())
         tree = spanning_tree(graph, hubs)
         above, depth = under_hubs(tree, hubs)
         is_hub = np.isin(np.arange(len(above)), hubs)
@@ -51,19 +53,22 @@ class _Hubs(OnCooccurrences):
             count=[*contexts.words["count"], contexts.voters.shape[0]],
             role=[*np.where(is_hub, "hub", "word"), "target"],
         )
-        ballot = Ballot(above, 1 / (1 + depth), evidence, tuple(hubs))
-        return self.elect(usages, contexts, ballot, task)
+        clustering = WordClusters(above, 1 / (1 + depth), evidence, tuple(hubs))
+        return self.senses_by_vote(usages, contexts, clustering, task)
 
     def hubs(self, graph: sparse.csr_array, frequencies: np.ndarray) -> list[int]:
+        """Return the vertices that are hubs, given the graph of distances."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True)
-class HyperLex(_Hubs):
-    """The most frequent word left is a hub if it has enough close neighbours, which then retire.
+class HyperLex(_HubMethod):
+    """HyperLex: take the words by falling frequency, and make hubs of those with close neighbours.
+
+    A hub's neighbours cannot become hubs.
 
     Args:
-        min_neighbours: How many a hub has at least (p5). We count those not yet retired.
+        min_neighbours: How many a hub has at least (p5). We count those that could still be hubs.
         max_mean: The highest mean distance to that many, and we take the nearest (p6).
     """
 
@@ -83,7 +88,7 @@ class HyperLex(_Hubs):
     def hubs(self, graph: sparse.csr_array, frequencies: np.ndarray) -> list[int]:
         hubs, is_free = [], np.ones(len(frequencies), bool)
         needed = max(self.min_neighbours, 1)
-        for word in _down_to(frequencies, self.min_hub):
+        for word in _with_min_share(frequencies, self.min_hub):
             edges = slice(graph.indptr[word], graph.indptr[word + 1])
             neighbours = graph.indices[edges]
             nearest = np.sort(graph.data[edges][is_free[neighbours]])[:needed]
@@ -94,7 +99,7 @@ class HyperLex(_Hubs):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PageRankHubs(_Hubs):
+class PageRankHubs(_HubMethod):
     """The hubs are the words with the highest PageRank.
 
     The paper leaves two things open. We walk on 1 - distance, so that close words pass on more,
@@ -126,7 +131,7 @@ class PageRankHubs(_Hubs):
         closeness = graph.copy()
         closeness.data = 1 - graph.data
         hubs, is_free = [], np.diff(graph.indptr) > 0
-        for word in _down_to(pagerank(closeness, self.damping), self.min_hub):
+        for word in _with_min_share(pagerank(closeness, self.damping), self.min_hub):
             if is_free[word]:
                 hubs.append(word)
                 if self.exclusive:
@@ -134,24 +139,31 @@ class PageRankHubs(_Hubs):
         return hubs[: self.most_hubs]
 
 
-def _down_to(values: np.ndarray, share: float) -> list[int]:
-    """The places of the values with at least that share of the sum, largest first."""
+def _with_min_share(values: np.ndarray, share: float) -> list[int]:
+    """The positions of the values that have at least that share of the sum, largest first."""
     order = np.argsort(-values, kind="stable")
     return list(order[values[order] >= share * values.sum()].tolist())
 
 
-def distances(together: sparse.coo_array, fewest: int, longest: float) -> sparse.csr_array:
-    """1 - max(P(i|j), P(j|i)), from counts of pairs with the words' own on the diagonal."""
-    frequencies = together.diagonal().astype(float)
-    rows, columns, counts = together.row, together.col, together.data
+def distances(cooccurrences: sparse.coo_array, min_count: int, longest: float) -> sparse.csr_array:
+    """Return the graph of distances 1 - max(P(i|j), P(j|i)) between words.
+
+    `cooccurrences` counts pairs, with the words' own counts on the diagonal. An edge needs
+    `min_count` of them, and is no longer than `longest`.
+    """
+    frequencies = cooccurrences.diagonal().astype(float)
+    rows, columns, counts = cooccurrences.row, cooccurrences.col, cooccurrences.data
     lengths = 1 - counts / np.minimum(frequencies[rows], frequencies[columns])
-    kept = (rows != columns) & (counts >= fewest) & (lengths <= longest + 1e-9)
+    kept = (rows != columns) & (counts >= min_count) & (lengths <= longest + 1e-9)
     cells = (np.maximum(lengths[kept], _ZERO), (rows[kept], columns[kept]))
-    return sparse.csr_array(cells, shape=together.shape)
+    return sparse.csr_array(cells, shape=cooccurrences.shape)
 
 
 def pagerank(weights: sparse.csr_array, damping: float = 0.85) -> np.ndarray:
-    """The fixed point of P(i) = (1 - d) + d * sum of P(j) * w_ji / w_j (survey §4.3)."""
+    """Return each node's PageRank, P(i) = (1 - d) + d * sum of P(j) * w_ji / w_j.
+
+    This is the weighted form in Navigli (2009, §4.3); w_j is the sum of the weights leaving j.
+    """
     leaving, incoming = np.maximum(weights.sum(axis=1), 1e-300), weights.T.tocsr()
     ranks = np.ones(weights.shape[0])
     for _ in range(1000):
@@ -162,7 +174,7 @@ def pagerank(weights: sparse.csr_array, damping: float = 0.85) -> np.ndarray:
 
 
 def spanning_tree(graph: sparse.csr_array, hubs: list[int]) -> sparse.csr_array:
-    """The minimum spanning forest, with the target as a last vertex at no distance from hubs."""
+    """Return the minimum spanning forest, with the target as a last vertex joined to each hub."""
     from scipy.sparse.csgraph import minimum_spanning_tree
 
     target, edges = graph.shape[0], graph.tocoo()
@@ -174,7 +186,7 @@ def spanning_tree(graph: sparse.csr_array, hubs: list[int]) -> sparse.csr_array:
 
 
 def under_hubs(tree: sparse.csr_array, hubs: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Each word's hub, or -1, and its distance from that hub along the tree."""
+    """Return each word's hub, or -1, and its distance from that hub along the tree."""
     from scipy.sparse.csgraph import dijkstra
 
     if not hubs:

@@ -1,4 +1,4 @@
-"""The similarity tree (Lin 1998)."""
+"""Senses as the branches of a tree of similar words (Lin 1998)."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,7 +9,7 @@ from scipy import sparse
 from wsi.corpus.usages import Usages
 from wsi.errors import unknown
 from wsi.induction.contract import Evidence, Fit, Task
-from wsi.induction.word_clusters import Profile, grouped, senses_of_members
+from wsi.induction.word_clusters import TargetProfile, members_by_label, senses_by_topic
 from wsi.vectors.thesaurus import MEASURES
 
 ROOT = -1
@@ -37,6 +37,7 @@ class SimilarityTree:
     enough: int = 2000
     merge: bool = True
 
+    needs_whole_parse = True  # For the thesaurus.
     papers: ClassVar[dict[str, dict[str, Any]]] = {
         "lin": {"neighbours": 40, "shift": None, "min_members": 1, "merge": False}
     }
@@ -45,29 +46,27 @@ class SimilarityTree:
         if self.similarity not in MEASURES:
             raise unknown("similarity", self.similarity, MEASURES)
 
-    needs_whole_parse = True  # For the thesaurus.
-
     def fit(self, usages: Usages, task: Task) -> Fit:
-        profile = Profile.of(usages, task, self.similarity, self.enough)
+        profile = TargetProfile.of(usages, task, self.similarity, self.enough)
         thesaurus, (rows, to_target) = profile.thesaurus, profile.neighbours(self.neighbours)
         parents, strengths = similarity_tree(to_target, thesaurus.index.between(rows))
         if self.shift is not None:
             nearest = thesaurus.arrays["neighbours"][rows, : self.shift]
-            holds = (nearest == rows[parents, None]).any(axis=1) & (parents != ROOT)
-            parents, strengths = (
-                np.where(holds, parents, ROOT),
-                np.where(holds, strengths, to_target),
-            )
+            stays_attached = (nearest == rows[parents, None]).any(axis=1) & (parents != ROOT)
+            parents = np.where(stays_attached, parents, ROOT)
+            strengths = np.where(stays_attached, strengths, to_target)
         words, size = thesaurus.table[rows], len(rows) + 1
         tree = sparse.coo_array((strengths, (np.arange(size - 1), parents % size)), (size, size))
         labels = [*words["label"], f"<{usages.word}>"]
         evidence = Evidence.of(labels, tree + tree.T, similarity=np.append(to_target, 1))
-        clusters = grouped(branches(parents), self.min_members)
-        return senses_of_members(usages, words, clusters, evidence, task, merge=self.merge)
+        clusters = members_by_label(branches(parents), self.min_members)
+        return senses_by_topic(usages, words, clusters, evidence, task, merge=self.merge)
 
 
 def similarity_tree(to_target: np.ndarray, between: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each word's parent, the most similar of the target and the words before it, and how similar.
+    """Return each word's parent and its similarity to it. The target is the parent `ROOT`.
+
+    A word's parent is the most similar of the target and the words before it.
 
     >>> similarity_tree(np.array([0.5, 0.4]), np.array([[1, 0.6], [0.6, 1]]))
     (array([-1,  0]), array([0.5, 0.6]))
@@ -77,7 +76,7 @@ def similarity_tree(to_target: np.ndarray, between: np.ndarray) -> tuple[np.ndar
 
 
 def branches(parents: np.ndarray) -> np.ndarray:
-    """For each word, the child of the root above it."""
+    """Return, for each word, the child of the root under which it hangs."""
     tops = np.arange(len(parents))
     for word in np.flatnonzero(parents != ROOT):
         tops[word] = tops[parents[word]]

@@ -15,17 +15,17 @@ from wsi.corpus.usages import Usages
 from wsi.errors import WsiError, unknown
 from wsi.induction.contexts import with_background
 from wsi.induction.contract import Evidence, Fit, Task
-from wsi.induction.cooccurrence_graph import AS_PUBLISHED, Ballot, OnCooccurrences
-from wsi.induction.word_clusters import Profile, grouped, senses_of_members
+from wsi.induction.cooccurrence_graph import AS_PUBLISHED, CooccurrenceMethod, WordClusters
+from wsi.induction.word_clusters import TargetProfile, members_by_label, senses_by_topic
 from wsi.vectors.collocations import log_likelihood
 from wsi.vectors.encoders import once
 from wsi.vectors.space import Arrays, cached_arrays
 from wsi.vectors.thesaurus import is_among_best, with_values
 
-_MOST_SENSES = 20
+_MAX_SENSES = 20
 
 GRAPHS = ("cooccurrence", "neighbours", "coordination")
-_FEWEST_MEMBERS = 3
+_MIN_MEMBERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,7 @@ class Coordination:
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Coordination":
+        """Build a parsed corpus's graph, or return the one built before."""
         if not corpus.is_parsed:
             raise WsiError(
                 "The graph of coordinated nouns needs a parse. "
@@ -57,7 +58,7 @@ class Coordination:
         return once(corpus, "coordination", make)
 
     def ties(self, usages: Usages) -> tuple[np.ndarray, np.ndarray]:
-        """How often each node is listed with the usages, and which nodes are not the target."""
+        """Return how often each node is listed with the usages, and which are not the target."""
         is_other = ~np.isin(self.words, usages.corpus.words_at(usages.last))
         own = np.unique(usages.last)
         spans = map(slice, self.tokens.searchsorted(own), self.tokens.searchsorted(own, "right"))
@@ -92,13 +93,14 @@ def strongest_clusters(
     n1: int,
     n2: int,
 ) -> list[np.ndarray]:
-    """Dorow and Widdows' rounds: cluster the local graph, keep the cluster most tied to the word.
+    """Return the nodes of each sense, found in rounds as by Dorow and Widdows (2003).
 
-    Its members then leave the graph, so that the next round finds a rarer sense. We stop when no
-    cluster has a tie left.
+    A round clusters the local graph and keeps the cluster that is most often listed with the target
+    (`ties`). Its members then leave the graph, so that the next round finds a rarer sense. We stop
+    when no cluster has a tie left.
     """
     clusters, is_left = list[np.ndarray](), is_other.copy()
-    while len(clusters) < _MOST_SENSES:
+    while len(clusters) < _MAX_SENSES:
         tied = np.flatnonzero(ties * is_left)
         near = _strongest(tied, ties[tied], n1)
         rows = (graph[[word]] for word in near)
@@ -126,8 +128,8 @@ def _without_leaves(graph: sparse.csr_array, is_tied: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _OnLocalGraph(OnCooccurrences):
-    """The target is not in its graph, so the words of different senses fall apart.
+class _LocalGraphMethod(CooccurrenceMethod):
+    """Base of the methods that cluster a graph of the target's related words, without the target.
 
     Args:
         graph: `cooccurrence` joins the words around the target by log-likelihood, `neighbours`
@@ -159,19 +161,21 @@ class _OnLocalGraph(OnCooccurrences):
         if self.graph == "coordination":
             return self._on_coordination(usages, task)
         contexts = self.contexts(usages, task)
-        graph = significant_edges(contexts.together(), contexts.voters.shape[0], self.edges)
+        graph = significant_edges(contexts.cooccurrences(), contexts.voters.shape[0], self.edges)
         clusters = np.where(np.diff(graph.indptr) > 0, self.labels(graph, task.seed), -1)
         words = contexts.words
         evidence = Evidence.of(words["label"].to_list(), graph, count=words["count"])
-        return self.elect(usages, contexts, Ballot(clusters, contexts.typicality, evidence), task)
+        return self.senses_by_vote(
+            usages, contexts, WordClusters(clusters, contexts.typicality, evidence), task
+        )
 
     def _on_neighbours(self, usages: Usages, task: Task) -> Fit:
-        profile = Profile.of(usages, task, "lin", self.enough)
+        profile = TargetProfile.of(usages, task, "lin", self.enough)
         rows, similarities = profile.neighbours(self.neighbours)
         graph, words = profile.thesaurus.graph(rows, self.edges), profile.thesaurus.table[rows]
         evidence = Evidence.of(words["label"].to_list(), graph, similarity=similarities)
-        clusters = grouped(self.labels(graph, task.seed), _FEWEST_MEMBERS)
-        return senses_of_members(usages, words, clusters, evidence, task, merge=self.merge)
+        clusters = members_by_label(self.labels(graph, task.seed), _MIN_MEMBERS)
+        return senses_by_topic(usages, words, clusters, evidence, task, merge=self.merge)
 
     def _on_coordination(self, usages: Usages, task: Task) -> Fit:
         pools = with_background(usages, task, self.enough)
@@ -186,14 +190,15 @@ class _OnLocalGraph(OnCooccurrences):
         words = corpus.vocabulary.words[lists.words[rows]]
         evidence = Evidence.of(words["label"].to_list(), graph[rows][:, rows], count=ties[rows])
         clusters = [np.flatnonzero(np.isin(rows, cluster)) for cluster in found]
-        return senses_of_members(usages, words, clusters, evidence, task, merge=self.merge)
+        return senses_by_topic(usages, words, clusters, evidence, task, merge=self.merge)
 
     def labels(self, graph: sparse.csr_array, seed: int) -> np.ndarray:
+        """Return each node's cluster."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True)
-class MarkovSenses(_OnLocalGraph):
+class MarkovSenses(_LocalGraphMethod):
     """Markov clustering of the local graph."""
 
     inflation: float = 2.0
@@ -213,7 +218,7 @@ class MarkovSenses(_OnLocalGraph):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WhispersSenses(_OnLocalGraph):
+class WhispersSenses(_LocalGraphMethod):
     """Chinese Whispers on the local graph."""
 
     iterations: int = 20
@@ -224,9 +229,14 @@ class WhispersSenses(_OnLocalGraph):
         return whispers_labels(graph, self.iterations, seed)
 
 
-def significant_edges(together: sparse.coo_array, contexts: int, edges: int) -> sparse.csr_array:
-    """Each word's strongest ties by log-likelihood, among pairs that meet more than once."""
-    counts, frequencies = together.tocsr(), together.diagonal()
+def significant_edges(
+    cooccurrences: sparse.coo_array, contexts: int, edges: int
+) -> sparse.csr_array:
+    """Return the graph of each word's `edges` best pairs by log-likelihood.
+
+    A pair must occur more than once. `contexts` is the number of usages that were counted.
+    """
+    counts, frequencies = cooccurrences.tocsr(), cooccurrences.diagonal()
     rows, columns = counts.tocoo().coords
     strength = log_likelihood(counts.data, frequencies[rows], frequencies[columns], contexts)
     strength *= (rows != columns) & (counts.data > 1)

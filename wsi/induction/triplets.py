@@ -10,16 +10,22 @@ from wsi.corpus.usages import REACH, Usages
 from wsi.errors import check_between, check_share
 from wsi.induction.contexts import with_background
 from wsi.induction.contract import Evidence, Fit, Task
-from wsi.induction.cooccurrence_graph import AS_PUBLISHED, Ballot, Contexts, Voting, context_words
+from wsi.induction.cooccurrence_graph import (
+    AS_PUBLISHED,
+    Contexts,
+    VotingMethod,
+    WordClusters,
+    context_words,
+)
 from wsi.runtime.compiled import compiled
 from wsi.vectors import collocations
 from wsi.vectors.encoders import rows_in
 
-_LATER_WINDOW = 100
+_LATER_WINDOW = 100  # The least window of every pass after the first.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Triplets(Voting):
+class Triplets(VotingMethod):
     """Triplets of the target and two collocates are clustered by the collocates all three share.
 
     Our choices: the overlap of two sets is their intersection's share of the smaller. A cluster's
@@ -70,10 +76,15 @@ class Triplets(Voting):
             words["label"].to_list(), shared.maximum(shared.T), count=words["count"]
         )
         contexts = Contexts.of(pools, words, REACH, self.decay)
-        return self.elect(usages, contexts, Ballot(clusters, contexts.typicality, evidence), task)
+        return self.senses_by_vote(
+            usages, contexts, WordClusters(clusters, contexts.typicality, evidence), task
+        )
 
     def clusters(self, lists: np.ndarray) -> np.ndarray:
-        """The cluster of each of the target's collocates, or -1. `lists` says which has which."""
+        """Return the cluster of each of the target's collocates, or -1.
+
+        `lists[a, b]` says whether `b` is a collocate of `a`.
+        """
         clusters = np.full(len(lists), -1)
         for width in [self.window, *[max(self.window, _LATER_WINDOW)] * (self.passes - 1)]:
             found = self._one_pass(lists, np.flatnonzero(clusters < 0), width)
@@ -82,7 +93,9 @@ class Triplets(Voting):
         return clusters
 
     def _one_pass(self, lists: np.ndarray, words: np.ndarray, width: int) -> np.ndarray:
+        """Cluster the pairs of `words`, taken `width` at a time; return each word's cluster."""
         size = len(lists)
+        # For each cluster of triplets, the counts of their shared collocates and of their words.
         features = keys = np.zeros((0, size), np.int32)
         for start in range(0, len(words), width):
             window = words[start : start + width]
@@ -100,11 +113,8 @@ class Triplets(Voting):
             return np.full(size, -1)
         clusters = np.where(keys.any(axis=0), keys.argmax(axis=0), -1)
         # A word that is left over joins the cluster that has most of its collocates.
-        found = (
-            lists.astype(np.float32)
-            @ _cores(features).T
-            / np.maximum(lists.sum(axis=1), 1)[:, None]
-        )
+        in_common = lists.astype(np.float32) @ _cores(features).T
+        found = in_common / np.maximum(lists.sum(axis=1), 1)[:, None]
         joins = (clusters < 0) & (found.max(axis=1) >= self.overlap)
         return np.where(joins, found.argmax(axis=1), clusters)
 
@@ -140,6 +150,7 @@ def merge_overlapping(
 
 @compiled
 def _cores(counts: np.ndarray) -> np.ndarray:
+    """Which items each row has at least half as often as its most frequent one."""
     cores = np.zeros(counts.shape, np.bool_)
     for row in range(len(counts)):
         cores[row] = 2 * counts[row] >= counts[row].max()

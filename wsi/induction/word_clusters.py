@@ -85,6 +85,8 @@ def usages_won(scores: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Topics:
+    """The topic vectors of a word's usages, and the encoder that made them."""
+
     encoder: SecondOrder
     vectors: np.ndarray
 
@@ -94,51 +96,51 @@ class Topics:
         return cls(encoder, encoder.encode(usages, task.space))
 
     def similarity(self, membership: np.ndarray) -> ClusterSimilarity:
-        """The cosine between the usages of two clusters, given usages by clusters."""
+        """Return the cosine between clusters' usages, given a matrix of usages by clusters."""
         sums = membership.T @ self.vectors
-        # A usage's likeness to itself would make every small cluster look like a topic.
+        # A usage's cosine with itself would make every small cluster look like a topic.
         products = sums @ sums.T - _NOISE * np.diag(membership.T @ (self.vectors**2).sum(axis=1))
         return ClusterSimilarity(
             products, lambda own: np.sqrt(np.maximum(own.diagonal(), 0) * _SAME_TOPIC)
         )
 
     def fit(self, membership: np.ndarray) -> Fit:
-        """Each sense is the centroid of its usages, and every usage is tagged by those."""
+        """Take each sense for the centroid of its usages, and tag every usage by those."""
         placed = membership.any(axis=1)
         model = gaussians(self.vectors[placed], membership[placed])
         return Fit(posteriors(self.vectors, *model), Tagger(self.encoder, *model))
 
 
 def winners(scores: np.ndarray) -> np.ndarray:
-    """One-hot for each usage's highest score; zeros for a usage without any."""
+    """Return a one-hot row for each usage's highest score; zeros if all its scores are zero."""
     is_best = np.equal.outer(scores.argmax(axis=1), np.arange(scores.shape[1]))
     return np.asarray(is_best & scores.any(axis=1, keepdims=True), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
-    """The target as the thesaurus sees it. It comes from the usages, never from a name."""
+class TargetProfile:
+    """The target's vector in the thesaurus. It is made from the usages, so a phrase has one too."""
 
     thesaurus: Thesaurus
     vector: sparse.csr_array
     own: list[int]  # The target's own rows, which are no neighbours of it.
 
     @classmethod
-    def of(cls, usages: Usages, task: Task, measure: str, enough: int) -> "Profile":
+    def of(cls, usages: Usages, task: Task, measure: str, enough: int) -> "TargetProfile":
         thesaurus = Thesaurus.of(task.background, measure=measure, jobs=task.jobs)
         pools = with_background(usages, task, enough)
         own = [row for row in map(thesaurus.row, own_lemmas(pools)) if row is not None]
         return cls(thesaurus, thesaurus.vector(*pools), own)
 
     def neighbours(self, number: int) -> tuple[np.ndarray, np.ndarray]:
-        """Rows of the thesaurus and their similarities, best first."""
+        """Return the most similar words, as rows of the thesaurus, and their similarities."""
         asked = min(number + len(self.own), len(self.thesaurus.words))
         [rows], [scores] = self.thesaurus.index.nearest(self.vector, asked)
         real = (scores > 0) & ~np.isin(rows, self.own)
         return rows[real][:number], scores[real][:number]
 
 
-def senses_of_members(
+def senses_by_topic(
     usages: Usages,
     words: pl.DataFrame,
     clusters: list[np.ndarray],
@@ -147,7 +149,12 @@ def senses_of_members(
     *,
     merge: bool,
 ) -> Fit:
-    """`words` has `word` and `label`, the best keywords first; `clusters` are places in it."""
+    """Give each usage to the cluster of words that is nearest to its topic, and merge clusters.
+
+    Args:
+        words: A table with `word` and `label`, the best keywords first.
+        clusters: The rows of `words` in each cluster.
+    """
     space, topics = task.space(), Topics.of(usages, task)
     vectors = space.topics[rows_in(space, space.words, words["word"])]
     centroids = unit(np.array([vectors[members].sum(axis=0) for members in clusters]))
@@ -160,22 +167,24 @@ def senses_of_members(
         grouping = merge_clusters([topics.similarity(membership)], membership, task)
     labels, keywords = words["label"].to_numpy(), []
     for sense, is_part in zip((membership @ grouping).T, grouping.T, strict=True):
-        parts, fitness = used[is_part > 0], vectors @ unit(sense @ topics.vectors)
-        best = _best_first([clusters[part] for part in parts], support[parts], fitness)
+        parts, topic_cosines = used[is_part > 0], vectors @ unit(sense @ topics.vectors)
+        best = _best_first([clusters[part] for part in parts], support[parts], topic_cosines)
         keywords.append(labels[best].tolist())
     fit = topics.fit(membership @ grouping)
     return replace(fit, keywords=keywords, evidence=evidence.with_senses(keywords))
 
 
-def _best_first(clusters: list[np.ndarray], support: np.ndarray, fitness: np.ndarray) -> list[int]:
-    """A good keyword fits the sense's topic, and is early in a cluster that won many usages."""
-    turns = [np.arange(1, len(c) + 1) / n for c, n in zip(clusters, support, strict=True)]
+def _best_first(
+    clusters: list[np.ndarray], support: np.ndarray, topic_cosines: np.ndarray
+) -> list[int]:
+    """Rank keywords: a good one fits the topic, and is early in a cluster that won many usages."""
+    ranks = [np.arange(1, len(c) + 1) / n for c, n in zip(clusters, support, strict=True)]
     members = np.concatenate(clusters)
-    merit = np.maximum(fitness[members], 1e-3) ** 3 / np.sqrt(np.concatenate(turns))
+    merit = np.maximum(topic_cosines[members], 1e-3) ** 3 / np.sqrt(np.concatenate(ranks))
     return list(dict.fromkeys(members[np.argsort(-merit, kind="stable")].tolist()))
 
 
-def grouped(labels: np.ndarray, smallest: int) -> list[np.ndarray]:
-    """The places of each label that occurs at least `smallest` times."""
+def members_by_label(labels: np.ndarray, min_size: int) -> list[np.ndarray]:
+    """Return the positions of each label that occurs at least `min_size` times."""
     found, sizes = np.unique(labels, return_counts=True)
-    return [np.flatnonzero(labels == label) for label in found[sizes >= smallest]]
+    return [np.flatnonzero(labels == label) for label in found[sizes >= min_size]]

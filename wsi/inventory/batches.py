@@ -171,20 +171,17 @@ def _fit_in_batches(
     for batch in batched(jobs, _cost, _PREPARED_AT_ONCE):
         prepare(recipe.method, (recipe.usages(*job) for job in batch), recipe.task)
     with one_thread():
-        first = (
-            _fit_batch(recipe, cache, jobs[:1])
-            if is_resumed
-            else _fit_until_success(recipe, cache, jobs)
-        )
+        if is_resumed:  # Some word has succeeded with these settings already.
+            first = _fit_batch(recipe, cache, jobs[:1])
+        else:
+            first = _fit_until_success(recipe, cache, jobs)
     yield from first
     if rest := jobs[len(first) :]:
         total, cores = sum(map(_cost, rest)), recipe.task.jobs
-        size = min(_BATCH_COST, total // (8 * workers(cores)))
+        batches = batched(rest, _cost, min(_BATCH_COST, total // (8 * workers(cores))))
         is_long = total > _WORTH_PROCESSES and recipe.name is not None
-        task = partial(_fit_batch, replace(recipe, task=replace(recipe.task, jobs=1)), cache)
-        for outcomes in run_tasks(
-            task, batched(rest, _cost, size), cores, on="processes" if is_long else "cluster"
-        ):
+        fit = partial(_fit_batch, replace(recipe, task=replace(recipe.task, jobs=1)), cache)
+        for outcomes in run_tasks(fit, batches, cores, on="processes" if is_long else "cluster"):
             yield from outcomes
 
 
@@ -202,10 +199,8 @@ def _fit_until_success(recipe: Recipe, cache: Path | None, jobs: list[Job]) -> l
             break
         except Exception as error:
             errors.append(error)
-            if (
-                len(errors) == len(jobs)
-                or list(map(str, errors)) == [str(error)] * _MAX_SAME_ERRORS
-            ):
+            is_recurring = list(map(str, errors)) == [str(error)] * _MAX_SAME_ERRORS
+            if is_recurring or len(errors) == len(jobs):
                 raise errors[0] from None
             outcomes.append(_failure(job, error))
     _save(outcomes, cache)
