@@ -18,8 +18,9 @@ MEMORY = (
     "largest process if that is more."
 )
 _CLUSTER = """
-import sys
+import os, sys
 from distributed import LocalCluster
+os.environ.update(MALLOC_TRIM_THRESHOLD_="67108864", MALLOC_MMAP_THRESHOLD_="33554432")
 with LocalCluster(
     n_workers=int(sys.argv[1]), threads_per_worker=1, memory_limit=0, host="127.0.0.1",
     dashboard_address=None, worker_dashboard_address="127.0.0.1:0",

@@ -23,7 +23,7 @@ def pause(times=iter([True])):
             time.sleep(0.01)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 import wsi.report.terminal
-wsi.report.terminal._PATIENCE = 1e9  # A slow machine would add lines of progress.
+wsi.report.terminal._PROGRESS_INTERVAL = 1e9  # A slow machine would add lines of progress.
 """
 
 

@@ -1,4 +1,4 @@
-"""Mapping induced clusters onto given senses, as in Agirre and Soroa's (2007) evaluation."""
+"""Mapping induced clusters onto given senses through a matrix (Agirre and Soroa 2007)."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
