@@ -181,7 +181,7 @@ def test_undo_makes_no_edit_again(run, tmp_path, monkeypatch):
     for usage in members(run, "bank.1")[:3]:
         states.append(editing.move(states[-1], {usage: "2"}))
     edited = wsi.load(states.pop().save(tmp_path))
-    monkeypatch.setattr(editing, "take", None)
+    monkeypatch.setattr(editing, "apply_step", None)
     for earlier in reversed(states):
         edited = editing.undo(edited)
         assert edited.as_json() == earlier.as_json() and edited.usages.equals(earlier.usages)

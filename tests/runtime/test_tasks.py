@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import nullcontext
 
 import pytest
@@ -87,3 +88,13 @@ def test_tasks_wait_for_their_consumer(place):
     assert next(results) == 0
     results.close()
     assert next(items) < 50
+
+
+def test_an_error_stops_the_other_workers_at_once():
+    def work(number):
+        if number == 0:
+            raise wsi.WsiError("Item 0 is bad.")
+        time.sleep(3600)
+
+    with pytest.raises(wsi.WsiError, match="Item 0"):
+        run(work, range(4), "processes")

@@ -1,1 +1,1 @@
-"""Senses with their descriptions: inducing, tagging, saving and mapping them."""
+"""Entries as plain data, and describing, editing, storing and tagging with them."""

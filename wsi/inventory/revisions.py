@@ -52,14 +52,17 @@ class Original:
 
     @cached_property
     def usages(self) -> Usages:
+        """The usages, analysed again from their text."""
         return _analyse(tuple(self.table.select(_CONTEXT).rows()), self.inventory.reading)
 
     @cached_property
     def labels(self) -> np.ndarray:
+        """The index of each usage's sense as induced."""
         return self.word.labels(self.table)
 
     @cached_property
     def repeats(self) -> np.ndarray:
+        """Whether each usage repeats another."""
         return self.word.diagnostics.repeats if self.word.diagnostics else is_repeat(self.usages)
 
     def assignments(self, table: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,8 @@
-"""Runs: inventories saved in a folder, without pickles and without the corpus."""
+"""Saving an inventory as a run and loading it: a folder without pickles or the corpus.
+
+The first half writes and reads the files, and the second turns a word into a row and back.
+docs/runs.md describes the format.
+"""
 
 import json
 import math

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -40,6 +41,7 @@ _SCHEDULER_TIMEOUT, _IDLE_TIMEOUT = 15, 60  # Seconds.
 
 active_client: ContextVar[Any] = ContextVar("active_client", default=None)
 _idle_pools: dict[int, "_ProcessPool"] = {}  # By their number of workers.
+_in_task = threading.Event()  # In a worker: set while it runs a task.
 
 
 def run_tasks(
@@ -124,10 +126,12 @@ def _run_in_worker(cache: Path, call: Callable[[], Result]) -> tuple[Result, lis
     handler.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
     log.addHandler(handler)
     token = callers_cache.set(cache)
+    _in_task.set()
     try:
         with one_thread():
             return call(), [record.getMessage() for record in handler.buffer]
     finally:
+        _in_task.clear()
         callers_cache.reset(token)
         log.removeHandler(handler)
 
@@ -143,6 +147,8 @@ class _ProcessPool(ProcessPoolExecutor):
         reader, self._writer = context.Pipe(duplex=False)
         self._pickled = partial(joblib.wrap_non_picklable_objects, keep_wrapper=False)
         super().__init__(size, context, _exit_when_closed, (reader,))
+        if sys.version_info < (3, 11, 5):  # These hang if a worker dies with a large task queued.
+            self._call_queue.cancel_join_thread()
 
     def start(self, call: Callable[[], Any]) -> Any:
         return self.submit(self._pickled(call))
@@ -158,6 +164,7 @@ def _exit_when_closed(pipe: Any) -> None:
     def wait() -> None:
         with suppress(EOFError, OSError):
             pipe.recv()
+        _in_task.wait(1)  # After half of a result, the parent would wait for the rest for ever.
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
