@@ -148,7 +148,7 @@ class _ProcessPool(ProcessPoolExecutor):
         self._pickled = partial(joblib.wrap_non_picklable_objects, keep_wrapper=False)
         super().__init__(size, context, _exit_when_closed, (reader,))
         if sys.version_info < (3, 11, 5):  # These hang if a worker dies with a large task queued.
-            self._call_queue.cancel_join_thread()
+            self._call_queue.cancel_join_thread()  # type: ignore[attr-defined]
 
     def start(self, call: Callable[[], Any]) -> Any:
         return self.submit(self._pickled(call))
