@@ -160,7 +160,7 @@ def test_offsets_and_lines_hold_across_pieces_and_shards(folder, fillers, end, e
         (folder / name).write_text(text, encoding, newline=end)
     with (
         patch.object(formats, "in_pieces", partial(documents.in_pieces, size=16)),
-        patch.multiple(shards, SHARD=shard, _FEW=10**6),
+        patch.multiple(shards, SHARD=shard, _MIN_SHARDS_FOR_PROCESSES=10**6),
     ):
         corpus = Corpus.open(folder / "1.txt", folder / "2.txt", encoding=encoding)
     [found] = find(corpus, [Target("zebra")])

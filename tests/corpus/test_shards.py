@@ -97,7 +97,7 @@ def test_spacy_and_streams_are_shared_out_and_leave_nothing(texts, tmp_path, mon
 STOPPED = """
 import os, sys
 from wsi.cli import main
-from wsi.corpus import indexing, shards
+from wsi.corpus.index import shards, writer as indexing
 from wsi.corpus.readers import json_records
 
 shards.SHARD, json_records.CHUNK = 30_000, 5_000
