@@ -38,7 +38,7 @@ def main(options: argparse.Namespace) -> None:
     )
     tables = wsi.tabulate(comparison)
     tables[0].print()
-    (OUTPUT / "change.md").write_text("\n".join(map(tables)), "utf-8")
+    (OUTPUT / "change.md").write_text("\n".join(t.to_markdown() for t in tables), "utf-8")
     (OUTPUT / "change.json").write_text(json.dumps(comparison.as_json(), indent=1), "utf-8")
 
     print("\n4. The explorer plots the shares, and shows the usages behind them.")
