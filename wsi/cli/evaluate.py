@@ -116,6 +116,8 @@ def evaluate(
         str | None,
         Option("--corpus", metavar="CORPUS", help="The background, or the source of pseudowords."),
     ] = None,
+    words: options.OnlyWords = None,
+    words_file: Annotated[Path | None, Option(help="Score only the words of this list.")] = None,
     methods: Annotated[
         list[str] | None, Option("--method", "-m", help="A method to evaluate. Repeatable.")
     ] = None,
@@ -153,11 +155,13 @@ def evaluate(
 
     if output:
         check_replaceable(output, "evaluation")
+    targets = options.targets(words, words_file, language=language)
     with wsi.cluster(scheduler):
         study = wsi.evaluate(
             benchmark,
             methods or "default",
             corpus=corpus,
+            words=[target.name for target in targets] if words or words_file else None,
             settings=options.method_settings(settings, model),
             senses=senses,
             granularity=granularity,

@@ -14,8 +14,9 @@ import numpy as np
 import polars as pl
 
 from wsi.corpus.benchmarks import Benchmark, Split, read_benchmark
+from wsi.corpus.benchmarks.benchmark import DICTIONARY_MEASURES, Documents
 from wsi.corpus.benchmarks.tables import read_frame
-from wsi.corpus.keys import Key
+from wsi.corpus.keys import Key, key_field
 from wsi.corpus.notices import Notice, messages, show
 from wsi.corpus.usages import Usages
 from wsi.disambiguation.contract import Examples, Sources, System, in_batches
@@ -26,6 +27,7 @@ from wsi.evaluation.results import Evaluation
 from wsi.evaluation.scoring import read_all_words, score_keys
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import SAMPLE, fit_word, prepare, unmet_options
+from wsi.inventory.inventory import Inventory
 from wsi.runtime.tasks import run_tasks
 from wsi.text import counted
 
@@ -97,20 +99,35 @@ def with_training_files(benchmark: Benchmark, seed: int) -> tuple[Benchmark, pl.
         raise WsiError(f"{benchmark.name} has no training files here. Leave out --train.")
     if len(words) < len(benchmark.gold.words):
         log.warning("Scoring only the %s with training files.", counted(len(words), "word"))
-
-    def part(key: Key) -> Key:
-        return Key({word: key.words[word] for word in words if word in key.words})
-
     tables = map(benchmark.training, words)
-    return replace(
-        benchmark,
-        gold=part(benchmark.gold),
-        source=lambda: (instance for instance in benchmark.source() if instance.word in words),
-        splits={
-            measure: [Split(part(split.mapping), part(split.test)) for split in splits]
-            for measure, splits in benchmark.splits.items()
-        },
-    ), pl.concat(table.sample(min(len(table), SAMPLE), seed=seed) for table in tables)
+    samples = pl.concat(table.sample(min(len(table), SAMPLE), seed=seed) for table in tables)
+    return benchmark.only(words), samples
+
+
+def tagged_answers(inventory: Inventory, documents: Documents, jobs: int | None) -> Key:
+    """Tag the documents, and answer each instance with the sense of the usage that starts there.
+
+    An instance that is not found, or is unassigned, has no answer.
+    """
+    senses: dict[tuple[str, str, int], str | None] = {}
+    for table in inventory.tag_batches(documents.corpus, jobs=jobs):
+        places = table.select("word", "document", "start").iter_rows()
+        senses.update(zip(places, table["sense"], strict=True))
+    rows, lost = [], []
+    for span in documents.spans:
+        place = span.target, span.document, span.start
+        if sense := senses.get(place):
+            rows.append((span.word, span.id, key_field(sense).replace("/", "_")))
+        elif place not in senses and span.target in inventory:
+            lost.append(span)
+    if 2 * len(lost) > sum(span.target in inventory for span in documents.spans):
+        span = lost[0]
+        raise WsiError(
+            f"Most labelled spans do not begin where their word does: line {span.line} of the "
+            f"table has '{span.target}' at {span.start} in {span.document}. Count characters "
+            "from 0, as `wsi tag` does."
+        )
+    return Key.from_rows(rows)
 
 
 def open_benchmark(source: Any, language: str) -> Benchmark:
@@ -189,7 +206,7 @@ def score_with_references(
     """
     supervised = [key for name, key in keys.items() if given.get(name) == "labels"]
     bound = {ORACLE: oracle(supervised, benchmark.gold)} if len(supervised) > 1 else {}
-    measures = list(dict.fromkeys(["f1", *benchmark.measures[:3]]))
+    measures = list(dict.fromkeys(["f1", *benchmark.measures[:3], *DICTIONARY_MEASURES]))
     return score_keys({**keys, **bound}, benchmark, measures=measures, seed=seed)
 
 

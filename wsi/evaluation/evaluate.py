@@ -1,7 +1,7 @@
 """Inducing senses and scoring them, on a benchmark or on pseudowords."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from wsi.corpus.benchmarks.benchmark import DICTIONARY_MEASURES, Documents
 from wsi.corpus.index.corpus import Corpus
+from wsi.corpus.keys import Key, key_field
 from wsi.corpus.sources import Reading
 from wsi.corpus.text.language import Language
-from wsi.corpus.usages import from_contexts
+from wsi.corpus.usages import Usages, from_contexts
 from wsi.disambiguation.contract import Sources, read_examples
 from wsi.errors import WsiError, unknown
 from wsi.evaluation import answers
@@ -22,9 +24,11 @@ from wsi.evaluation.pseudowords import MEASURES, Trial, make_trials, outcomes
 from wsi.evaluation.results import Evaluation, Interval, interval
 from wsi.evaluation.scoring import MOST_FREQUENT_SENSE, score_keys
 from wsi.evaluation.study import Row, Study
+from wsi.inducer import induce
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import LazySpace, fit_word, pinned, prepare
 from wsi.induction.methods import METHODS, get_method, settings_of
+from wsi.inventory.inventory import Inventory
 from wsi.runtime.cache import digest
 from wsi.runtime.tasks import run_tasks
 from wsi.text import counted
@@ -40,6 +44,7 @@ def evaluate(
     methods: Methods = "default",
     *,
     corpus: Any = None,
+    words: str | Iterable[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     senses: int | None = None,
     granularity: str = "medium",
@@ -60,7 +65,8 @@ def evaluate(
             `sense`. Without one, pseudowords are made from `corpus`.
         methods: A method, several names, or methods by the names that their rows should have.
             Reference systems, and scikit-learn's clusterers and classifiers, count as methods.
-        corpus: The background corpus. By default a benchmark's own contexts, or the sample.
+        corpus: The background corpus. By default a benchmark's own text, or the sample.
+        words: Score only these words of the benchmark.
         train: Induce on the benchmark's training files and tag its test, as SemEval-2010 did.
         labels: For supervised systems: labelled text to learn from, in place of cross-validation.
         wordnet: For knowledge-based systems: the database's folder.
@@ -72,9 +78,8 @@ def evaluate(
     Returns:
         A row of scores for each method and baseline, with the signature of the settings.
     """
-    chosen = {
-        name: _method_or_system(method, settings) for name, method in _by_name(methods).items()
-    }
+    named = _by_name(methods)
+    chosen = {name: _method_or_system(method, settings) for name, method in named.items()}
     if not chosen or seeds < 1:
         raise WsiError("Give at least one method and one seed.")
     space = space or SpaceSettings()
@@ -88,6 +93,8 @@ def evaluate(
         log.warning("None of the methods learns from labels, so they are not read. Try -m svm.")
     if benchmark is None and train:
         raise WsiError("Pseudowords have no training files. Name a benchmark, or drop --train.")
+    if benchmark is None and words is not None:
+        raise WsiError("Pseudowords are drawn by the seed. Name a benchmark, or drop the words.")
     if benchmark is None and corpus is None:
         corpus = Corpus.sample()
     background = None if corpus is None else Corpus.open(corpus, language=language, jobs=jobs)
@@ -116,6 +123,10 @@ def evaluate(
         return on_pseudowords(chosen, tasks(background), signature)
 
     benchmark = answers.open_benchmark(benchmark, code)
+    if words is not None:
+        benchmark = benchmark.only([words] if isinstance(words, str) else words)
+    shown = dict.fromkeys([*benchmark.measures, *DICTIONARY_MEASURES])
+    benchmark = replace(benchmark, measures=list(shown))
     analysis = (
         Reading.recorded_in(background.reading.record) if background else Reading(language=code)
     )
@@ -123,25 +134,53 @@ def evaluate(
     if train:
         benchmark, contexts = with_training_files(benchmark, seed)
         training = from_contexts(contexts, reading)
-    if unmarked := (benchmark.instances["target"] == "").sum():
-        log.warning("The target word was not found in %s.", counted(int(unmarked), "instance"))
-    usages = from_contexts(benchmark.instances, reading)
+    documents = benchmark.documents() if benchmark.documents else None
+    usages: dict[str, Usages] = {}
+    if given or not documents:
+        if unmarked := (benchmark.instances["target"] == "").sum():
+            log.warning("The target word was not found in %s.", counted(int(unmarked), "instance"))
+        usages = from_contexts(benchmark.instances, reading)
     examples = read_examples(labels, list(usages), reading) if labels and learners else {}
+
+    def induced(name: str, documents: Documents, seed: int) -> Inventory:
+        """Run the main job as a user does: the method gets the raw text and the words alone."""
+        return induce(
+            documents.corpus,
+            dict.fromkeys(span.target for span in documents.spans),
+            method=named[name],
+            settings=settings,
+            senses=senses,
+            granularity=granularity,
+            spacy=spacy,
+            background=background,
+            space=space,
+            seed=seed,
+            jobs=jobs,
+        )
 
     def evaluation(task: Task) -> Evaluation:
         sources = Sources(task=task, corpus=background, wordnet=wordnet, examples=examples)
-        keys = {
-            name: answers.reference_answers(method, benchmark, usages, sources)
-            if name in given
-            else induced_answers(method, benchmark, usages, training, task)
-            for name, method in chosen.items()
-        }
+        keys: dict[str, Key] = {}
+        sizes: dict[str, dict[str, int]] = {}
+        for name, method in chosen.items():
+            if name in given:
+                keys[name] = answers.reference_answers(method, benchmark, usages, sources)
+            elif documents:
+                inventory = induced(name, documents, task.seed)
+                keys[name] = answers.tagged_answers(inventory, documents, jobs)
+                sizes[name] = {key_field(word): len(entry) for word, entry in inventory.items()}
+            else:
+                keys[name] = induced_answers(method, benchmark, usages, training, task)
         if given:
-            return answers.score_with_references(keys, given, benchmark, task.seed)
-        return score_keys(keys, benchmark, mapping=True, seed=task.seed)
+            found = answers.score_with_references(keys, given, benchmark, task.seed)
+        else:
+            found = score_keys(keys, benchmark, mapping=True, seed=task.seed)
+        # An entry's senses all count, even those that no labelled usage has.
+        systems = [s.with_senses(sizes[s.name]) if s.name in sizes else s for s in found.systems]
+        return replace(found, systems=systems)
 
-    contexts_alone = next(iter((training or usages).values())).corpus
-    evaluations = list(map(evaluation, tasks(background or contexts_alone)))
+    own_text = (documents or next(iter((training or usages).values()))).corpus
+    evaluations = list(map(evaluation, tasks(background or own_text)))
     bounds = dict.fromkeys([MOST_FREQUENT_SENSE, answers.ORACLE], "the gold labels")
     return Study.of(evaluations, benchmark, given | bounds, signature)
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from wsi.corpus.keys import Answer, Answers
 from wsi.evaluation import graded_measures, hard_measures
+from wsi.evaluation.dictionary_measure import SenseCounts, count_senses
 from wsi.evaluation.hard_measures import (
     Contingency,
     Hardening,
@@ -51,6 +52,11 @@ class WordAnswers:
     def table_2010(self) -> Contingency:
         """The table as SemEval-2010 reads weighted answers."""
         return self.table if self._is_hard else self._table(hard_measures.first_listed)
+
+    @cached_property
+    def senses(self) -> SenseCounts:
+        """The counts behind the dictionary measure."""
+        return count_senses(self.table)
 
     @cached_property
     def supervised(self) -> Tally:
@@ -167,6 +173,13 @@ def _harmonic_mean(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.where(a + b > 0, 2 * a * b / (a + b), 0)
 
 
+def _sense_f(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
+    """It is 0 if no sense is shown, but undefined if there is no main sense to find."""
+    return np.where(np.isnan(recall), np.nan, _harmonic_mean(precision, recall))
+
+
+_SENSE_PRECISION: list[Ratio] = [lambda word: (word.senses.shown_paired, word.senses.shown)]
+_SENSE_RECALL: list[Ratio] = [lambda word: (word.senses.main_paired, word.senses.main)]
 _ARI = _weighted(hard_measures.ari)
 _V_MEASURE = _weighted(hard_measures.v_measure, "table_2010")
 _PAIRED_F = _weighted(hard_measures.paired_f, "table_2010")
@@ -194,6 +207,12 @@ HARD = {
     "precision": Measure("Precision", [lambda word: (word.tally.correct, word.tally.attempted)]),
     "recall": Measure("Recall", [lambda word: (word.tally.correct, word.tally.total)]),
     "f1": Measure("F1", [lambda word: _f1(*word.tally)]),
+    "sense_f": Measure("Sense F", _SENSE_PRECISION + _SENSE_RECALL, _sense_f),
+    "sense_precision": Measure("Sense precision", _SENSE_PRECISION),
+    "sense_recall": Measure("Sense recall", _SENSE_RECALL),
+    "minor_recall": Measure(
+        "Minor recall", [lambda word: (word.senses.minor_paired, word.senses.minor)]
+    ),
 }
 GRADED = {
     "fuzzy_nmi": Measure("Fuzzy NMI", _FUZZY_NMI),

@@ -118,6 +118,11 @@ class Result:
         statistics = {name: array[rows] for name, array in self.statistics.items()}
         return replace(self, words=[self.words[row] for row in rows], statistics=statistics)
 
+    def with_senses(self, counts: Mapping[str, int]) -> "Result":
+        """Return the result with each word's number of senses, in place of those in the key."""
+        senses = np.array([[(counts.get(word, 0), 1)] for word in self.words], float)
+        return replace(self, statistics={**self.statistics, "senses": senses})
+
     def _value(self, name: str) -> float:
         return float(_ALL[name].value(self.statistics[name].sum(axis=0)))
 

@@ -14,6 +14,8 @@ from wsi.corpus.benchmarks import read_benchmark
         ("semeval2010", "en", 100, 8915),
         ("semeval2013", "en", 50, 4664),
         ("semcor-wsi", "en", 1271, 15308),
+        ("coarsewsd", "en", 10, 5000),
+        ("noad", "en", 418, 63270),
         ("line-hard-serve-interest", "en", 4, 15225),
         ("russe/wiki-wiki", "ru", 4, 439),
         ("russe/active-dict", "ru", 85, 2073),

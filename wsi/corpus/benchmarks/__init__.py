@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wsi.corpus.benchmarks import semeval, tables
+from wsi.corpus.benchmarks import documents, semeval, tables
 from wsi.corpus.benchmarks.benchmark import Benchmark, Instance, Split, the_one
 from wsi.corpus.files import open_text
 from wsi.corpus.sources import require
@@ -16,10 +16,12 @@ _FORMATS = (
     semeval.read_semeval2010,
     semeval.read_semeval2013,
     tables.read_dwug,
+    tables.read_coarsewsd,
     semeval.read_senseval,
     tables.read_russe,
     tables.read_semcor_wsi,
     tables.read_own_table,
+    documents.read_documents,
 )
 
 
@@ -37,8 +39,9 @@ def read_benchmark(path: str | Path, *, language: str = "en") -> Benchmark:
         return inside[the_one(list(inside), path)]
     raise WsiError(
         f"{path} is not a benchmark that wsi knows{_describe_opening(path)}. Give a table with the "
-        "columns word, context and sense or, as published, SemEval-2007, -2010 or -2013, a "
-        "Senseval lexical sample, RUSSE, DWUG or SemCor-WSI."
+        "columns word, context and sense; documents beside a table of document, start, end, word "
+        "and sense; or, as published, SemEval-2007, -2010 or -2013, a Senseval lexical sample, "
+        "RUSSE, DWUG, SemCor-WSI or CoarseWSD-20."
     )
 
 

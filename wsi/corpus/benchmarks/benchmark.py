@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from wsi.corpus.files import NotTextError, open_text
-from wsi.corpus.keys import Key, split_word
+from wsi.corpus.keys import Key, key_field, split_word
 from wsi.corpus.readers.web_pages import unescape
 from wsi.corpus.text.language import Language, fold
-from wsi.errors import WsiError
+from wsi.errors import WsiError, unknown
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from wsi.corpus.index.corpus import Corpus
+
+DICTIONARY_MEASURES = ("sense_f", "sense_precision", "sense_recall", "minor_recall")
 
 Span = tuple[int, int]
 Finder = Callable[[str], Span]
@@ -38,6 +42,25 @@ class Instance(NamedTuple):
 
 
 Source = Callable[[], Iterable[Instance]]
+
+
+class LabelledSpan(NamedTuple):
+    """Where an instance lies in a benchmark's documents."""
+
+    id: str
+    word: str  # As keys spell it: `hot_dog`.
+    target: str  # As users name it: `hot dog`.
+    document: str
+    start: int
+    end: int
+    line: int  # In the table of senses, for messages.
+
+
+class Documents(NamedTuple):
+    """A benchmark's whole documents, and its instances' places in them."""
+
+    corpus: "Corpus"
+    spans: Sequence[LabelledSpan]
 
 
 @dataclass(frozen=True)
@@ -64,6 +87,8 @@ class Benchmark:
     """The official splits, by the measure that each series yields."""
     training_sources: Mapping[str, Source] = field(default_factory=dict, repr=False)
     """For the words that have them, unlabelled contexts to induce senses from."""
+    documents: Callable[[], Documents] | None = field(default=None, repr=False)
+    """Opens the whole documents, if it has them. Methods then get those, and not the instances."""
 
     @cached_property
     def instances(self) -> "pl.DataFrame":
@@ -73,6 +98,39 @@ class Benchmark:
     def training(self, word: str) -> "pl.DataFrame":
         """Read the word's unlabelled training contexts. There are no rows if it has none."""
         return _as_table(self.training_sources[word]() if word in self.training_sources else [])
+
+    def only(self, words: Iterable[str]) -> "Benchmark":
+        """Return the part that has these words. `bank` stands for `bank.n` and `bank.v` too."""
+        spellings: dict[str, list[str]] = {}
+        for word in self.gold.words:
+            for spelling in {fold(word), fold(split_word(word)[0])}:
+                spellings.setdefault(spelling, []).append(word)
+        kept = set()
+        for word in map(key_field, words):
+            if fold(word) not in spellings:
+                raise unknown("gold word", word, self.gold.words)
+            kept.update([word] if word in self.gold.words else spellings[fold(word)])
+        if not kept:
+            raise WsiError(f"The list of words is empty. Name some of those of {self.name}.")
+
+        def part(key: Key) -> Key:
+            return replace(key, words={w: own for w, own in key.words.items() if w in kept})
+
+        def documents() -> Documents:
+            assert self.documents
+            corpus, spans = self.documents()
+            return Documents(corpus, [span for span in spans if span.word in kept])
+
+        return replace(
+            self,
+            gold=part(self.gold),
+            source=lambda: (instance for instance in self.source() if instance.word in kept),
+            splits={
+                measure: [Split(part(split.mapping), part(split.test)) for split in splits]
+                for measure, splits in self.splits.items()
+            },
+            documents=documents if self.documents else None,
+        )
 
 
 def _as_table(instances: Iterable[Instance]) -> "pl.DataFrame":

@@ -1,8 +1,10 @@
-"""The benchmarks that are tables: a user's own, RUSSE, SemCor-WSI and DWUG.
+"""The benchmarks that are tables: a user's own, RUSSE, SemCor-WSI, DWUG and CoarseWSD-20.
 
 Each `read_` function returns None for a path that is not in its format.
 """
 
+import json
+import random
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -11,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsi.corpus.benchmarks.benchmark import (
+    DICTIONARY_MEASURES,
     Benchmark,
     Instance,
     absent,
@@ -27,9 +30,9 @@ from wsi.corpus.tables import Row, read_rows
 from wsi.corpus.text.language import Language, fold
 from wsi.errors import WsiError
 
-_WORD_COLUMNS = ("word", "lemma")
+WORD_COLUMNS = ("word", "lemma")
 _CONTEXT_COLUMNS = ("context", "sentence", "text")
-_SENSE_COLUMNS = ("sense", "label", "gold")
+SENSE_COLUMNS = ("sense", "label", "gold")
 
 _GOLD, _PREDICTED = "gold_sense_id", "predict_sense_id"
 _RUSSE_HEADER = (["context_id"], ["word"], [_GOLD], ["context"])
@@ -39,6 +42,8 @@ _PARTS_OF_SPEECH = {"N": ".n", "V": ".v", "J": ".a", "R": ".r"}
 
 _EXCLUDED_CLUSTER = "-1"
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*"(?![^\t\n])')
+
+COARSEWSD_USAGES = 500  # A word's, drawn from its training and test sentences together.
 
 
 class Record(NamedTuple):
@@ -98,11 +103,11 @@ def _checked(records: Iterable[Record]) -> Iterator[Record]:
 
 def read_own_table(path: Path, language: str) -> Benchmark | None:
     """Read a table of word, context and sense, with perhaps `id` and offsets `start` and `end`."""
-    tables = find_tables(path, _WORD_COLUMNS, _CONTEXT_COLUMNS, _SENSE_COLUMNS)
+    tables = find_tables(path, WORD_COLUMNS, _CONTEXT_COLUMNS, SENSE_COLUMNS)
     if not tables:
         return None
     table = the_one(tables, path)
-    lines = read_rows(table, expect=_WORD_COLUMNS + _CONTEXT_COLUMNS + _SENSE_COLUMNS)
+    lines = read_rows(table, expect=WORD_COLUMNS + _CONTEXT_COLUMNS + SENSE_COLUMNS)
     rows = ((f"{table}, line {line}", row) for line, row in lines)
     return from_records(table.name, table, _own_table_records(rows, Language(language)), language)
 
@@ -114,10 +119,10 @@ def read_frame(frame: Any, language: str) -> Benchmark:
     table = frame if isinstance(frame, pl.DataFrame) else pl.from_pandas(frame)
     table = table.rename(str.lower)
     if not all(
-        {*names} & {*table.columns} for names in (_WORD_COLUMNS, _CONTEXT_COLUMNS, _SENSE_COLUMNS)
+        {*names} & {*table.columns} for names in (WORD_COLUMNS, _CONTEXT_COLUMNS, SENSE_COLUMNS)
     ):
         raise WsiError(f"The data frame has {table.columns}. Give word, context and sense.")
-    known = {*_WORD_COLUMNS, *_CONTEXT_COLUMNS, *_SENSE_COLUMNS, "id", "start", "end"}.intersection(
+    known = {*WORD_COLUMNS, *_CONTEXT_COLUMNS, *SENSE_COLUMNS, "id", "start", "end"}.intersection(
         table.columns
     )
     records = table.select(*known).cast(pl.String).fill_null("").to_dicts()
@@ -135,11 +140,11 @@ def _own_table_records(rows: Iterable[tuple[str, Row]], language: Language) -> I
         return spellings.setdefault(fold(key_field(text)), key_field(text))
 
     for place, row in rows:
-        word = key_field(_cell(row, _WORD_COLUMNS))
+        word = key_field(cell(row, WORD_COLUMNS))
         word = word if language.capitalises_nouns else as_first_typed(word)
         seen[word] += 1
         id_ = key_field(row.get("id", f"{word}.{seen[word]}"))
-        sense, context = as_first_typed(_cell(row, _SENSE_COLUMNS)), _cell(row, _CONTEXT_COLUMNS)
+        sense, context = as_first_typed(cell(row, SENSE_COLUMNS)), cell(row, _CONTEXT_COLUMNS)
         yield Record(place, id_, word, sense, context, _offsets(row, place))
 
 
@@ -150,7 +155,8 @@ def _offsets(row: Row, place: str) -> str:
     return ":".join(cells)
 
 
-def _cell(row: Row, names: Sequence[str]) -> str:
+def cell(row: Row, names: Sequence[str]) -> str:
+    """Return the row's cell under the first of these names that it has."""
     return next((row[name] for name in names if name in row), "")
 
 
@@ -255,3 +261,63 @@ def _dwug_rows(table: Path, *columns: str) -> Iterator[tuple[int, Row]]:
         if missing := [column for column in columns if column not in row]:
             raise WsiError(f"{table} has no column '{missing[0]}'. Use the published file.")
         yield line, row
+
+
+def read_coarsewsd(path: Path, language: str) -> Benchmark | None:
+    """Read CoarseWSD-20, or one word's folder of it. The draw of usages is always the same."""
+    if not path.is_dir():
+        return None
+    folders = [folder for folder in [path, *sorted(path.glob("*/"))] if _coarsewsd_parts(folder)]
+    if not folders:
+        return None
+    records = []
+    for folder in folders:
+        every = list(_coarsewsd_records(folder))
+        drawn = random.Random(0).sample(range(len(every)), min(len(every), COARSEWSD_USAGES))
+        records += [every[row] for row in sorted(drawn)]
+    measures = (*DICTIONARY_MEASURES, "ari", "bcubed", "supervised_recall")
+    return from_records("CoarseWSD-20", path, records, language, measures)
+
+
+def _coarsewsd_parts(folder: Path) -> list[str]:
+    return [part for part in ("train", "test") if (folder / f"{part}.data.txt").is_file()]
+
+
+def _coarsewsd_records(folder: Path) -> Iterator[Record]:
+    word, names = f"{key_field(folder.resolve().name)}.n", _class_names(folder / "classes_map.txt")
+    for part in _coarsewsd_parts(folder):
+        data, gold = folder / f"{part}.data.txt", folder / f"{part}.gold.txt"
+        if not gold.is_file():
+            raise absent(folder, gold.name)
+        sentences, labels = _filled_lines(data), _filled_lines(gold)
+        if len(sentences) != len(labels):
+            raise WsiError(
+                f"{data} has {len(sentences):,} lines, but {gold.name} has {len(labels):,}. "
+                "Give one label for each sentence, and no header."
+            )
+        for number, (line, text) in enumerate(sentences):
+            place, (position, *tokens) = f"{data}, line {line}", text.split()
+            if not position.isdecimal() or int(position) >= len(tokens):
+                raise WsiError(
+                    f"{place}: '{position[:40]}' is not the number of a token. Begin each line "
+                    "with the target's number, from 0, and a tab."
+                )
+            end = len(" ".join(tokens[: int(position) + 1]))
+            offsets, label = f"{end - len(tokens[int(position)])}:{end}", labels[number][1]
+            id_, sense = f"{word}.{part}.{number + 1}", key_field(names.get(label, label))
+            yield Record(place, id_, word, sense, " ".join(tokens), offsets)
+
+
+def _class_names(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    with open_text(path) as text:
+        try:
+            return {number: str(name) for number, name in json.load(text).items()}
+        except (ValueError, AttributeError):
+            raise WsiError(f"{path} is not a JSON object. Use the published file.") from None
+
+
+def _filled_lines(path: Path) -> list[tuple[int, str]]:
+    with open_text(path) as text:
+        return [(number, line.strip()) for number, line in enumerate(text, 1) if line.strip()]
