@@ -25,12 +25,12 @@ from wsi.disambiguation.systems import get_system
 from wsi.evaluation import pseudowords
 from wsi.evaluation.answers import open_benchmark
 from wsi.induction.contract import Task
-from wsi.induction.fitting import LazySpace
 from wsi.vectors.first_order import FirstOrder
+from wsi.vectors.space import LazySpace
 
 
 def task_on(corpus: wsi.Corpus) -> Task:
-    return Task(space=LazySpace(corpus, wsi.SpaceSettings(), 1), background=corpus, jobs=1)
+    return Task(space=LazySpace(corpus, corpus, wsi.SpaceSettings(), 1), background=corpus, jobs=1)
 
 
 def seeds(data: Path, seed: int) -> None:

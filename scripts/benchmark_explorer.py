@@ -29,11 +29,12 @@ from wsi.corpus.targets import frequent_words
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.evaluation.hard_measures import heaviest
 from wsi.induction.contract import Task
-from wsi.induction.fitting import LazySpace, fit_word
+from wsi.induction.fitting import fit_word
 from wsi.induction.methods import get_method
 from wsi.inventory.data import Samples
 from wsi.inventory.diagnostics import Diagnostics, ambiguity
 from wsi.runtime.tasks import run_tasks
+from wsi.vectors.space import LazySpace
 
 
 def change(options: argparse.Namespace) -> None:
@@ -118,7 +119,7 @@ def planted(options: argparse.Namespace) -> None:
 def stability(options: argparse.Namespace) -> None:
     """Whether stable senses are real ones, and clearly ambiguous words have several."""
     benchmark, corpus = read_benchmark(options.source), wsi.Corpus.open(options.corpus)
-    task = Task(space=LazySpace(corpus, wsi.SpaceSettings(), None), background=corpus)
+    task = Task(space=LazySpace(corpus, corpus, wsi.SpaceSettings(), None), background=corpus)
     ids = dict(benchmark.instances.group_by("word").agg("id").rows())
     senses, words = [], []
     for word, usages in from_contexts(benchmark.instances, Reading()).items():

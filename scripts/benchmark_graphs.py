@@ -29,8 +29,9 @@ from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Task
-from wsi.induction.fitting import SAMPLE, LazySpace, fit_word
+from wsi.induction.fitting import SAMPLE, fit_word
 from wsi.induction.methods import METHODS
+from wsi.vectors.space import LazySpace
 from wsi.vectors.thesaurus import Thesaurus
 
 LOCAL_GRAPHS, LOCAL_NODES, LARGE_NODES, EDGES = 20, 200, 10_000, 20
@@ -154,7 +155,7 @@ def methods(source):
         map(wsi.Target, vocabulary.words["word"].gather(rows[:: len(rows) // WORDS + 1]))
     )
     found = [matches for matches in zip(targets, find(corpus, targets), strict=True) if matches[1]]
-    task = Task(space=LazySpace(corpus, wsi.SpaceSettings(), 1), background=corpus, jobs=1)
+    task = Task(space=LazySpace(corpus, corpus, wsi.SpaceSettings(), 1), background=corpus, jobs=1)
 
     def fresh():
         return [Usages(corpus, t.name, m.first, m.last).sample(SAMPLE, 0) for t, m in found]

@@ -24,13 +24,13 @@ from wsi.corpus.text.language import Language
 from wsi.corpus.usages import from_contexts
 from wsi.evaluation.pseudowords import make_trials
 from wsi.induction.contract import Task
-from wsi.induction.fitting import LazySpace, fit_word
+from wsi.induction.fitting import fit_word
 from wsi.induction.methods import get_method
 from wsi.induction.neural import ModelMethod
 from wsi.inventory.descriptions import describe
 from wsi.vectors.neural.model import LanguageModel
 from wsi.vectors.neural.windows import Window, windows
-from wsi.vectors.space import WordSpace
+from wsi.vectors.space import LazySpace, WordSpace
 from wsi.wordnet.gloss_match import Matcher
 from wsi.wordnet.lexicon import Lexicon
 
@@ -63,7 +63,7 @@ def quality(methods: dict[str, ModelMethod], given: argparse.Namespace) -> None:
 def whole(methods: dict[str, ModelMethod], given: argparse.Namespace) -> None:
     """The pseudoword test's one-sense words alone, which is a quarter of the reading."""
     corpus = wsi.Corpus.open(given.data, language=given.language)
-    task = Task(space=LazySpace(corpus, wsi.SpaceSettings(), None), background=corpus)
+    task = Task(space=LazySpace(corpus, corpus, wsi.SpaceSettings(), None), background=corpus)
     trials = [trial for trial in make_trials(corpus, seed=given.seed) if trial.kind == "control"]
     words = [trial.usages.sample(given.usages, 0) for trial in trials[given.first :: given.every]]
     for name, method in methods.items():

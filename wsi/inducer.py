@@ -28,15 +28,16 @@ from wsi.corpus.text import spacy_parser
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.contract import Task
-from wsi.induction.fitting import SAMPLE, LazySpace, fit_word, pinned, unmet_options
+from wsi.induction.fitting import SAMPLE, fit_word, pinned, unmet_options
 from wsi.induction.methods import get_method, settings_of, with_parts
+from wsi.induction.tagger import labels_of
 from wsi.inventory.batches import Fitted, Outcome, Recipe, fit_words, make_entry, samples_of
 from wsi.inventory.entry import Skipped
 from wsi.inventory.inventory import Inventory
 from wsi.runtime.cache import cache_entry, code_digest, in_use
 from wsi.runtime.tasks import one_thread
 from wsi.text import counted
-from wsi.vectors.space import SpaceSettings, WordSpace
+from wsi.vectors.space import LazySpace, SpaceSettings, WordSpace
 
 log = logging.getLogger("wsi")
 
@@ -106,7 +107,7 @@ def induce(
     corpus = _open_corpus(corpus, language, spacy, to_parse, jobs)
     larger = open_background(background, corpus, jobs)
     chosen, space = pinned(chosen, corpus.language), space or SpaceSettings()
-    vectors = LazySpace(larger, space, jobs)
+    vectors = LazySpace(corpus, larger, space, jobs)
     task = Task(
         space=vectors,
         background=larger,
@@ -164,7 +165,7 @@ def induce(
     if umask := corpus.umask | larger.umask:  # The run holds text, and is as private as that is.
         recorded["umask"] = umask
     by_name = {each.word.target.name: each.word for each in fitted}
-    used = vectors() if any(each.word.tagger.encoder.uses_space for each in fitted) else None
+    used = vectors() if any(each.word.tagger.uses_space for each in fitted) else None
     return Inventory(by_name, samples_of(fitted, corpus), recorded, used, skipped)
 
 
@@ -342,28 +343,40 @@ class _SenseInducer:
 
         larger = open_background(self.background, usages.corpus, None)
         task = Task(
-            space=LazySpace(larger, SpaceSettings(), None),
+            space=LazySpace(usages.corpus, larger, SpaceSettings(), None),
             background=larger,
             senses=self.senses,
             granularity=self.granularity,
             seed=self.seed,
         )
-        method, sample = pinned(method, usages.corpus.language), usages.sample(SAMPLE, self.seed)
+        method = pinned(method, usages.corpus.language)
         with one_thread():
-            fit, repeats = fit_word(method, sample, task)
-            probabilities = fit.extend(sample, usages, task.space)
-        show(messages(unmet_options(method, task, target.name, fit, repeats)))
+            fit = fit_word(method, usages, task)
+            probabilities = fit.tree.at(self.granularity, fit.extend(usages, task.space))
+        show(messages(unmet_options(method, task, fit)))
 
         forms = dict(Counter(usages.table["target"]).most_common())
-        self.entry_ = make_entry(sample, fit, repeats, forms)
+        self.entry_ = make_entry(fit, self.granularity, forms)
         self.labels_ = np.full(len(rows), -1)
-        self.labels_[usages.documents] = probabilities.argmax(axis=1)
-        self._target, self._language, self._tagger = target, usages.corpus.language.code, fit.tagger
-        self._space_arrays = task.space().arrays() if fit.tagger.encoder.uses_space else {}
+        self.labels_[usages.documents] = labels_of(probabilities)
+        self._target, self._language = target, usages.corpus.language.code
+        self._tree, self._level = fit.tree, self.granularity
+        self._space_arrays = task.space().arrays() if fit.tree.uses_space else {}
         return self
 
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's most probable sense; -1 if it fits none or lacks the word."""
+        return labels_of(self._tag(X))
+
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each sense's probability, shape (rows, senses); zeros without the word."""
+        """Return each sense's probability, shape (rows, senses); zeros without the word.
+
+        An unassigned row's are those that hold if it must have a sense.
+        """
+        probabilities = self._tag(X)
+        return np.asarray(probabilities / np.maximum(probabilities.sum(1, keepdims=True), 1e-300))
+
+    def _tag(self, X: Any) -> np.ndarray:
         from sklearn.utils.validation import check_is_fitted
 
         check_is_fitted(self)
@@ -372,13 +385,9 @@ class _SenseInducer:
         with suppress(EmptyCorpusError), one_thread():
             if len(usages := _one_usage_per_row(rows, self._target, self._language)):
                 space = partial(WordSpace.from_arrays, self._space_arrays)
-                probabilities[usages.documents] = self._tagger.tag(usages, cache(space))
+                found = self._tree.tag(usages, cache(space))
+                probabilities[usages.documents] = self._tree.at(self._level, found)
         return probabilities
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Return each row's most probable sense; -1 for a row without the word."""
-        probabilities = self.predict_proba(X)
-        return np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
 
     def transform(self, X: Any) -> np.ndarray:
         """Return `predict_proba`, as features for the next step of a pipeline."""

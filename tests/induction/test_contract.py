@@ -9,8 +9,9 @@ import wsi
 from wsi.corpus.search import find
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Task
-from wsi.induction.fitting import LazySpace, fit_word
+from wsi.induction.fitting import fit_word
 from wsi.induction.methods import METHODS
+from wsi.vectors.space import LazySpace
 
 every_method = pytest.mark.parametrize("method", METHODS)
 every_real_method = pytest.mark.parametrize("method", [m for m in METHODS if m != "one-cluster"])
@@ -85,7 +86,7 @@ def test_probabilities_sum_to_one(method, case, senses, corpus):
     corpus = wsi.Corpus.open(DEGENERATE.get(case, corpus))
     [found] = find(corpus, [wsi.Target("bank")])
     usages = Usages(corpus, "bank", found.first, found.last)
-    space = LazySpace(corpus, wsi.SpaceSettings(), 1)
+    space = LazySpace(corpus, corpus, wsi.SpaceSettings(), 1)
     fit, _ = fit_word(METHODS[method], usages, Task(space=space, background=corpus, senses=senses))
     for probabilities in (fit.probabilities, fit.tagger.tag(usages, space)):
         assert probabilities.shape == (len(usages), len(np.unique(fit.labels)))

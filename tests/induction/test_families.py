@@ -14,8 +14,9 @@ from wsi.corpus.usages import Usages
 from wsi.evaluation.pseudowords import balanced_accuracy, mix
 from wsi.induction.contexts import with_background
 from wsi.induction.contract import Task
-from wsi.induction.fitting import LazySpace, fit_word
+from wsi.induction.fitting import fit_word
 from wsi.induction.methods import METHODS, get_method
+from wsi.vectors.space import LazySpace
 
 NAMES = ["lin", "cbc", "triplets", "hyperlex", "pagerank", "mcl", "whispers"]
 VOTES = [(name, {"spread": False}) for name in NAMES[2:]]
@@ -39,7 +40,7 @@ def usages_of(corpus, word):
 
 
 def task_on(corpus):
-    return Task(space=LazySpace(corpus, wsi.SpaceSettings(), 1), background=corpus)
+    return Task(space=LazySpace(corpus, corpus, wsi.SpaceSettings(), 1), background=corpus)
 
 
 @pytest.mark.parametrize(("method", "settings"), VOTES + NEIGHBOURS)

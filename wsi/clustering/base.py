@@ -1,16 +1,26 @@
 """What all clusterers of vectors have in common, and the adapter for a user's own."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from wsi.clustering.partitions import unit
+from wsi.clustering.partitions import nest, unit
 from wsi.errors import WsiError, unknown
 from wsi.text import counted
 
 GRANULARITIES = ("coarse", "medium", "fine")
 _SET_BY_RUN = {"set_by_run": True}  # A run has options for these, so `--set` does not offer them.
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a clusterer may use besides the vectors."""
+
+    background: np.ndarray | None = None  # More unit vectors of the same kind.
+    views: Sequence[slice] = ()  # The columns that hold each kind of evidence.
+    sources: np.ndarray | None = None  # Vectors with the same number are alike for that reason.
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,13 @@ class Clusterer:
             raise WsiError(f"Give a matrix of finite numbers. This has shape {vectors.shape}.")
         labels = self._cluster(unit(vectors), background)
         return np.where(labels < 0, -1, np.searchsorted(np.unique(labels[labels >= 0]), labels))
+
+    def fit_tree(self, vectors: np.ndarray, hints: Hints) -> np.ndarray:
+        """Return nested labels, shape (3, vectors): the coarse, the medium and the fine ones."""
+        if self.n_clusters:
+            return np.tile(self.fit_predict(vectors), (3, 1))
+        at_level = (replace(self, granularity=level) for level in GRANULARITIES)
+        return nest(*(own.fit_predict(vectors, background=hints.background) for own in at_level))
 
     def _cluster(self, vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
         """Return any whole number for each unit vector, a negative one for an outlier."""
@@ -90,6 +107,9 @@ class OwnClusterer(Clusterer):
                 f"found {found}. Leave out `senses`, or give an estimator that has `n_clusters`."
             )
         return labels
+
+    def fit_tree(self, vectors: np.ndarray, hints: Hints) -> np.ndarray:
+        return np.tile(self.fit_predict(vectors), (3, 1))
 
 
 def as_clusterer(given: Any) -> Clusterer:

@@ -77,6 +77,33 @@ def split_until(vectors: np.ndarray, labels: np.ndarray, number: int) -> np.ndar
     return labels
 
 
+def nest(
+    coarse: np.ndarray, medium: np.ndarray, fine: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Make three labellings of the same items nest, and return them as rows. `medium` is kept.
+
+    A medium cluster goes whole to the coarse cluster that has most of it. A fine cluster goes to
+    the medium cluster that has most of it, and its other items join the largest fine cluster of
+    their own medium cluster.
+
+    >>> nest(*np.array([[0, 0, 0, 0, 0, 1], [0, 0, 0, 1, 1, 1], [0, 0, 1, 2, 2, 0]])).tolist()
+    [[0, 0, 0, 0, 0, 0], [0, 0, 0, 1, 1, 1], [0, 0, 1, 2, 2, 2]]
+    """
+    placed, levels = medium >= 0, np.full((3, len(medium)), -1)
+    if not placed.any():
+        return levels
+    coarse, medium, fine = (
+        np.unique(labels[placed], return_inverse=True)[1] for labels in (coarse, medium, fine)
+    )
+    weighted = one_hot(medium).T * (1 if weights is None else weights[placed] + 1e-3)
+    overlap = weighted @ one_hot(fine)
+    overlap *= overlap.argmax(axis=0) == np.arange(len(overlap))[:, None]
+    fine = np.where(overlap[medium, fine] > 0, fine, overlap.argmax(axis=1)[medium])
+    fine = np.unique(medium * (fine.max() + 1) + fine, return_inverse=True)[1]
+    levels[:, placed] = (weighted @ one_hot(coarse)).argmax(axis=1)[medium], medium, fine
+    return levels
+
+
 def spherical_kmeans(vectors: np.ndarray, labels: np.ndarray, *, iterations: int) -> np.ndarray:
     """Refine `labels` by moving each vector to the centroid with the highest cosine."""
     for _ in range(iterations):

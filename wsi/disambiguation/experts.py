@@ -31,9 +31,9 @@ from wsi.disambiguation.contract import (
 )
 from wsi.errors import WsiError, unknown
 from wsi.induction.contract import Task
-from wsi.induction.fitting import SAMPLE, fit_word
+from wsi.induction.fitting import fit_word
 from wsi.induction.methods import ENCODERS, get_method
-from wsi.induction.tagger import Tagger
+from wsi.induction.tagger import SenseTree
 from wsi.vectors.encoders import Encoder
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
@@ -90,7 +90,7 @@ class Features:
     """Fitted encoders. Call it with usages to get a sparse matrix of usages by features."""
 
     encoders: list[Encoder]
-    induced: Tagger | None
+    induced: SenseTree | None
     task: Task
 
     @classmethod
@@ -105,8 +105,7 @@ class Features:
         ]
         induced = None
         if "induced" in wanted:
-            fit, _ = fit_word(get_method("default"), usages.sample(SAMPLE, task.seed), task)
-            induced = fit.tagger
+            induced = fit_word(get_method("default"), usages, task).tree
         return cls([encoder.fit(usages, task.space) for encoder in encoders], induced, task)
 
     def __call__(self, usages: Usages) -> sparse.csr_array:

@@ -19,9 +19,8 @@ from wsi.disambiguation.systems import get_system
 from wsi.errors import WsiError
 from wsi.inducer import open_background
 from wsi.induction.contract import Task
-from wsi.induction.fitting import LazySpace
 from wsi.inventory.inventory import Inventory
-from wsi.vectors.space import SpaceSettings
+from wsi.vectors.space import LazySpace, SpaceSettings
 from wsi.wordnet.lexicon import as_target, findable, some
 
 log = logging.getLogger("wsi")
@@ -92,7 +91,7 @@ def disambiguate_batches(
         )
     sources = Sources(
         task=Task(
-            space=LazySpace(larger, SpaceSettings(), jobs),
+            space=LazySpace(larger, larger, SpaceSettings(), jobs),
             background=larger,
             seed=seed,
             jobs=jobs,

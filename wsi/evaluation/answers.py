@@ -50,18 +50,17 @@ def induced_answers(
 
     A word that has `training` usages is fitted on those, and its `usages` are only tagged.
     """
-    samples = {word: training.get(word, usages[word]).sample(SAMPLE, task.seed) for word in usages}
+    samples = {word: training.get(word, usages[word]) for word in usages}
     prepare(method, samples.values(), task)
     task = task.expecting(usages)
     notices: list[Notice] = []
 
     def probabilities(word: str) -> np.ndarray:
         log.info("Inducing senses: %s", word)
-        fit, repeats = fit_word(method, samples[word], task)
-        notices.extend(unmet_options(method, task, word, fit, repeats))
-        if word in training:
-            return fit.tagger.tag(usages[word], task.space)
-        return fit.extend(samples[word], usages[word], task.space)
+        fit = fit_word(method, samples[word], task)
+        notices.extend(unmet_options(method, task, fit))
+        tag = fit.tree.tag if word in training else fit.extend
+        return fit.tree.at(task.granularity, tag(usages[word], task.space))
 
     answers = list(run_tasks(probabilities, usages, task.jobs))
     show(messages(notices))

@@ -26,13 +26,13 @@ from wsi.evaluation.scoring import MOST_FREQUENT_SENSE, score_keys
 from wsi.evaluation.study import Row, Study
 from wsi.inducer import induce
 from wsi.induction.contract import Method, Task
-from wsi.induction.fitting import LazySpace, fit_word, pinned, prepare
+from wsi.induction.fitting import fit_word, pinned, prepare
 from wsi.induction.methods import METHODS, get_method, settings_of
 from wsi.inventory.inventory import Inventory
 from wsi.runtime.cache import digest
 from wsi.runtime.tasks import run_tasks
 from wsi.text import counted
-from wsi.vectors.space import SpaceSettings
+from wsi.vectors.space import LazySpace, SpaceSettings
 
 log = logging.getLogger("wsi")
 
@@ -101,8 +101,8 @@ def evaluate(
     code = background.language.code if background else Language(language or "en").code
     chosen = {name: pinned(method, Language(code)) for name, method in chosen.items()}
 
-    def tasks(on: Corpus) -> list[Task]:
-        vectors = LazySpace(on, space, jobs)
+    def tasks(own: Corpus, on: Corpus) -> list[Task]:
+        vectors = LazySpace(own, on, space, jobs)
         first = Task(
             space=vectors, background=on, senses=senses, granularity=granularity, jobs=jobs
         )
@@ -120,7 +120,7 @@ def evaluate(
     signature = "|".join(f"{name}:{value}" for name, value in recorded.items())
     if benchmark is None:
         assert background
-        return on_pseudowords(chosen, tasks(background), signature)
+        return on_pseudowords(chosen, tasks(background, background), signature)
 
     benchmark = answers.open_benchmark(benchmark, code)
     if words is not None:
@@ -159,7 +159,8 @@ def evaluate(
         )
 
     def evaluation(task: Task) -> Evaluation:
-        sources = Sources(task=task, corpus=background, wordnet=wordnet, examples=examples)
+        larger = replace(task, space=background_space)  # Reference systems learn from it alone.
+        sources = Sources(task=larger, corpus=background, wordnet=wordnet, examples=examples)
         keys: dict[str, Key] = {}
         sizes: dict[str, dict[str, int]] = {}
         for name, method in chosen.items():
@@ -180,7 +181,9 @@ def evaluate(
         return replace(found, systems=systems)
 
     own_text = (documents or next(iter((training or usages).values()))).corpus
-    evaluations = list(map(evaluation, tasks(background or own_text)))
+    larger_text = background or own_text
+    background_space = LazySpace(larger_text, larger_text, space, jobs)
+    evaluations = list(map(evaluation, tasks(own_text, larger_text)))
     bounds = dict.fromkeys([MOST_FREQUENT_SENSE, answers.ORACLE], "the gold labels")
     return Study.of(evaluations, benchmark, given | bounds, signature)
 
@@ -235,7 +238,7 @@ def on_pseudowords(methods: Mapping[str, Method], tasks: Sequence[Task], signatu
 def _labels(method: Method, trials: Sequence[Trial], task: Task) -> list[np.ndarray]:
     def labels(trial: Trial) -> np.ndarray:
         log.info("Inducing senses: %s", trial.usages.word)
-        return fit_word(method, trial.usages, task)[0].labels
+        return fit_word(method, trial.usages, task).labels(task.granularity)
 
     prepare(method, (trial.usages for trial in trials), task)
     return list(run_tasks(labels, trials, task.jobs))

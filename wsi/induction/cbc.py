@@ -204,6 +204,7 @@ class ClusteringByCommittee:
         most: Nor more committees than this.
         enough: With fewer usages, more are drawn from the background corpus.
         merge: Merge committees whose usages are alike, and those with few usages.
+        grammar: Keep parts of speech, names and expressions apart.
     """
 
     top: int = 20
@@ -214,10 +215,18 @@ class ClusteringByCommittee:
     most: int = 15
     enough: int = 2000
     merge: bool = True
+    grammar: bool = True
 
     needs_whole_parse = True  # For the thesaurus.
     papers: ClassVar[dict[str, dict[str, Any]]] = {
-        "pantel": {"top": 20, "theta1": 0.35, "theta2": 0.25, "sigma": 0.18, "merge": False}
+        "pantel": {
+            "top": 20,
+            "theta1": 0.35,
+            "theta2": 0.25,
+            "sigma": 0.18,
+            "merge": False,
+            "grammar": False,
+        }
     }
 
     def __post_init__(self) -> None:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from wsi.clustering.base import Clusterer, OwnClusterer, as_clusterer
+from wsi.clustering.base import Clusterer, Hints, OwnClusterer, as_clusterer
 from wsi.clustering.distinct import Distinct
-from wsi.clustering.partitions import gaussians, one_hot, posteriors, split_until, unit
+from wsi.clustering.partitions import gaussians, one_hot, split_until, unit
 from wsi.corpus.search import BackgroundUsages
 from wsi.corpus.usages import Usages, is_repeat
 from wsi.induction.contract import Fit, Task
-from wsi.induction.tagger import Tagger
+from wsi.induction.tagger import UNASSIGNED, Tagger
 from wsi.vectors.encoders import Encoder, OwnEncoder, as_encoder
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
@@ -32,61 +32,63 @@ class ContextMethod:
         encoder: One of ours; an object whose `encode` takes a list of strings; a function from a
             table of usages to a matrix; or the matrix itself. By default, `default`'s.
         clusterer: One of ours; one of scikit-learn's; or a function from a matrix to labels. By
-            default, `Distinct`. Its outliers get the sense that is most probable for them.
+            default, `Distinct`. Its outliers are unassigned.
+        grammar: Whether to keep parts of speech, names and expressions apart. By default they
+            are, unless a part is the user's own or has a number of clusters.
     """
 
     encoder: Encoder
     clusterer: Clusterer
+    grammar: bool | None
 
-    def __init__(self, encoder: Any = None, clusterer: Any = None) -> None:
+    def __init__(
+        self, encoder: Any = None, clusterer: Any = None, grammar: bool | None = None
+    ) -> None:
         encoder = _DEFAULT_ENCODER if encoder is None else as_encoder(encoder)
         clusterer = Distinct() if clusterer is None else as_clusterer(clusterer)
+        is_own = isinstance(encoder, OwnEncoder) or isinstance(clusterer, OwnClusterer)
+        if grammar is None:
+            grammar = not is_own and not clusterer.n_clusters
         object.__setattr__(self, "encoder", encoder)
         object.__setattr__(self, "clusterer", clusterer)
+        object.__setattr__(self, "grammar", grammar)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
-        """Find the senses of one word's usages."""
-        pools = [usages]
-        if task.granularity == "fine" and self.encoder.uses_background:
-            pools = with_background(usages, task, _USAGES_FOR_FINE)
-        encoder = self.encoder.fit(max(pools, key=len), task.space)
-        background = unit(encoder.encode(pools[1], task.space)) if len(pools) > 1 else None
+        """Find the senses of some usages of one word."""
+        encoder = self.encoder.fit(usages, task.space)
         vectors = encoder.encode(usages, task.space)
-        return _fit_tagger(encoder, vectors, self._cluster(vectors, background, task))
+        return _fit_tagger(encoder, vectors, self._cluster(vectors, Hints(), task))
 
-    def _cluster(
-        self, vectors: np.ndarray, background: np.ndarray | None, task: Task
-    ) -> np.ndarray:
-        """Label the vectors. Zero vectors and outliers get -1, unless all would."""
+    def _cluster(self, vectors: np.ndarray, hints: Hints, task: Task) -> np.ndarray:
+        """Label the vectors at three levels. Zero vectors and outliers get -1, unless all would."""
         own = self.clusterer  # An option of the task that is not at its default comes first.
         clusterer = replace(
-            own,
-            n_clusters=task.senses or own.n_clusters,
-            granularity=own.granularity if task.granularity == "medium" else task.granularity,
-            seed=task.seed or own.seed,
+            own, n_clusters=task.senses or own.n_clusters, seed=task.seed or own.seed
         )
-        labels, informative = np.full(len(vectors), -1), vectors.any(axis=1)
+        levels, informative = np.full((3, len(vectors)), -1), vectors.any(axis=1)
         if informative.sum() > 1:
             given, is_ours = vectors[informative], not isinstance(clusterer, OwnClusterer)
             if is_ours and isinstance(self.encoder, OwnEncoder):
                 given = _with_small_common_part(given)
-            labels[informative] = clusterer.fit_predict(given, background=background)
+            levels[:, informative] = clusterer.fit_tree(given, hints)
             if is_ours and clusterer.n_clusters:  # Refining clusters can empty some.
-                labels = split_until(unit(vectors), labels, clusterer.n_clusters)
-        return labels if labels.max() >= 0 else np.zeros_like(labels)
+                levels[:] = split_until(unit(vectors), levels[0], clusterer.n_clusters)
+        return levels if levels.max() >= 0 else np.zeros_like(levels)
 
 
-def _fit_tagger(encoder: Encoder, vectors: np.ndarray, labels: np.ndarray) -> Fit:
-    """Fit a Gaussian to each cluster, and give every usage its probabilities under those."""
-    placed = np.flatnonzero(labels >= 0)
-    membership = one_hot(labels[placed])
+def _fit_tagger(encoder: Encoder, vectors: np.ndarray, levels: np.ndarray) -> Fit:
+    """Fit a Gaussian to each fine cluster, and give every usage its probabilities under those."""
+    placed = np.flatnonzero(levels[2] >= 0)
+    membership = one_hot(levels[2, placed])
     model = _soften(*gaussians(vectors[placed], membership), 1 + _HALF_CONFIDENCE_AT / len(placed))
-    probabilities = posteriors(vectors, *model)
+    tagger = Tagger(encoder, *model)
+    probabilities = tagger.tag_vectors(vectors)
     # Where the tagger disagrees with the clusterer, the clusterer's label wins, but narrowly.
     disagrees = probabilities[placed].argmax(axis=1) != membership.argmax(axis=1)
     rows, clusters = placed[disagrees], membership[disagrees].astype(float)
     probabilities[rows] = 0.49 * probabilities[rows] + 0.51 * clusters
-    return Fit(probabilities, Tagger(encoder, *model))
+    probabilities[(levels[2] < 0) & vectors.any(axis=1)] *= UNASSIGNED
+    return Fit(probabilities, tagger, parents=levels[:2, placed[membership.argmax(axis=0)]])
 
 
 def _with_small_common_part(vectors: np.ndarray) -> np.ndarray:

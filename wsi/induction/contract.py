@@ -11,7 +11,7 @@ from wsi.clustering.base import check_options
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.search import BackgroundUsages
 from wsi.corpus.usages import Usages
-from wsi.induction.tagger import Tagger
+from wsi.induction.tagger import SenseTree, Tagger, labels_of
 from wsi.vectors.encoders import Space
 
 if TYPE_CHECKING:
@@ -122,6 +122,7 @@ class Task:
     background: Corpus  # The larger corpus, or else the usages' own.
     senses: int | None = None
     granularity: str = "medium"
+    share: float = 1.0  # Of the word's usages, the part that the method is given in this fit.
     seed: int = 0
     jobs: int | None = None
     more_usages: BackgroundUsages | None = None  # Finds a word in the background.
@@ -136,49 +137,79 @@ class Task:
 
 @dataclass(frozen=True)
 class Fit:
-    """A method's result for one word."""
+    """A method's result for some usages: their finest senses, and how those nest."""
 
-    probabilities: np.ndarray  # Usages by senses; each row sums to one.
+    probabilities: np.ndarray  # Usages by senses. A row sums to one, or to `UNASSIGNED` or less.
     tagger: Tagger
     keywords: Sequence[Sequence[str]] | None = None  # For each sense, if the method has its own.
     evidence: Evidence | None = None
     agreement: float | None = None  # How often the tagger agrees with the model that it imitates.
+    # Two rows, which label each sense with its coarse and its medium sense. None if all are alike.
+    parents: np.ndarray | None = None
 
     @property
     def labels(self) -> np.ndarray:
-        """Each usage's most probable sense."""
+        """Each usage's nearest sense."""
         return np.asarray(self.probabilities.argmax(axis=1))
 
     @property
-    def without_evidence(self) -> int:
-        """How many usages got the priors, where there were senses to choose from."""
-        same = np.isclose(self.probabilities, self.tagger.priors, rtol=1e-6, atol=0).all(axis=1)
-        return int(same.sum()) if len(self.tagger.priors) > 1 else 0
+    def levels(self) -> np.ndarray:
+        """Three rows, which label each sense at the coarse, the medium and the fine level."""
+        fine = np.arange(self.probabilities.shape[1])
+        return np.array([*([fine, fine] if self.parents is None else self.parents), fine])
 
-    def extend(self, sample: Usages, usages: Usages, space: Space) -> np.ndarray:
-        """Return the probabilities of all `usages`, given the `sample` of them that was fitted."""
-        if len(sample) == len(usages):
-            return self.probabilities
-        probabilities = self.tagger.tag(usages, space)
-        probabilities[np.isin(usages.first, sample.first)] = self.probabilities
-        return probabilities
+    @property
+    def has_no_evidence(self) -> np.ndarray:
+        """Whether each usage got the priors, where there were senses to choose from."""
+        same = np.isclose(self.probabilities, self.tagger.priors, rtol=1e-6, atol=0).all(axis=1)
+        return np.asarray(same & (len(self.tagger.priors) > 1))
 
     def keeping(self, senses: np.ndarray) -> "Fit":
         """Return the fit with only these senses, in this order."""
-        probabilities = self.probabilities[:, senses]
+        kept = self.probabilities[:, senses] + 1e-300
+        totals = self.probabilities.sum(axis=1, keepdims=True)
         return Fit(
-            probabilities / probabilities.sum(axis=1, keepdims=True),
+            kept * (totals / kept.sum(axis=1, keepdims=True)),
             self.tagger.keeping(senses),
             self.keywords and [self.keywords[sense] for sense in senses],
             self.evidence and self.evidence.keeping(senses.tolist()),
             self.agreement,
+            None if self.parents is None else self.parents[:, senses],
         )
+
+
+@dataclass(frozen=True)
+class WordFit:
+    """A word's tree of senses, and the usages that it was fitted on."""
+
+    usages: Usages  # A random sample and, of a frequent word, some unusual usages besides.
+    is_sampled: np.ndarray  # Whether each is in the random sample, which alone counts in shares.
+    repeats: np.ndarray  # Whether each repeats another, and so counts in nothing.
+    probabilities: np.ndarray  # Usages by the tree's leaves.
+    tree: SenseTree
+    without_evidence: int  # How many sampled usages got the priors.
+    keywords: Sequence[Sequence[str]]  # For each leaf; empty unless the method has its own.
+    evidence: Evidence | None  # For the main class. Its nodes are marked with leaves.
+    agreement: float | None
+
+    def labels(self, level: str = "medium") -> np.ndarray:
+        """Return each usage's sense at a level, or -1 if it is unassigned."""
+        return labels_of(self.tree.at(level, self.probabilities))
+
+    def extend(self, usages: Usages, space: Space) -> np.ndarray:
+        """Return the leaves' probabilities for `usages`, among which are all that were fitted."""
+        if len(usages) == len(self.usages):
+            return self.probabilities
+        probabilities = self.tree.tag(usages, space)
+        probabilities[np.isin(usages.first, self.usages.first)] = self.probabilities
+        return probabilities
 
 
 class Method(Protocol):
     """A way to find senses: a frozen dataclass of settings, with `fit`.
 
     It may also have:
+        grammar: True if it is to be fitted on each part of speech and on the names apart.
         papers: The settings of each publication, for `--set paper=`.
         needs_whole_parse: True if spaCy must parse all passages, not only those with a target.
         pinned, prepare: See the functions of these names in `fitting`.

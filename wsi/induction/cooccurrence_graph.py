@@ -34,7 +34,7 @@ _MAX_VOCABULARY = 200_000  # A rarer word of the background counts as absent fro
 _SAME_LIFT = 0.5  # Words that meet this often, relative to chance, belong to one sense.
 _SHARPNESS = 5.0  # The log odds of a usage with the mean sum of votes, all for one sense.
 # The settings that turn off our additions to the papers' algorithms.
-AS_PUBLISHED: dict[str, Any] = {"decay": 0, "merge": False, "spread": False}
+AS_PUBLISHED: dict[str, Any] = {"decay": 0, "merge": False, "grammar": False, "spread": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +132,7 @@ class VotingMethod:
         decay: The vote of a word at distance d from the target counts d ** -decay.
         enough: With fewer usages, more are drawn from the background corpus.
         merge: Merge clusters that are not distinct, and those with few usages.
+        grammar: Keep parts of speech, names and expressions apart.
         spread: Train a tagger in the word space on the usages won, so that every context word
             counts. Without it the votes alone tag, as in the papers.
     """
@@ -140,6 +141,7 @@ class VotingMethod:
     enough: int = 500
     merge: bool = True
     spread: bool = True
+    grammar: bool = True
 
     def senses_by_vote(
         self, usages: Usages, contexts: Contexts, clustering: WordClusters, task: Task

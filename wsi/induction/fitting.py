@@ -1,54 +1,29 @@
 """Fitting one word: `fit_word`, which every caller goes through, and what it needs around it."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, replace
-from functools import lru_cache
-from threading import Lock
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from wsi.clustering.base import OwnClusterer
-from wsi.corpus.index.corpus import Corpus
+from wsi.clustering.base import GRANULARITIES, OwnClusterer
 from wsi.corpus.notices import Notice
+from wsi.corpus.targets import Target
 from wsi.corpus.text.language import Language
-from wsi.corpus.usages import Usages, is_repeat
+from wsi.corpus.usages import Usages, is_repeat, sample_indices
 from wsi.induction.contexts import OneCluster
-from wsi.induction.contract import Fit, Method, Task
-from wsi.runtime.cache import digest
+from wsi.induction.contract import Fit, Method, Task, WordFit
+from wsi.induction.grammar import NAME, Grammar, expressions_among
+from wsi.induction.tagger import Leaf, SenseTree, labels_of
 from wsi.text import counted
-from wsi.vectors.space import SpaceSettings, WordSpace, file_state
+from wsi.vectors.second_order import SecondOrder
 
-SAMPLE = 2000  # A more frequent word is fitted on this many of its usages.
-
-
-class LazySpace:
-    """A corpus's word space, built when an encoder first asks for it."""
-
-    def __init__(self, corpus: Corpus, settings: SpaceSettings, jobs: int | None) -> None:
-        self._corpus, self._settings, self._jobs = corpus, settings.with_absolute_path(), jobs
-        self._built: WordSpace | None = None
-        self._lock = Lock()
-
-    def __call__(self) -> WordSpace:
-        with self._lock:
-            self._built = self._built or WordSpace.of(self._corpus, self._settings, jobs=self._jobs)
-        return self._built
-
-    @property
-    def key(self) -> list[Any]:
-        """All that the space depends on."""
-        settings = self._settings
-        return [self._corpus.fingerprint, asdict(settings), file_state(settings.vectors)]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A worker reads the space from the cache, once for all of its tasks."""
-        return _shared_space, (self._corpus, self._settings, digest(self.key))
-
-
-@lru_cache(maxsize=1)
-def _shared_space(corpus: Corpus, settings: SpaceSettings, _key: str) -> LazySpace:
-    return LazySpace(corpus, settings, 1)
+SAMPLE = 2000  # Of a more frequent word, so many usages are drawn at random.
+SEARCH_FACTOR = 10  # Unusual usages are sought among this many times the sample,
+_UNUSUAL_SHARE = 0.5  # and may add this much to it.
+_SEARCH_ENCODER = SecondOrder(reach=20)
+_MIN_CLASS_USAGES, _MIN_CLASS_SHARE = 3, 0.01  # A smaller class may be the tagger's errors.
+_MIN_NAME_SHARE = 0.03  # Rarer names share one item.
 
 
 def pinned(method: Method, language: Language) -> Method:
@@ -56,39 +31,193 @@ def pinned(method: Method, language: Language) -> Method:
     return method.pinned(language) if hasattr(method, "pinned") else method
 
 
-def prepare(method: Method, words: Iterable[Usages], task: Task) -> None:
+def prepare(method: Method, words: Iterable[Usages], task: Task, sample: int = SAMPLE) -> None:
     """Let the method do in one go what many words need. It changes no result, but saves time."""
+
+    def parts() -> Iterator[tuple[Usages, Task]]:
+        for usages in words:
+            chosen, is_sampled, repeats = _choose_usages(method, usages, task, sample)
+            grammar = _grammar(method, chosen[is_sampled & ~repeats], task)
+            for name, rows in _classes(grammar, chosen, is_sampled, repeats).items():
+                if "~" not in name:
+                    yield chosen[rows], replace(task, share=len(rows) / (~repeats).sum())
+
     if hasattr(method, "prepare"):
-        method.prepare((usages[~is_repeat(usages)] for usages in words), task)
+        method.prepare(parts())
 
 
-def fit_word(method: Method, usages: Usages, task: Task) -> tuple[Fit, np.ndarray]:
-    """Find the senses of one word with any method.
+def fit_word(method: Method, usages: Usages, task: Task, sample: int = SAMPLE) -> WordFit:
+    """Find the tree of one word's senses with any method.
 
-    Repeats are left out of the fit and tagged afterwards. A sense without usages is dropped.
-
-    Returns:
-        The fit, with its senses in falling order of share, and whether each usage is a repeat.
+    The method sees a random `sample` of the usages and some unusual ones, without repeats, and
+    one class of the grammar at a time.
     """
-    repeats = is_repeat(usages)
-    fit = method.fit(usages[~repeats] if repeats.any() else usages, task)
-    sizes = np.bincount(fit.labels)
-    fit = fit.keeping(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)])
-    probabilities = np.empty((len(usages), fit.probabilities.shape[1]))
-    probabilities[~repeats] = fit.probabilities
-    if repeats.any():
-        probabilities[repeats] = fit.tagger.tag(usages[repeats], task.space)
-    return replace(fit, probabilities=probabilities), repeats
+    usages, is_sampled, repeats = _choose_usages(method, usages, task, sample)
+    grammar = _grammar(method, usages[is_sampled & ~repeats], task)
+    size, fits = int((~repeats).sum()), dict[str, tuple[np.ndarray, Fit]]()
+
+    def fit_classes() -> dict[str, tuple[np.ndarray, Fit]]:
+        found = {}
+        for name, rows in _classes(grammar, usages, is_sampled, repeats).items():
+            if name in fits and np.array_equal(fits[name][0], rows):
+                found[name] = fits[name]
+                continue
+            own = OneCluster() if "~" in name else method
+            fit = own.fit(usages[rows], replace(task, share=len(rows) / size))
+            found[name] = rows, _for_random_sample(fit, is_sampled[rows])
+        return found
+
+    fits = fit_classes()
+    phrases = [
+        phrase
+        for name, (rows, fit) in fits.items()
+        if grammar and name in ("n", "v")
+        for phrase in expressions_among(usages[rows], fit.levels[1][fit.labels], size)
+    ]
+    if grammar and phrases:
+        grammar = replace(grammar, expressions=(*phrases, *grammar.expressions))
+        fits = fit_classes()
+    return _join_classes(usages, is_sampled, repeats, grammar, fits, task)
 
 
-def unmet_options(
-    method: Method, task: Task, word: str, fit: Fit, repeats: np.ndarray
-) -> list[Notice]:
+def _has_grammar(method: Method, task: Task) -> bool:
+    """A number of senses that the user asks for leaves no room for further classes."""
+    return bool(getattr(method, "grammar", False)) and not task.senses
+
+
+def _grammar(method: Method, usages: Usages, task: Task) -> Grammar | None:
+    return Grammar.of(usages) if _has_grammar(method, task) else None
+
+
+def _choose_usages(
+    method: Method, usages: Usages, task: Task, sample: int
+) -> tuple[Usages, np.ndarray, np.ndarray]:
+    """Return the usages to fit, which of them were drawn at random, and which are repeats.
+
+    A rare sense has too few usages in the random sample to be seen. So the usages beyond it whose
+    topics are least like the word's usual one are fitted too.
+    """
+    usages = usages.sample(SEARCH_FACTOR * sample, task.seed)
+    is_sampled = np.zeros(len(usages), bool)
+    is_sampled[sample_indices(len(usages), sample, task.seed)] = True
+    is_chosen, room = is_sampled.copy(), int(_UNUSUAL_SHARE * sample)
+    if len(usages) > sample and _has_grammar(method, task):
+        topics = _SEARCH_ENCODER.encode(usages, task.space)
+        others = np.flatnonzero(~is_sampled & topics.any(axis=1))
+        typicality = (topics @ topics.mean(axis=0))[others]
+        is_chosen[others[np.argsort(typicality, kind="stable")[:room]]] = True
+    usages, is_sampled = (usages if is_chosen.all() else usages[is_chosen]), is_sampled[is_chosen]
+    order = np.argsort(~is_sampled, kind="stable")  # No sampled usage is a repeat of another kind.
+    repeats = np.empty(len(usages), bool)
+    repeats[order] = is_repeat(usages if is_sampled.all() else usages[order])
+    return usages, is_sampled, repeats
+
+
+def _classes(
+    grammar: Grammar | None, usages: Usages, is_sampled: np.ndarray, repeats: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Return the rows to fit in each class that is large enough, the main class first."""
+    classes = grammar.classes(usages) if grammar else np.full(len(usages), "")
+    sizes = Counter(classes[is_sampled & ~repeats].tolist())
+    main, *others = sorted(sizes, key=lambda name: ("~" in name, -sizes[name], name))
+    min_size = max(_MIN_CLASS_USAGES, _MIN_CLASS_SHARE * sizes.total())
+    names = [main, *(name for name in others if sizes[name] >= min_size or "~" in name)]
+    return {name: np.flatnonzero((classes == name) & ~repeats) for name in names}
+
+
+def _for_random_sample(fit: Fit, is_sampled: np.ndarray) -> Fit:
+    """Drop the senses that no sampled usage has, and take the unusual usages out of the priors."""
+    count = fit.probabilities.shape[1]
+    sampled, fitted = (
+        np.bincount(own, minlength=count) for own in (fit.labels[is_sampled], fit.labels)
+    )
+    if not is_sampled.all():
+        weights = (sampled + 1) / (fitted + 1)
+        weighted = fit.probabilities * weights
+        weighted *= (fit.probabilities.sum(axis=1) / weighted.sum(axis=1))[:, None]
+        tagger = replace(fit.tagger, priors=fit.tagger.priors * weights)
+        fit = replace(fit, probabilities=weighted, tagger=tagger)
+    labels = labels_of(fit.probabilities[is_sampled])
+    return fit.keeping(np.unique(labels[labels >= 0] if labels.max() >= 0 else fit.labels))
+
+
+def _join_classes(
+    usages: Usages,
+    is_sampled: np.ndarray,
+    repeats: np.ndarray,
+    grammar: Grammar | None,
+    fits: dict[str, tuple[np.ndarray, Fit]],
+    task: Task,
+) -> WordFit:
+    """Make one tree of the classes' senses, and tag the usages that were not fitted."""
+    target, total = Target(usages.word), (is_sampled & ~repeats).sum()
+    kinds, levels, keywords = (
+        list[tuple[str, str, str]](),
+        list[np.ndarray](),
+        list[Sequence[str]](),
+    )
+    probabilities = np.zeros((len(usages), sum(len(f.tagger.priors) for _, f in fits.values())))
+    for name, (rows, fit) in fits.items():
+        start, count, own = len(kinds), len(fit.tagger.priors), fit.levels
+        probabilities[rows, start : start + count] = fit.probabilities
+        if name == NAME:
+            kinds += [("name", "n", "")] * count
+            if levels:
+                own = _pool_names(
+                    own, np.bincount(fit.labels[is_sampled[rows]], None, count) / total
+                )
+        elif "~" in name:
+            kinds += [
+                ("expression", "v" if name[0] == "~" else "n", name.replace("~", target.text))
+            ]
+        else:
+            kinds += [("sense", name or target.pos, "")] * count
+        levels.append(np.array([np.unique(row, return_inverse=True)[1] for row in own]) + start)
+        keywords += fit.keywords or [[]] * count
+
+    def tree(numbers: Iterable[np.ndarray]) -> SenseTree:
+        places = np.array(list(numbers)).T.tolist()
+        leaves = [Leaf(*kind, *place) for kind, place in zip(kinds, places, strict=True)]
+        return SenseTree(grammar, {name: fit.tagger for name, (_, fit) in fits.items()}, leaves)
+
+    unordered = tree(np.unique(row, return_inverse=True)[1] for row in np.hstack(levels))
+    if len(rest := np.flatnonzero(~probabilities.any(axis=1))):
+        probabilities[rest] = unordered.tag(usages[rest], task.space)
+    counted_rows = unordered.nested(probabilities)[is_sampled & ~repeats]
+    sizes = np.bincount(labels_of(counted_rows) + 1, minlength=len(kinds) + 1)[1:]
+    main = next(iter(fits.values()))[1]
+    return WordFit(
+        usages,
+        is_sampled,
+        repeats,
+        probabilities,
+        tree(_by_falling_size(unordered.senses(level), sizes) for level in GRANULARITIES),
+        sum(int(fit.has_no_evidence[is_sampled[rows]].sum()) for rows, fit in fits.values()),
+        keywords,
+        main.evidence,
+        main.agreement,
+    )
+
+
+def _pool_names(levels: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Give the names of an ordinary word one coarse sense, and the rare ones one medium sense."""
+    medium = levels[1]
+    medium = np.where(np.bincount(medium, shares)[medium] < _MIN_NAME_SHARE, -1, medium)
+    return np.array([np.zeros_like(medium), medium, medium])
+
+
+def _by_falling_size(senses: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Renumber the leaves' senses, the largest first, given each leaf's size."""
+    totals = np.bincount(senses, sizes)
+    return np.argsort(np.argsort(-totals, kind="stable"))[senses]
+
+
+def unmet_options(method: Method, task: Task, fit: WordFit) -> list[Notice]:
     """Return a notice for each option that could not be met, such as the number of senses."""
-    notices, senses = [], fit.probabilities.shape[1]
+    notices, word, senses = [], fit.usages.word, len(fit.tree.leaves)
     if task.senses and senses != task.senses:
         action = f"Could not find {counted(task.senses, 'sense')} for"
-        cause = _why_another_number(method, task.senses, int((~repeats).sum()))
+        cause = _why_another_number(method, task.senses, int((~fit.repeats).sum()))
         notices.append(Notice(action, "word", f"{word} (found {senses:,})", remedy=cause))
     if task.granularity != "medium" and (reason := _why_no_granularity(method, task)):
         action = f"The granularity '{task.granularity}' did not set the number of senses of"

@@ -28,6 +28,7 @@ class SimilarityTree:
         similarity: `lin` or `cosine`.
         enough: With fewer usages, more are drawn from the background corpus.
         merge: Merge subtrees whose usages are alike, and those with few usages.
+        grammar: Keep parts of speech, names and expressions apart.
     """
 
     neighbours: int = 300
@@ -36,10 +37,11 @@ class SimilarityTree:
     similarity: str = "lin"
     enough: int = 2000
     merge: bool = True
+    grammar: bool = True
 
     needs_whole_parse = True  # For the thesaurus.
     papers: ClassVar[dict[str, dict[str, Any]]] = {
-        "lin": {"neighbours": 40, "shift": None, "min_members": 1, "merge": False}
+        "lin": {"neighbours": 40, "shift": None, "min_members": 1, "merge": False, "grammar": False}
     }
 
     def __post_init__(self) -> None:

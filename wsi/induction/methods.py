@@ -84,7 +84,7 @@ def with_parts(method: Any, *, encoder: Any = None, clusterer: Any = None) -> Me
     if not hasattr(method, "clusterer"):
         raise WsiError("This method has no encoder or clusterer to change. Use the default method.")
     if clusterer is not None:
-        method = replace(method, clusterer=clusterer)
+        method = replace(method, clusterer=clusterer, grammar=None)
     if encoder is None:
         return method
     if not isinstance(method, ContextMethod):
@@ -97,7 +97,7 @@ def with_parts(method: Any, *, encoder: Any = None, clusterer: Any = None) -> Me
         encoder = ENCODERS[encoder]()
     if isinstance(encoder, Embeddings):  # Its model must be pinned, and read for all words at once.
         return ModelMethod(encoder, method.clusterer, every_usage=True)
-    return replace(method, encoder=encoder)
+    return replace(method, encoder=encoder, grammar=None)
 
 
 def settings_of(method: Any) -> dict[str, Any]:

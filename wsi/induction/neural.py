@@ -10,7 +10,7 @@ from wsi.clustering.base import Clusterer, as_clusterer
 from wsi.clustering.linked import Linked
 from wsi.clustering.partitions import one_hot, posteriors
 from wsi.corpus.text.language import Language
-from wsi.corpus.usages import Usages
+from wsi.corpus.usages import Usages, sample_indices
 from wsi.errors import WsiError
 from wsi.induction.contexts import ContextMethod
 from wsi.induction.contract import Fit, Task
@@ -45,17 +45,21 @@ class ModelMethod:
         model_usages: The model reads this many usages of a word. If there are more, a count-based
             tagger learns from its labels, and tags the others and all new text.
         every_usage: Let the model read all usages, and tag new text too.
+        grammar: As for `ContextMethod`.
     """
 
     encoder: Embeddings = field(default_factory=Substitutes)
     clusterer: Clusterer = field(default_factory=Linked)
     model_usages: int = 500
     every_usage: bool = False
+    grammar: bool | None = None
 
     def __post_init__(self) -> None:
         if self.model_usages < 2:
             raise WsiError(f"The setting model_usages is 2 or more, not {self.model_usages}.")
         object.__setattr__(self, "clusterer", as_clusterer(self.clusterer))
+        grammar = ContextMethod(self.encoder, self.clusterer, self.grammar).grammar
+        object.__setattr__(self, "grammar", grammar)
 
     def pinned(self, language: Language) -> "ModelMethod":
         """Return a copy that names its model, revision and precision, with a suitable threshold."""
@@ -66,39 +70,46 @@ class ModelMethod:
             clusterer = replace(clusterer, threshold=round(threshold, 2))
         return replace(self, encoder=encoder, clusterer=clusterer)
 
-    def prepare(self, words: Iterable[Usages], task: Task) -> None:
-        """Run the model on all words at once, so that batches fill and no text is read twice."""
-        shown, language = list[Window](), None
-        for usages in words:
-            shown += windows(self._sample(usages, task), self.encoder.reach)
-            language = usages.corpus.language
+    def prepare(self, parts: Iterable[tuple[Usages, Task]]) -> None:
+        """Run the model for many fits at once, so that batches fill and no text is read twice."""
+        shown, language, jobs = list[Window](), None, None
+        for usages, task in parts:
+            shown += windows(usages[self._rows_to_read(usages, task)], self.encoder.reach)
+            language, jobs = usages.corpus.language, task.jobs
         if language:
-            self.encoder.pinned(language).open().study(shown, task.jobs)
+            self.encoder.pinned(language).open().study(shown, jobs)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
-        """Find the senses of one word's usages."""
-        self.prepare([usages], task)
-        sample = self._sample(usages, task)
-        pinned = self.pinned(usages.corpus.language)
+        """Find the senses of some usages of one word."""
+        self.prepare([(usages, task)])
+        rows = self._rows_to_read(usages, task)
+        sample, pinned = usages[rows], self.pinned(usages.corpus.language)
         fit = ContextMethod(pinned.encoder, pinned.clusterer).fit(sample, task)
         if isinstance(encoder := fit.tagger.encoder, Substitutes):
-            fit = replace(fit, keywords=_keywords(encoder, sample, fit.labels))
+            fit = replace(fit, keywords=_keywords(encoder, sample, fit.labels, fit.levels[1]))
         if len(sample) == len(usages):
             return fit
-        tagger, agreement = distil(sample, fit.labels, task)
-        fit = replace(fit, tagger=tagger, agreement=agreement)
-        return replace(fit, probabilities=fit.extend(sample, usages, task.space))
+        tagger, guesses = distil(sample, fit.labels, task)
+        agreement = float(np.mean(fit.levels[1][guesses] == fit.levels[1][fit.labels]))
+        probabilities = tagger.tag(usages, task.space)
+        probabilities[rows] = fit.probabilities
+        return replace(fit, probabilities=probabilities, tagger=tagger, agreement=agreement)
 
-    def _sample(self, usages: Usages, task: Task) -> Usages:
-        return usages if self.every_usage else usages.sample(self.model_usages, task.seed)
+    def _rows_to_read(self, usages: Usages, task: Task) -> np.ndarray:
+        """A word's classes divide `model_usages` among them, but a small class gets a tenth."""
+        size = max(round(self.model_usages * max(task.share, 0.1)), 2)
+        return sample_indices(len(usages), len(usages) if self.every_usage else size, task.seed)
 
 
-def _keywords(encoder: Substitutes, usages: Usages, labels: np.ndarray) -> list[list[str]]:
-    """For each sense, the substitutes that it has most and the other senses least."""
+def _keywords(
+    encoder: Substitutes, usages: Usages, labels: np.ndarray, parents: np.ndarray
+) -> list[list[str]]:
+    """For each fine sense, the substitutes that it has most and other medium senses least."""
     lemmas, weights = encoder.substitutes(usages, encoder.read(usages))
     membership = one_hot(labels).T
     means = membership @ weights / membership.sum(axis=1, keepdims=True)
-    others = (means.sum(axis=0) - means) / max(len(means) - 1, 1)
+    is_other = parents[:, None] != parents
+    others = is_other @ means / np.maximum(is_other.sum(axis=1, keepdims=True), 1)
     function_words = list(usages.corpus.language.function_words())
     is_letter = np.array([len(lemma) < 2 and lemma.isascii() for lemma in lemmas.tolist()])
     merits = (means - others) * ~(np.isin(lemmas, function_words) | is_letter)
@@ -106,8 +117,8 @@ def _keywords(encoder: Substitutes, usages: Usages, labels: np.ndarray) -> list[
     return [lemmas[top[merit[top] > 0]].tolist() for top, merit in zip(best, merits, strict=True)]
 
 
-def distil(usages: Usages, labels: np.ndarray, task: Task) -> tuple[Tagger, float]:
-    """Train a count-based tagger on a model's labels; return it and its held-out accuracy."""
+def distil(usages: Usages, labels: np.ndarray, task: Task) -> tuple[Tagger, np.ndarray]:
+    """Train a count-based tagger on a model's labels; return it and its held-out guesses."""
     encoder = _STUDENT_ENCODER.fit(usages, task.space)
     vectors = encoder.encode(usages, task.space)
     folds = np.random.default_rng(task.seed).permutation(len(usages)) % _N_FOLDS
@@ -117,7 +128,7 @@ def distil(usages: Usages, labels: np.ndarray, task: Task) -> tuple[Tagger, floa
         model = _regression(vectors[~unseen], labels[~unseen])
         chosen = posteriors(vectors[unseen], *model).argmax(axis=1)
         guesses[unseen] = np.unique(labels[~unseen])[chosen]
-    return Tagger(encoder, *_regression(vectors, labels)), float(np.mean(guesses == labels))
+    return Tagger(encoder, *_regression(vectors, labels)), guesses
 
 
 def _regression(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -1,21 +1,27 @@
-"""The tagger: all that a fit keeps in order to label new usages."""
+"""What a fit keeps in order to label new usages: the tree of senses, and its linear classifiers."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from wsi.clustering.partitions import posteriors
+from wsi.clustering.partitions import one_hot, posteriors
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
+from wsi.induction.grammar import Grammar
 from wsi.vectors.encoders import Encoder, Space
+
+# An unassigned usage's probabilities sum to this, so that "no sense" is its likeliest label, while
+# the largest of them still marks the nearest sense.
+UNASSIGNED = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Tagger:
-    """A linear classifier of usages into one word's senses.
+    """A linear classifier of usages into senses.
 
     P(sense | usage) is proportional to prior * exp(vector · prototype + offset).
-
     A usage whose vector is zero gives no evidence, and gets the priors.
     """
 
@@ -23,10 +29,13 @@ class Tagger:
     prototypes: np.ndarray  # Senses by dimensions.
     offsets: np.ndarray
     priors: np.ndarray
+    floors: np.ndarray | None = (
+        None  # A usage fits no sense if no vector · prototype reaches these.
+    )
 
     def tag(self, usages: Usages, space: Space) -> np.ndarray:
         """Return the probability of each sense for each usage, shape (usages, senses)."""
-        if len(self.priors) == 1:
+        if len(self.priors) == 1 and self.floors is None:
             return np.ones((len(usages), 1))
         vectors = self.encoder.encode(usages, space)
         if vectors.shape[1] != self.prototypes.shape[1]:
@@ -34,11 +43,115 @@ class Tagger:
                 f"The senses of '{usages.word}' were found in {self.prototypes.shape[1]} "
                 f"dimensions, but the encoder gives {vectors.shape[1]}. Use the same encoder."
             )
-        return posteriors(vectors, self.prototypes, self.offsets, self.priors)
+        return self.tag_vectors(vectors)
+
+    def tag_vectors(self, vectors: np.ndarray) -> np.ndarray:
+        """Return what `tag` does, given the usages' vectors."""
+        probabilities = posteriors(vectors, self.prototypes, self.offsets, self.priors)
+        if self.floors is not None:
+            is_far = (self.prototypes @ vectors.T < self.floors[:, None]).all(axis=0)
+            is_far[is_far] = vectors[is_far].any(axis=1)
+            probabilities[is_far] *= UNASSIGNED
+        return probabilities
 
     def keeping(self, senses: np.ndarray) -> "Tagger":
         """Return the tagger for only these senses, in this order."""
-        priors = self.priors[senses] / self.priors[senses].sum()
         return replace(
-            self, prototypes=self.prototypes[senses], offsets=self.offsets[senses], priors=priors
+            self,
+            prototypes=self.prototypes[senses],
+            offsets=self.offsets[senses],
+            priors=self.priors[senses] / self.priors[senses].sum(),
+            floors=None if self.floors is None else self.floors[senses],
         )
+
+
+def labels_of(probabilities: np.ndarray) -> np.ndarray:
+    """Return each usage's most probable sense, or -1 if it more probably has none."""
+    is_unassigned = probabilities.max(axis=1) < 1 - probabilities.sum(axis=1)
+    return np.where(is_unassigned, -1, probabilities.argmax(axis=1))
+
+
+class Leaf(NamedTuple):
+    """A fine sense. At each level, senses are numbered from 0 in falling order of share."""
+
+    kind: str  # sense, expression or name
+    pos: str  # n, v, a, r, x, or empty if it is not known
+    phrase: str  # Of an expression: "break out".
+    coarse: int
+    medium: int
+    fine: int
+
+
+@dataclass(frozen=True, eq=False)
+class SenseTree:
+    """A word's nested senses, with all that it takes to tag its usages.
+
+    The grammar gives a usage its class, and that class's tagger chooses among its leaves.
+    """
+
+    grammar: Grammar | None  # Without one, all usages are of the same class.
+    taggers: Mapping[str, Tagger]  # By class. The first is the word's main class.
+    leaves: Sequence[Leaf]  # In the order of the taggers' senses.
+
+    @classmethod
+    def flat(cls, tagger: Tagger) -> "SenseTree":
+        """Return a tree whose every level has the tagger's senses."""
+        return cls(
+            None, {"": tagger}, [Leaf("sense", "", "", n, n, n) for n in range(len(tagger.priors))]
+        )
+
+    @property
+    def encoder(self) -> Encoder:
+        """The encoder of the main class."""
+        return next(iter(self.taggers.values())).encoder
+
+    @property
+    def uses_space(self) -> bool:
+        """Whether tagging needs the word space."""
+        return any(tagger.encoder.uses_space for tagger in self.taggers.values())
+
+    def senses(self, level: str) -> np.ndarray:
+        """Return the number of each leaf's sense at `coarse`, `medium` or `fine`."""
+        return np.array([getattr(leaf, level) for leaf in self.leaves])
+
+    def at(self, level: str, probabilities: np.ndarray) -> np.ndarray:
+        """Add up the probabilities of leaves, to give those of the senses at a level."""
+        return np.asarray(probabilities @ one_hot(self.senses(level)).astype(float))
+
+    def tag(self, usages: Usages, space: Space) -> np.ndarray:
+        """Return the probability of each leaf for each usage, shape (usages, leaves).
+
+        A usage of a class that has no senses is unassigned, and nearest to one of the main class.
+        """
+        names = list(self.taggers)
+        classes = self.grammar.classes(usages) if self.grammar else np.full(len(usages), names[0])
+        members = [classes == name for name in names]
+        is_unknown = ~np.any(members, axis=0)
+        members[0] |= is_unknown
+        probabilities, start = np.zeros((len(usages), len(self.leaves))), 0
+        for rows, tagger in zip(members, self.taggers.values(), strict=True):
+            columns = slice(start, start := start + len(tagger.priors))
+            if rows.any():
+                probabilities[rows, columns] = tagger.tag(
+                    usages if rows.all() else usages[rows], space
+                )
+        probabilities[is_unknown] *= UNASSIGNED
+        return self.nested(probabilities)
+
+    def nested(self, probabilities: np.ndarray) -> np.ndarray:
+        """Shift probabilities where need be, so that a usage's likeliest senses lie on one branch.
+
+        The likeliest medium sense decides, and within it the likeliest leaf.
+        """
+        coarse, medium = self.senses("coarse"), self.senses("medium")
+        if coarse.max() + 1 == len(self.leaves):
+            return probabilities
+        chosen = self.at("medium", probabilities).argmax(axis=1)
+        leaves = np.where(medium == chosen[:, None], probabilities, -1).argmax(axis=1)
+        differs = probabilities.argmax(axis=1) != leaves
+        differs |= self.at("coarse", probabilities).argmax(axis=1) != coarse[leaves]
+        rows = np.flatnonzero(differs)
+        totals = probabilities[rows].sum(axis=1)
+        probabilities[rows] *= 0.49
+        probabilities[rows, leaves[rows]] += 0.51 * totals
+        return probabilities

@@ -18,8 +18,8 @@ from wsi.corpus.search import Matches, find
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages, sample_indices, with_labels
 from wsi.errors import WsiError
-from wsi.induction.contract import Fit, Method, Task
-from wsi.induction.fitting import fit_word, prepare, unmet_options
+from wsi.induction.contract import Method, Task, WordFit
+from wsi.induction.fitting import SEARCH_FACTOR, fit_word, prepare, unmet_options
 from wsi.inventory import storage
 from wsi.inventory.data import Samples
 from wsi.inventory.descriptions import describe
@@ -79,17 +79,22 @@ class Recipe:
 
     def fit(self, target: Target, found: Matches) -> Fitted:
         """Find and describe the senses of one target."""
-        usages = self.usages(target, found)
-        fit, repeats = fit_word(self.method, usages, self.task)
-        entry, encoder = make_entry(usages, fit, repeats, found.forms), fit.tagger.encoder
-        rows = self._rows_to_keep(fit.labels, repeats)
-        usages, labels = usages[rows], fit.labels[rows]
-        diagnostics = Diagnostics.of(usages, labels, repeats[rows], encoder, self.task.space)
-        columns = [usages.first, usages.last, labels, fit.probabilities[rows, labels]]
+        fit = fit_word(self.method, self.usages(target, found), self.task, self.sample)
+        level = self.task.granularity
+        entry, probabilities = (
+            make_entry(fit, level, found.forms),
+            fit.tree.at(level, fit.probabilities),
+        )
+        rows = self._rows_to_keep(probabilities.argmax(axis=1), fit.repeats)
+        usages, labels = fit.usages[rows], probabilities[rows].argmax(axis=1)
+        diagnostics = Diagnostics.of(
+            usages, labels, fit.repeats[rows], fit.tree.encoder, self.task.space
+        )
+        columns = [usages.first, usages.last, labels, probabilities[rows, labels]]
         return Fitted(
-            Word(target, entry, fit.tagger, fit.evidence, diagnostics),
+            Word(target, entry, fit.tree, fit.evidence, diagnostics, level=level),
             np.asarray(np.rec.fromarrays(columns, _USAGE)),
-            unmet_options(self.method, self.task, target.name, fit, repeats),
+            unmet_options(self.method, self.task, fit),
         )
 
     def _rows_to_keep(self, labels: np.ndarray, repeats: np.ndarray) -> np.ndarray:
@@ -103,16 +108,16 @@ class Recipe:
         return np.flatnonzero(is_kept)
 
 
-def make_entry(sample: Usages, fit: Fit, repeats: np.ndarray, forms: dict[str, int]) -> Entry:
+def make_entry(fit: WordFit, level: str, forms: dict[str, int]) -> Entry:
     """Describe what `fit_word` found. `forms` counts all usages, sampled or not, by spelling."""
     return Entry(
-        word=sample.word,
+        word=fit.usages.word,
         usages=sum(forms.values()),
-        sampled=len(sample),
-        repeats=int(repeats.sum()),
+        sampled=int(fit.is_sampled.sum()),
+        repeats=int((fit.repeats & fit.is_sampled).sum()),
         without_evidence=fit.without_evidence,
         forms=forms,
-        senses=describe(sample, fit, repeats),
+        senses=describe(fit.usages, fit.tree.at(level, fit.probabilities), fit.repeats),
         agreement=fit.agreement,
     )
 
@@ -146,7 +151,11 @@ def fit_words(
     outcomes: dict[str, Outcome] = {**_load_finished(Checkpoints(cache), targets, min_count)}
     new = [target for target in targets if target.name not in outcomes]
     jobs = []
-    matches = find(recipe.corpus, new, most=recipe.sample, seed=recipe.task.seed) if new else ()
+    matches = (
+        find(recipe.corpus, new, most=SEARCH_FACTOR * recipe.sample, seed=recipe.task.seed)
+        if new
+        else ()
+    )
     for target, found in zip(new, matches, strict=True):
         if found.total < min_count:
             outcomes[target.name] = Skipped(target.name, found.total, min_count)
@@ -169,7 +178,7 @@ def _fit_in_batches(
     """Fit the first word here, so that shared data is built once; then the rest in parallel."""
     require_shared(recipe.corpus.folder, recipe.task.background.folder, cache)
     for batch in batched(jobs, _cost, _PREPARED_AT_ONCE):
-        prepare(recipe.method, (recipe.usages(*job) for job in batch), recipe.task)
+        prepare(recipe.method, (recipe.usages(*job) for job in batch), recipe.task, recipe.sample)
     with one_thread():
         if is_resumed:  # Some word has succeeded with these settings already.
             first = _fit_batch(recipe, cache, jobs[:1])

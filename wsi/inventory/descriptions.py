@@ -11,7 +11,6 @@ import polars as pl
 
 from wsi.corpus.index.vocabulary import CONTENT, FUNCTION, SENTENCE_ENDS
 from wsi.corpus.usages import REACH, Usages
-from wsi.induction.contract import Fit
 from wsi.inventory.entry import Example, Sense
 
 KEYWORDS, EXAMPLES = 10, 3
@@ -25,7 +24,7 @@ _SENTENCE_GAP = re.compile(
 
 def describe(
     usages: Usages,
-    fit: Fit,
+    probabilities: np.ndarray,
     repeats: np.ndarray,
     *,
     table: pl.DataFrame | None = None,
@@ -35,18 +34,18 @@ def describe(
 
     Args:
         usages: The usages that were fitted.
-        fit: Their probabilities for each sense.
+        probabilities: Their probabilities for each sense.
         repeats: Whether each usage repeats another. Those are left out.
         table: The usages' table, if they were read back from one and so lack their documents.
         among: Which usages belong to the senses. The others serve only as a contrast.
     """
     documents = usages.documents if table is None else table["document"].rank("dense").to_numpy()
     vocabulary, bags = usages.corpus.vocabulary, Bags.of(usages, _KEYWORD_WINDOW)
-    labels = np.where(~repeats & among, fit.labels, -1)
+    labels = np.where(~repeats & among, probabilities.argmax(axis=1), -1)
     chance = vocabulary.counts[bags.words] / len(usages.corpus.arrays["tokens"])
     readability, everywhere = _readability(usages), bags.sum(~repeats)
     keywords, chosen, spellings = [], [], vocabulary.words["label"]
-    for sense, confidence in enumerate(fit.probabilities.T):
+    for sense, confidence in enumerate(probabilities.T):
         members = labels == sense
         siblings = np.count_nonzero(~repeats & ~members)
         with_siblings = (everywhere - bags.sum(members)) / max(siblings, 1)
@@ -65,7 +64,7 @@ def describe(
         Sense(
             id=f"{usages.word.replace(' ', '_')}.{sense + 1}",
             share=np.count_nonzero(labels == sense) / np.count_nonzero(~repeats),
-            keywords=list(fit.keywords[sense][:KEYWORDS]) if fit.keywords else keywords[sense],
+            keywords=keywords[sense],
             examples=list(islice(examples, len(own))),
         )
         for sense, own in enumerate(chosen)

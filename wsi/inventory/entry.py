@@ -48,6 +48,16 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Pattern:
+    """A word that stands in a grammatical relation to the target, as in a word sketch."""
+
+    relation: str  # Such as modifier, object, subject, particle or preposition.
+    word: str
+    text: str  # The two together: "central bank", "break a law".
+    count: int  # Of the sense's usages that it was described from.
+
+
+@dataclass(frozen=True)
 class Candidate:
     """A WordNet sense that an induced sense may match. `score` is its share of the evidence."""
 
@@ -73,6 +83,11 @@ class Sense:
     share: float  # Of the usages that the word was fitted on, without repeats.
     keywords: list[str]
     examples: list[Example]
+    kind: str = field(default="sense", kw_only=True)  # sense, expression or name
+    pos: str | None = field(default=None, kw_only=True)  # n, v, a, r or x
+    label: str = field(default="", kw_only=True)  # A few words that tell it from the others.
+    patterns: list[Pattern] = field(default_factory=list, kw_only=True)
+    subsenses: list["Sense"] = field(default_factory=list, kw_only=True)
     # In a mapped inventory:
     wordnet: list[Candidate] = field(default_factory=list)  # The best first.
     possibly_new: bool = False  # No sense of WordNet fits well.
@@ -101,7 +116,21 @@ class Sense:
         """Make a sense from its fields as JSON values."""
         examples = [Example(**example) for example in fields["examples"]]
         wordnet = [Candidate(**candidate) for candidate in fields.get("wordnet", ())]
-        return replace(cls(**fields), examples=examples, wordnet=wordnet)
+        return replace(
+            cls(**fields),
+            examples=examples,
+            wordnet=wordnet,
+            patterns=[Pattern(**pattern) for pattern in fields.get("patterns", ())],
+            subsenses=list(map(cls.from_json, fields.get("subsenses", ()))),
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what `asdict` would, in a tenth of the time."""
+        lists = {
+            name: [dict(vars(item)) for item in getattr(self, name)]
+            for name in ("examples", "patterns", "wordnet")
+        }
+        return vars(self) | lists | {"subsenses": [sense.as_json() for sense in self.subsenses]}
 
 
 @dataclass(frozen=True)
@@ -118,6 +147,7 @@ class Entry:
     unattested: list[Candidate] | None = None  # If mapped: WordNet's senses that none of ours is.
     agreement: float | None = None  # Of a cheap tagger with the language model.
     dropped: int = 0  # Sampled usages that an edit took out of the run.
+    unassigned: float = 0.0  # The share of the usages that fit no sense.
 
     def __iter__(self) -> Iterator[Sense]:
         return iter(self.senses)
@@ -174,19 +204,8 @@ class Entry:
         return self.parts_as_json()[0] if self.unattested is None else self._as_dict()
 
     def _as_dict(self) -> dict[str, Any]:
-        """Return what `asdict` would, in a tenth of the time."""
-
-        def each(items: list[Any]) -> list[dict[str, Any]]:
-            return [dict(vars(item)) for item in items]
-
-        senses = [
-            vars(sense) | {"examples": each(sense.examples), "wordnet": each(sense.wordnet)}
-            for sense in self
-        ]
-        return vars(self) | {
-            "senses": senses,
-            "unattested": self.unattested and each(self.unattested),
-        }
+        unattested = None if self.unattested is None else [dict(vars(c)) for c in self.unattested]
+        return vars(self) | {"senses": [s.as_json() for s in self], "unattested": unattested}
 
     def parts_as_json(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the entry without its mapping, and the mapping, since a run stores them apart."""

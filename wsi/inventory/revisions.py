@@ -15,7 +15,7 @@ from wsi.corpus.sources import Reading
 from wsi.corpus.usages import Usages, from_contexts, is_repeat
 from wsi.errors import WsiError
 from wsi.induction.contexts import ContextMethod
-from wsi.induction.contract import Evidence, Fit, Task
+from wsi.induction.contract import Evidence, Task
 from wsi.induction.fitting import fit_word
 from wsi.induction.tagger import Tagger
 from wsi.inventory.data import InventoryData
@@ -131,9 +131,11 @@ def _blend(old: Sequence[Item], new: Sequence[Item], most: int, size: int) -> li
 
 
 def _describe(original: Original, members: np.ndarray, confidence: np.ndarray) -> Sense:
-    fit = Fit((members * (confidence + 1e-9))[:, None], original.word.tagger)
+    probabilities = (members * (confidence + 1e-9))[:, None]
     is_counted = _counted_usages(original, members)
-    return describe(original.usages, fit, ~is_counted, table=original.table, among=members)[0]
+    return describe(
+        original.usages, probabilities, ~is_counted, table=original.table, among=members
+    )[0]
 
 
 def _stability(original: Original, members: np.ndarray) -> float:
@@ -237,15 +239,16 @@ def _split(draft: _Draft, step: Step) -> None:
     task = Task(
         space=draft.original.inventory.word_space, background=usages.corpus, senses=len(step.into)
     )
-    fit, _ = fit_word(ContextMethod(draft.encoder), usages[members], task)
+    fit = fit_word(ContextMethod(draft.encoder), usages[members], task, len(members))
     if fit.probabilities.shape[1] < len(step.into):
         raise WsiError(
             f"The usages of {sense} are too few or too alike for {len(step.into)} parts. "
             "Move some to a new sense instead."
         )
-    draft.senses[members] = np.array(step.into, object)[fit.labels]
+    draft.senses[members] = np.array(step.into, object)[fit.labels()]
     draft.confidence[members] *= fit.probabilities.max(axis=1)
-    draft.revisions.append(Revision(sense, step.into, fit.tagger))
+    tagger = fit.tree.taggers[""].keeping(np.argsort(fit.tree.senses("fine")))
+    draft.revisions.append(Revision(sense, step.into, tagger))
 
 
 def _move(draft: _Draft, step: Step) -> None:

@@ -22,8 +22,9 @@ import polars as pl
 from wsi.corpus.targets import Target
 from wsi.errors import WsiError
 from wsi.induction.contract import Evidence
+from wsi.induction.grammar import Grammar
 from wsi.induction.methods import STORED_ENCODERS
-from wsi.induction.tagger import Tagger
+from wsi.induction.tagger import Leaf, SenseTree, Tagger
 from wsi.inventory.data import AnyInventory, InventoryData, Outline, Samples
 from wsi.inventory.diagnostics import Diagnostics
 from wsi.inventory.entry import Entry, Skipped
@@ -44,7 +45,7 @@ from wsi.runtime.tasks import batched, run_tasks
 from wsi.text import counted
 from wsi.vectors.space import WordSpace
 
-FORMAT = 3
+FORMAT = 4
 _WORDS, _USAGES, _SPACE = "words.parquet", "usages.parquet", "space.npz"
 _MAPPING, _EDITS, _UNDO = "wordnet.json", "edits.json", "undo.json"
 _UNEDITED = "unedited-"  # Starts the names of the files that hold edited words as they were.
@@ -53,7 +54,7 @@ _READ_ERRORS = (OSError, ValueError, KeyError, TypeError, BadZipFile, pl.excepti
 
 Arrays = dict[str, np.ndarray]
 Record = dict[str, Any]
-_TAGGER_ARRAYS = ("prototypes", "offsets", "priors")
+_TAGGER_ARRAYS = ("prototypes", "offsets", "priors", "floors")
 # A row of words.parquet: JSON for what people read, and bytes for the arrays.
 SCHEMA: dict[str, Any] = {
     "word": pl.String,
@@ -267,7 +268,13 @@ def to_row(word: Word, rows: int) -> Record:
     arrays: Arrays = {}
     record = {
         "entry": word.entry.parts_as_json()[0],
-        "encoder": _encode_tagger(word.tagger, "", arrays),
+        "grammar": word.tagger.grammar and asdict(word.tagger.grammar),
+        "taggers": {
+            name: _encode_tagger(tagger, f"{name}.", arrays)
+            for name, tagger in word.tagger.taggers.items()
+        },
+        "leaves": word.tagger.leaves,
+        "level": word.level,
         "evidence": word.evidence and word.evidence.as_json(),
         "induced": word.induced,
         "revisions": [
@@ -310,8 +317,9 @@ def _from_record(target: Target, record: Record, prefix: str, arrays: Arrays) ->
     return Word(
         target,
         Entry.from_json(record["entry"]),
-        _decode_tagger(record["encoder"], prefix, arrays),
+        _decode_tree(record, prefix, arrays),
         graph and Evidence.listed(**graph),
+        level=record.get("level", "medium"),
         induced=record.get("induced", ()),
         revisions=[
             [
@@ -323,6 +331,17 @@ def _from_record(target: Target, record: Record, prefix: str, arrays: Arrays) ->
             for n, step in enumerate(record.get("revisions", ()))
         ],
         baselines={i: Baseline.from_json(own) for i, own in record.get("baselines", {}).items()},
+    )
+
+
+def _decode_tree(record: Record, prefix: str, arrays: Arrays) -> SenseTree:
+    if "encoder" in record:  # Formats 1 to 3 have one level, and no grammar.
+        return SenseTree.flat(_decode_tagger(record["encoder"], prefix, arrays))
+    rules = record["grammar"]
+    return SenseTree(
+        rules and Grammar(rules["is_mostly_name"], tuple(rules["expressions"])),
+        {name: _decode_tagger(own, f"{name}.", arrays) for name, own in record["taggers"].items()},
+        list(map(Leaf._make, record["leaves"])),
     )
 
 
@@ -347,7 +366,8 @@ def _encode_tagger(tagger: Tagger | None, prefix: str, arrays: Arrays) -> Record
         raise UnstorableError(
             f"A run cannot store the encoder {type(encoder).__name__}. Add it to ENCODERS."
         )
-    arrays |= {prefix + key: getattr(tagger, key) for key in _TAGGER_ARRAYS}
+    stored = {key: getattr(tagger, key) for key in _TAGGER_ARRAYS}
+    arrays |= {prefix + key: array for key, array in stored.items() if array is not None}
     return {"name": name, **_split_fields(encoder, f"{prefix}encoder.", arrays)}
 
 
@@ -355,7 +375,9 @@ def _decode_tagger(stored: Record, prefix: str, arrays: Arrays) -> Tagger:
     state = {k: tuple(v) if isinstance(v, list) else v for k, v in stored["state"].items()}
     state |= {key: arrays[f"{prefix}encoder.{key}"] for key in stored["arrays"]}
     encoder = STORED_ENCODERS[stored["name"]](**state)
-    return Tagger(encoder, *(arrays[prefix + key] for key in _TAGGER_ARRAYS))
+    return Tagger(
+        encoder, **{key: arrays[prefix + key] for key in _TAGGER_ARRAYS if prefix + key in arrays}
+    )
 
 
 def _read_format_1(

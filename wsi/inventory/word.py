@@ -10,7 +10,7 @@ import polars as pl
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages
 from wsi.induction.contract import Evidence
-from wsi.induction.tagger import Tagger
+from wsi.induction.tagger import SenseTree, Tagger
 from wsi.inventory.diagnostics import Collocate, Diagnostics, ambiguity
 from wsi.inventory.entry import Entry, Sense
 from wsi.text import counted
@@ -152,9 +152,10 @@ class Word:
 
     target: Target
     entry: Entry
-    tagger: Tagger
+    tagger: SenseTree
     evidence: Evidence | None = None
     diagnostics: Diagnostics | None = None
+    level: str = "medium"  # The level of the tree that the entry shows.
     # After edits:
     induced: Sequence[str] = ()  # The senses that `tagger` gives,
     revisions: Sequence[Sequence[Revision]] = ()  # and what each step did to them.
@@ -195,7 +196,7 @@ class Word:
 
     def probabilities(self, usages: Usages, space: Space) -> np.ndarray:
         """Tag usages, and return an array of usages by the senses that the edits have left."""
-        found = self.tagger.tag(usages, space)
+        found = self.tagger.at(self.level, self.tagger.tag(usages, space))
         if not self.revisions:
             return found
         columns = dict(zip(self.induced, found.T, strict=True))

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from operator import call
 from pathlib import Path
@@ -24,7 +24,7 @@ import polars as pl
 from wsi.clustering.partitions import unit
 from wsi.corpus.files import open_text
 from wsi.corpus.index.corpus import Corpus
-from wsi.corpus.index.vocabulary import CONTENT, PUNCTUATION, Vocabulary
+from wsi.corpus.index.vocabulary import CONTENT, PUNCTUATION, Vocabulary, indices_of
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.runtime.cache import cache_entry, digest, in_use
@@ -129,6 +129,61 @@ class WordSpace:
 
         words = pl.Series(json.loads(arrays["words"].tobytes()), dtype=pl.String)
         return cls(words, padded("rarity"), padded("topics"), padded("roles"))
+
+
+class LazySpace:
+    """The word space of a corpus and its background, built when an encoder first asks for it."""
+
+    def __init__(
+        self, corpus: Corpus, background: Corpus, settings: SpaceSettings, jobs: int | None
+    ) -> None:
+        self._settings, self._jobs = settings.with_absolute_path(), jobs
+        is_learnt = settings.vectors in _BUILT_IN  # A file's vectors are the same for any corpus.
+        is_alone = corpus.fingerprint == background.fingerprint or not is_learnt
+        self._corpora = (background,) if is_alone else (corpus, background)
+        self._built: WordSpace | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self) -> WordSpace:
+        with self._lock:
+            if not self._built:
+                spaces = [WordSpace.of(c, self._settings, jobs=self._jobs) for c in self._corpora]
+                self._built = _side_by_side(spaces) if len(spaces) > 1 else spaces[0]
+        return self._built
+
+    @property
+    def key(self) -> list[Any]:
+        """All that the space depends on."""
+        fingerprints = [corpus.fingerprint for corpus in self._corpora]
+        return [fingerprints, asdict(self._settings), file_state(self._settings.vectors)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker reads the space from the cache, once for all of its tasks."""
+        return _shared_space, (self._corpora, self._settings, digest(self.key))
+
+
+@lru_cache(maxsize=1)
+def _shared_space(corpora: tuple[Corpus, ...], settings: SpaceSettings, _key: str) -> LazySpace:
+    return LazySpace(corpora[0], corpora[-1], settings, 1)
+
+
+def _side_by_side(spaces: list[WordSpace]) -> WordSpace:
+    """Concatenate each word's vectors, so that a background hides nothing that the corpus shows.
+
+    A space weighs as much as it has dimensions, which grow with the size of its corpus.
+    """
+    words = pl.concat([space.words for space in reversed(spaces)]).unique(maintain_order=True)
+    sizes = np.array([space.topics.shape[1] for space in spaces])
+    topics, roles, rarity, known = [], [], np.zeros(len(words)), np.zeros(len(words))
+    for space, weight in zip(spaces, (sizes / sizes.sum()).tolist(), strict=True):
+        rows = indices_of(words, space.words)
+        role_length = float(np.linalg.norm(space.roles[:_ROLE_COLUMNS], axis=1).mean()) or 1
+        topics.append(space.topics[rows] * weight**0.5)
+        roles.append(space.roles[rows] * (weight**0.5 / role_length))
+        rarity += weight * space.rarity[rows]
+        known += weight * (rows >= 0)
+    arrays = {"rarity": rarity / known, "topics": np.hstack(topics), "roles": np.hstack(roles)}
+    return WordSpace.from_arrays(_as_stored(words, **arrays))
 
 
 @compiled

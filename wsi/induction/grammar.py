@@ -1,0 +1,209 @@
+"""Sort a word's usages into parts of speech, names and fixed expressions, before any clustering.
+
+A usage's *class* is its part of speech (`n`, `v`, `a`, `r`, `x`, or empty without tags), `NAME`, or
+an expression, written with `~` for the word: `~ out`, `on ~`. Expressions are found in English.
+
+Runs tag by these rules, so a change to them needs a new run format.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from wsi.corpus.index.vocabulary import CONTENT, FUNCTION, NUMBER, PUNCTUATION
+from wsi.corpus.targets import Target
+from wsi.corpus.usages import REACH, Usages
+from wsi.vectors.encoders import once
+
+NAME = "name"
+
+_MIN_EXPRESSION_USAGES, _MIN_EXPRESSION_SHARE = 10, 0.0075
+_MOSTLY_CAPITALISED = 0.8  # Such a word is a name wherever it has a capital.
+_MIN_WITHOUT_OBJECT = 0.25  # A preposition that lacks an object this often is a verb's particle.
+_MIN_OVERLAP = 0.6  # A phrase and a sense are the same thing if each has this much of the other.
+
+_PARTICLES = "up out down off away apart aside"
+_PARTICLES_OR_PREPOSITIONS = "on in over through around along about by"
+_PREPOSITIONS = "at by for from in into of off on to under with within without"
+_PRONOUNS = "it they he she i we you them him her me us this that"
+_DETERMINERS = "the a an this these those my your his its our their"
+_AFTER_A_PARTICLE = ". , ; ! ? and as at by from in on to with"
+_AFTER_A_LABEL = ": - ("  # As in "Subject:" and "Clause (b)".
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """The rules that give each usage of one word its class."""
+
+    is_mostly_name: bool = False
+    expressions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, usages: Usages) -> "Grammar":
+        """Learn whether the word is usually a name, and which phrasal verbs it forms."""
+        tokens = _Tokens(usages)
+        is_capitalised = tokens.is_capitalised(0)[tokens.is_inside_sentence]
+        grammar = cls(bool(is_capitalised.sum() > _MOSTLY_CAPITALISED * len(is_capitalised)))
+        if not tokens.can_form_expressions:
+            return grammar
+        is_verb, has_no_object = tokens.pos == "v", tokens.is_one_of(2, _AFTER_A_PARTICLE)
+        particles = _PARTICLES.split()
+        for word in _PARTICLES_OR_PREPOSITIONS.split():
+            rows = is_verb & tokens.is_one_of(1, word)
+            if has_no_object[rows].sum() > _MIN_WITHOUT_OBJECT * rows.sum():
+                particles.append(word)
+        phrases = [f"~ {particle}" for particle in particles if is_verb.any()]
+        frequent = [p for p in phrases if tokens.has(p).sum() >= _min_expression(len(usages))]
+        return replace(grammar, expressions=tuple(frequent))
+
+    def classes(self, usages: Usages) -> np.ndarray:
+        """Return the class of each usage."""
+        tokens = _Tokens(usages)
+        classes = tokens.pos.astype(object)
+        for phrase in self.expressions:
+            classes[tokens.has(phrase)] = phrase
+        if not usages.is_pseudoword and not usages.corpus.language.capitalises_nouns:
+            classes[tokens.is_capitalised(0) if self.is_mostly_name else tokens.is_name()] = NAME
+        return classes
+
+
+def expressions_among(usages: Usages, senses: np.ndarray, word_size: int) -> list[str]:
+    """Return the phrases that a method set apart as senses, such as *on board* and *take place*.
+
+    Args:
+        usages: The usages of one part of speech.
+        senses: Their labels.
+        word_size: The number of usages in all classes.
+    """
+    tokens = _Tokens(usages)
+    if not tokens.can_form_expressions or tokens.pos[0] not in ("n", "v") or senses.max() < 1:
+        return []
+    offset, pattern = (1, "~ {}") if tokens.pos[0] == "v" else (-1, "{} ~")
+    neighbours, found = tokens.words(offset), []
+    if offset < 0:
+        is_candidate = tokens.is_one_of(-1, _PREPOSITIONS)
+    else:
+        is_candidate = tokens.is_one_of(1, _PREPOSITIONS) | (tokens.kinds(1) == CONTENT)
+    for sense in np.unique(senses[is_candidate & (senses >= 0)]):
+        members = senses == sense
+        [(word, _)] = Counter(neighbours[members & is_candidate].tolist()).most_common(1)
+        phrase = pattern.format(usages.corpus.vocabulary.words["word"][word])
+        has_phrase = tokens.has(phrase)
+        is_own_sense = (has_phrase & members).sum() >= _MIN_OVERLAP * max(
+            has_phrase.sum(), members.sum()
+        )
+        if is_own_sense and _min_expression(word_size) <= has_phrase.sum() < len(usages) / 2:
+            found.append(phrase)
+    return found
+
+
+def _min_expression(word_size: int) -> float:
+    return max(_MIN_EXPRESSION_USAGES, _MIN_EXPRESSION_SHARE * word_size)
+
+
+@dataclass(frozen=True)
+class _Tokens:
+    """The tokens around some usages. An offset of 1 is the token after each usage."""
+
+    usages: Usages
+
+    @cached_property
+    def pos(self) -> np.ndarray:
+        """Each usage's part of speech. A target that names one, such as `bank.n`, has no other."""
+        usages = self.usages
+        if (named := Target(usages.word).pos) or usages.is_pseudoword:
+            return np.full(len(usages), named)
+        return usages.corpus.vocabulary.pos_of_type[usages.corpus.arrays["tokens"][usages.heads]]
+
+    @property
+    def can_form_expressions(self) -> bool:
+        usages = self.usages
+        return usages.corpus.language.code == "en" and bool((usages.first == usages.last).all())
+
+    @cached_property
+    def is_inside_sentence(self) -> np.ndarray:
+        """Whether a word or a comma comes before, so that a capital letter means something."""
+        return (self.kinds(-1) != PUNCTUATION) | self.is_one_of(-1, ",")
+
+    def words(self, offset: int) -> np.ndarray:
+        """The rows of the vocabulary, or -1 beyond the passage."""
+        return self.usages.window[:, REACH + offset - (offset > 0)]
+
+    def kinds(self, offset: int) -> np.ndarray:
+        words = self.words(offset)
+        return np.where(words < 0, PUNCTUATION, self.usages.corpus.vocabulary.kinds[words])
+
+    def is_one_of(self, offset: int, lemmas: str) -> np.ndarray:
+        vocabulary = self.usages.corpus.vocabulary
+
+        def mask() -> np.ndarray:  # A last entry serves -1.
+            return np.append(vocabulary.words["word"].is_in(lemmas.split()).to_numpy(), False)
+
+        return np.asarray(once(vocabulary, ("lemmas", lemmas), mask)[self.words(offset)])
+
+    def is_capitalised(self, offset: int) -> np.ndarray:
+        is_there = self.words(offset) >= 0 if offset else True
+        return np.asarray(self._form_matches(offset, r"^\p{Lu}") & is_there)
+
+    def has(self, phrase: str) -> np.ndarray:
+        """Whether each usage stands in an expression."""
+        before, after = (part.strip() for part in phrase.split("~"))
+        if before:  # Not "on boards", nor "on board games".
+            is_head = (self.kinds(1) != CONTENT) | ~np.isin(self._pos_at(1), ("n", ""))
+            return (self.pos == "n") & self.is_one_of(-1, before) & is_head & self._is_base_form()
+        found = self.is_one_of(1, after)
+        if after in _PARTICLES.split():  # As in "break it up".
+            found = found | (self.is_one_of(1, _PRONOUNS) & self.is_one_of(2, after))
+        return np.asarray((self.pos == "v") & found)
+
+    def is_name(self) -> np.ndarray:
+        """Whether each usage of an ordinary word is a name or a part of one.
+
+        A capital is not enough: *the State*, *Figure 3*, *Western art* and headings are no names.
+        """
+        is_name = self._form_matches(0, r"^\p{Lu}.*\p{Ll}") & self.is_inside_sentence
+        if not is_name.any():
+            return is_name
+        near = _Tokens(self.usages[is_name])
+        is_in_longer_name = near.is_one_of(1, "of") & (
+            near.is_capitalised(2) | near.is_one_of(2, "the")
+        )
+        for side in (-1, 1):
+            is_in_longer_name |= near.is_capitalised(side) & (near.kinds(side) != FUNCTION)
+        stands_alone = np.isin(near.pos, ("n", "")) & (near.kinds(1) != NUMBER)
+        stands_alone &= ~near.is_one_of(-1, _DETERMINERS) & ~near.is_one_of(1, _AFTER_A_LABEL)
+        is_name[is_name] = (is_in_longer_name | stands_alone) & near._is_in_prose()
+        return is_name
+
+    def _is_in_prose(self) -> np.ndarray:
+        """Whether the lower-case words nearby show that this is no heading in title case."""
+        evidence = np.zeros(len(self.usages))
+        for offset in (*range(-6, 0), *range(1, 7)):
+            kinds = self.kinds(offset)
+            weights = 3 * (kinds == CONTENT) + (kinds == FUNCTION)
+            evidence += weights * ~self.is_capitalised(offset)
+        return evidence >= 3
+
+    def _types(self, offset: int) -> np.ndarray:
+        tokens = self.usages.corpus.arrays["tokens"]
+        origins = self.usages.last if offset > 0 else self.usages.first
+        return np.asarray(tokens.take(origins + offset, mode="clip"))
+
+    def _pos_at(self, offset: int) -> np.ndarray:
+        return np.asarray(self.usages.corpus.vocabulary.pos_of_type[self._types(offset)])
+
+    def _form_matches(self, offset: int, pattern: str) -> np.ndarray:
+        return self._holds(offset, pattern, pl.col("form").str.contains(pattern))
+
+    def _is_base_form(self) -> np.ndarray:
+        form, lemma = (pl.col(name).str.to_lowercase() for name in ("form", "lemma"))
+        return self._holds(0, "base form", form == lemma)
+
+    def _holds(self, offset: int, name: str, condition: pl.Expr) -> np.ndarray:
+        """Test the tokens at an offset. The condition is worked out once for all types."""
+        vocabulary = self.usages.corpus.vocabulary
+        by_type = once(vocabulary, name, lambda: vocabulary.types.select(condition).to_numpy())
+        return np.asarray(by_type[self._types(offset), 0])
