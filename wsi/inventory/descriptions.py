@@ -1,7 +1,7 @@
 """Keywords and examples for senses, whichever method found them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -11,6 +11,7 @@ import polars as pl
 
 from wsi.corpus.index.vocabulary import CONTENT, FUNCTION, SENTENCE_ENDS
 from wsi.corpus.usages import REACH, Usages
+from wsi.induction.tagger import Leaf, labels_of
 from wsi.inventory.entry import Example, Sense
 
 KEYWORDS, EXAMPLES = 10, 3
@@ -29,19 +30,23 @@ def describe(
     *,
     table: pl.DataFrame | None = None,
     among: np.ndarray | bool = True,
+    leaves: Sequence[Leaf] | None = None,
 ) -> list[Sense]:
-    """Return the senses of a fit, each with its id, share, keywords and examples.
+    """Return the senses of a fit, each with its id, share, label, keywords, patterns and examples.
+
+    Calls with the same `Usages` object share their analysis of the contexts.
 
     Args:
         usages: The usages that were fitted.
-        probabilities: Their probabilities for each sense.
+        probabilities: Their probabilities for each sense. An unassigned usage is in none.
         repeats: Whether each usage repeats another. Those are left out.
         table: The usages' table, if they were read back from one and so lack their documents.
         among: Which usages belong to the senses. The others serve only as a contrast.
+        leaves: For each sense, any leaf of it, which gives its kind, part of speech and phrase.
     """
     documents = usages.documents if table is None else table["document"].rank("dense").to_numpy()
     vocabulary, bags = usages.corpus.vocabulary, Bags.of(usages, _KEYWORD_WINDOW)
-    labels = np.where(~repeats & among, probabilities.argmax(axis=1), -1)
+    labels = np.where(~repeats & among, labels_of(probabilities), -1)
     chance = vocabulary.counts[bags.words] / len(usages.corpus.arrays["tokens"])
     readability, everywhere = _readability(usages), bags.sum(~repeats)
     keywords, chosen, spellings = [], [], vocabulary.words["label"]
@@ -60,12 +65,16 @@ def describe(
     examples = map(
         example_of, usages[rows].citations() if table is None else table[rows].to_dicts()
     )
+    leaves = leaves or [Leaf("sense", "", "", 0, 0, 0)] * len(chosen)
     return [
         Sense(
             id=f"{usages.word.replace(' ', '_')}.{sense + 1}",
             share=np.count_nonzero(labels == sense) / np.count_nonzero(~repeats),
             keywords=keywords[sense],
             examples=list(islice(examples, len(own))),
+            kind=leaves[sense].kind,
+            pos=leaves[sense].pos or None,
+            label=leaves[sense].phrase,
         )
         for sense, own in enumerate(chosen)
     ]
@@ -108,12 +117,10 @@ def _keyness(
     _, document, usages_in = np.unique(documents[members], return_inverse=True, return_counts=True)
     weights = np.zeros(len(members))
     weights[members] = usages_in[document] ** -0.5  # One article must not supply all the keywords.
-    rate = bags.sum(weights) / weights.sum()
+    rate = bags.sum(weights) / (total := max(weights.sum(), 1))
     # In a corpus that is all about the target, chance says little, so it alone rules out no word.
     expected = np.maximum(with_siblings, np.minimum(2 * _KEYWORD_WINDOW * chance, rate / 1.1))
-    smoothing = (
-        0.5 / weights.sum()
-    )  # Keeps a word that one usage happens to hold from ranking high.
+    smoothing = 0.5 / total  # Keeps a word that one usage happens to hold from ranking high.
     gain = np.log(np.maximum((rate + smoothing) / (expected + smoothing), 1))
     return np.asarray(rate * gain * np.sqrt(gain))
 

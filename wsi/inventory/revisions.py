@@ -131,7 +131,7 @@ def _blend(old: Sequence[Item], new: Sequence[Item], most: int, size: int) -> li
 
 
 def _describe(original: Original, members: np.ndarray, confidence: np.ndarray) -> Sense:
-    probabilities = (members * (confidence + 1e-9))[:, None]
+    probabilities = (members * (0.51 + 0.49 * confidence))[:, None]  # None is unassigned.
     is_counted = _counted_usages(original, members)
     return describe(
         original.usages, probabilities, ~is_counted, table=original.table, among=members
