@@ -44,7 +44,7 @@ def test_the_answers_are_those_of_induce_and_tag(folder):
 
 
 def test_senses_without_labelled_usages_count_and_the_key_scores_the_same(cli, folder):
-    found = json.loads(cli("evaluate", folder, "--json", "-o", "keys")[1])
+    found = json.loads(cli("evaluate", folder, "--senses", 2, "--json", "-o", "keys")[1])
     assert (found["senses_per_word"], found["gold_senses_per_word"]) == (2, 1.5)
     assert found["scores"]["sense_f"] == found["scores"]["minor_recall"] == 1
     assert found["results"][1]["scores"]["sense_f"] == pytest.approx(0.8)
@@ -107,7 +107,7 @@ def test_a_folder_of_files_and_a_table_as_a_spreadsheet_saves_it(files):
         ("b/one,2.5,5,hot,warm", "line 2: start and end"),
         ("b/one,2,5,,warm", "line 2: there is no word"),
         ("b/one,2,5,hot,warm\nb/one,2,5,hot,spicy", "line 3: .* another sense on line 2"),
-        ("b/one,2,5,hot,", "no gold senses"),
+        ("b/one,2,5,hot,\na/one,0,3,hot,NA", "no gold senses"),
     ],
 )
 def test_faults_in_the_table_are_named(files, rows, message):

@@ -15,6 +15,7 @@ def pipeline(tmp_path, monkeypatch):
     """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("wsi.evaluation.pseudowords.PAIRS", 4)
+    monkeypatch.setattr("wsi.evaluation.pseudowords.EVERYDAY_WORDS", 4)
 
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])

@@ -11,6 +11,7 @@ import pytest
 import wsi
 from wsi.corpus.benchmarks import read_benchmark
 from wsi.corpus.keys import Key
+from wsi.evaluation.pseudowords import Found
 from wsi.evaluation.scoring import score_keys
 from wsi.evaluation.study import Study
 from wsi.report.scorecard import scorecard
@@ -54,10 +55,10 @@ def test_the_page_shows_the_mean_with_its_own_interval(visit, two_seeds, tmp_pat
 
 
 def test_pseudowords_of_several_seeds_have_deviations_and_no_interval(cli, monkeypatch):
-    def labels(method, trials, task):
-        return [np.zeros(len(t.truth), int) if task.seed else t.truth for t in trials]
+    def answers(method, trials, task):
+        return [Found(np.zeros(len(t.truth), int) if task.seed else t.truth, 1) for t in trials]
 
-    monkeypatch.setattr("wsi.evaluation.evaluate._labels", labels)
+    monkeypatch.setattr("wsi.evaluation.evaluate._found", answers)
     found = json.loads(cli("evaluate", "--seeds", "2", "--json")[1])
     assert found["scores"]["accuracy_50_50"] == 0.75 and found["deviations"]["accuracy_50_50"]
     assert not any(found["intervals"].values())

@@ -17,10 +17,10 @@ from wsi.corpus.text.language import Language
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.disambiguation.contract import Sources, read_examples
 from wsi.errors import WsiError, unknown
-from wsi.evaluation import answers
+from wsi.evaluation import answers, pseudowords
 from wsi.evaluation.answers import induced_answers, with_training_files
 from wsi.evaluation.measures import Measure
-from wsi.evaluation.pseudowords import MEASURES, Trial, make_trials, outcomes
+from wsi.evaluation.pseudowords import MEASURES, Found, Trial
 from wsi.evaluation.results import Evaluation, Interval, interval
 from wsi.evaluation.scoring import MOST_FREQUENT_SENSE, score_keys
 from wsi.evaluation.study import Row, Study
@@ -28,6 +28,7 @@ from wsi.inducer import induce
 from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import fit_word, pinned, prepare
 from wsi.induction.methods import METHODS, get_method, settings_of
+from wsi.induction.tagger import labels_of
 from wsi.inventory.inventory import Inventory
 from wsi.runtime.cache import digest
 from wsi.runtime.tasks import run_tasks
@@ -69,7 +70,7 @@ def evaluate(
         words: Score only these words of the benchmark.
         train: Induce on the benchmark's training files and tag its test, as SemEval-2010 did.
         labels: For supervised systems: labelled text to learn from, in place of cross-validation.
-        wordnet: For knowledge-based systems: the database's folder.
+        wordnet: The database's folder, for knowledge-based systems and to choose everyday words.
         spacy: A spaCy model with which to parse the benchmark's contexts.
         seeds: Repeat with this many seeds, counting up from `seed`.
 
@@ -120,7 +121,7 @@ def evaluate(
     signature = "|".join(f"{name}:{value}" for name, value in recorded.items())
     if benchmark is None:
         assert background
-        return on_pseudowords(chosen, tasks(background, background), signature)
+        return on_pseudowords(chosen, tasks(background, background), wordnet, signature)
 
     benchmark = answers.open_benchmark(benchmark, code)
     if words is not None:
@@ -207,14 +208,17 @@ def _by_name(methods: Methods) -> Mapping[str, str | Method]:
     return {m if isinstance(m, str) else f"method {n}": m for n, m in enumerate(listed, 1)}
 
 
-def on_pseudowords(methods: Mapping[str, Method], tasks: Sequence[Task], signature: str) -> Study:
+def on_pseudowords(
+    methods: Mapping[str, Method], tasks: Sequence[Task], wordnet: str | Path | None, signature: str
+) -> Study:
     """Score the methods on pseudowords. Each seed has a task, and draws its own pseudowords."""
     corpus, seed = tasks[0].background, tasks[0].seed
-    series = [make_trials(corpus, seed=task.seed) for task in tasks]
+    lexicon = pseudowords.lexicon_at_hand(corpus, wordnet)
+    series = [pseudowords.all_trials(corpus, lexicon, seed=task.seed) for task in tasks]
 
     def row(name: str, method: Method) -> Row:
-        answers = [_labels(method, *pair) for pair in zip(series, tasks, strict=True)]
-        found = list(map(outcomes, series, answers))
+        answers = [_found(method, *pair) for pair in zip(series, tasks, strict=True)]
+        found = list(map(pseudowords.outcomes, series, answers))
         # Seeds draw different pairs, so no words can be resampled for their mean.
         intervals = {
             measure: _interval_of_mean(values, seed) if len(tasks) == 1 else None
@@ -223,25 +227,29 @@ def on_pseudowords(methods: Mapping[str, Method], tasks: Sequence[Task], signatu
         return Row.of(
             name,
             name not in methods,
-            [float(np.mean([len(np.unique(labels)) for labels in each])) for each in answers],
+            [float(np.mean([answer.senses for answer in each])) for each in answers],
             [{m: float(np.mean(values)) for m, values in each.items()} for each in found],
             intervals,
         )
 
     rows = [row(*named) for named in {**methods, "one cluster": get_method("one-cluster")}.items()]
-    sizes = [len(trial.usages) for trial in series[0]]
-    usages = f"{min(sizes)} to {max(sizes)}" if min(sizes) < max(sizes) else max(sizes)
-    title = f"Pseudowords from {corpus.name}: {counted(len(sizes) // 4, 'pair')}, {usages} usages"
-    return Study(title, rows, MEASURES, f"wsi:{version('wsi')}|seed:{seed}|{signature}")
+    title = f"Pseudowords from {corpus.name}: {pseudowords.describe(series[0])}"
+    rule = f"wordnet-{lexicon.version}" if lexicon else "length"
+    signature = f"wsi:{version('wsi')}|seed:{seed}|everyday:{rule}|{signature}"
+    return Study(title, rows, {m: MEASURES[m] for m in rows[0].scores}, signature)
 
 
-def _labels(method: Method, trials: Sequence[Trial], task: Task) -> list[np.ndarray]:
-    def labels(trial: Trial) -> np.ndarray:
+def _found(method: Method, trials: Sequence[Trial], task: Task) -> list[Found]:
+    def found(trial: Trial) -> Found:
         log.info("Inducing senses: %s", trial.usages.word)
-        return fit_word(method, trial.usages, task).labels(task.granularity)
+        fit, level = fit_word(method, trial.usages, task), task.granularity
+        senses = len({getattr(leaf, level) for leaf in fit.tree.leaves if leaf.kind == "sense"})
+        if trial.kind == "everyday":  # Only its senses are counted, so no more need be tagged.
+            return Found(fit.labels(level), senses)
+        return Found(labels_of(fit.tree.at(level, fit.extend(trial.usages, task.space))), senses)
 
     prepare(method, (trial.usages for trial in trials), task)
-    return list(run_tasks(labels, trials, task.jobs))
+    return list(run_tasks(found, trials, task.jobs))
 
 
 def _interval_of_mean(values: Sequence[float], seed: int) -> Interval | None:

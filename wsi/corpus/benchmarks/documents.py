@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from wsi.corpus.index.corpus import Corpus
 
 _DOCUMENT_COLUMNS = ("document", "doc", "file")
+_NO_SENSE = ("", "NA", "NaN", "#N/A")  # As R, pandas and spreadsheets write an empty cell.
 _CONTEXT_CHARACTERS = 600  # To each side of an instance's target.
 _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.'\s]\d{3})+|\d{1,18})(?:[.,]00?)?")
 
@@ -60,7 +61,7 @@ def read_documents(path: Path, language: str) -> Benchmark | None:
 def _read_spans(table: Path, language: Language) -> tuple[list[LabelledSpan], Key]:
     """Return the spans that have a sense, and those senses."""
     lines = read_rows(table, expect=(*WORD_COLUMNS, *SENSE_COLUMNS, "start"))
-    rows = [(line, row) for line, row in lines if cell(row, SENSE_COLUMNS).strip()]
+    rows = [(line, row) for line, row in lines if cell(row, SENSE_COLUMNS).strip() not in _NO_SENSE]
     if not rows:
         raise WsiError(f"{table} has no gold senses. Give a file in which they are filled in.")
     typed = Counter(" ".join(cell(row, WORD_COLUMNS).split()) for _, row in rows)
