@@ -16,6 +16,12 @@ _PART = r"[^/\\]+"
 _HOME = rf"(?:(?:{_PART}[/\\]+)*?(?:home|Users)[/\\]+{_PART}|root)[/\\]+"
 _ABSOLUTE = rf"^{_ROOT}(?:{_HOME})?(?:{_PART}[/\\]+)*?((?:{_PART}[/\\]+)?{_PART})[/\\]*$"
 
+# What the other word of a pattern is to the target, or with "of" what the target is to that word.
+RELATIONS = (
+    *("modifier", "modifies", "object", "object of", "subject", "subject of"),
+    *("complement", "complement of", "particle", "preposition", "before", "after"),
+)
+
 _WORDNET_FIELDS = ("wordnet", "possibly_new", "labelled")
 _CLEAR_MATCH = 0.5  # The share of the evidence that the best candidate must exceed.
 
@@ -51,7 +57,7 @@ class Example:
 class Pattern:
     """A word that stands in a grammatical relation to the target, as in a word sketch."""
 
-    relation: str  # Such as modifier, object, subject, particle or preposition.
+    relation: str  # One of `RELATIONS`.
     word: str
     text: str  # The two together: "central bank", "break a law".
     count: int  # Of the sense's usages that it was described from.
