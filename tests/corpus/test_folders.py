@@ -6,6 +6,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -27,7 +28,7 @@ def texts(tmp_path, monkeypatch):
 
 
 def documents(corpus):
-    return [corpus.document(number) for number in range(corpus.documents)]
+    return corpus.documents_at(np.arange(corpus.documents))
 
 
 def names(corpus):

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -204,7 +205,7 @@ def data_set(tmp_path, monkeypatch):
 
 
 def metadata(corpus):
-    return [corpus.document(number)[1] for number in range(corpus.documents)]
+    return [fields for _, fields in corpus.documents_at(np.arange(corpus.documents))]
 
 
 def test_media_are_left_alone_and_labels_keep_their_names(data_set):
@@ -228,7 +229,8 @@ def test_a_slice_of_a_split(data_set, tmp_path):
     slices = {"[:3]": [0, 1, 2], "[1:3]": [1, 2], "[3:]": [3], "[:50%]": [0, 1], "[-1:]": [3]}
     for part, expected in slices.items():
         assert [row["n"] for row in metadata(Corpus.open(f"hf:set::train{part}"))] == expected
-    assert Corpus.open(f"hf:{tmp_path / 'set'}:train[:1]").document(0)[0] == "hf:set:train[:1]:0"
+    [(name, _)] = Corpus.open(f"hf:{tmp_path / 'set'}:train[:1]").documents_at(np.array([0]))
+    assert name == "hf:set:train[:1]:0"
 
 
 def test_offline_the_hub_is_not_asked(monkeypatch):

@@ -143,7 +143,8 @@ def test_after_a_mistake_only_the_mended_file_is_read_again(texts, tmp_path, mon
     done, batches = [], shards._batches
     monkeypatch.setattr(shards, "_batches", lambda *shard: done.append(shard) or batches(*shard))
     corpus = Corpus.open(texts, jobs=1)
-    assert (len(done), corpus.document(corpus.documents - 1)[0]) == (1, "texts/z.jsonl:2")
+    [(last_name, _)] = corpus.documents_at(np.array([corpus.documents - 1]))
+    assert (len(done), last_name) == (1, "texts/z.jsonl:2")
 
 
 def test_a_small_file_in_another_language_does_not_decide(texts, tmp_path, monkeypatch):

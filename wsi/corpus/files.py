@@ -301,11 +301,6 @@ def check_size(stream: IO[bytes], name: str) -> None:
     stream.seek(0)
 
 
-def declared_encoding(opening: bytes) -> str | None:
-    """Return the encoding that an XML declaration names, unless it is a Unicode one."""
-    return declared[1].decode() if (declared := _XML_ENCODING.match(opening)) else None
-
-
 @dataclass
 class InputFile:
     """An open file, as every reader takes it. Binary formats read `stream`, the others `text`."""
@@ -320,8 +315,9 @@ class InputFile:
 
     @cached_property
     def text(self) -> TextIO:
-        """The decoded stream."""
-        encoding = self.encoding or declared_encoding(self.stream.read(200))
+        """The decoded stream. An XML declaration may name its encoding."""
+        declared = _XML_ENCODING.match(self.stream.read(200))
+        encoding = self.encoding or (declared[1].decode() if declared else None)
         self.stream.seek(0)
         return self.exits.enter_context(
             decoded(self.stream, self.name, encoding=encoding, language=self.language)

@@ -18,6 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import get_tags
 
 from wsi.clustering.partitions import one_hot
 from wsi.corpus.usages import Usages
@@ -162,7 +163,7 @@ class Expert:
             model.set_params(random_state=task.seed)
         if "n_neighbors" in model.get_params():
             model.set_params(n_neighbors=min(model.n_neighbors, known.shape[0]))
-        takes_sparse = isinstance(model, DecisionList) or model.__sklearn_tags__().input_tags.sparse
+        takes_sparse = isinstance(model, DecisionList) or get_tags(model).input_tags.sparse
         model.fit(known if takes_sparse else known.toarray(), examples.labels)
 
         def decide(usages: Usages) -> Decision:

@@ -192,10 +192,8 @@ def by_blocks(
     return np.concatenate(list(run_tasks(values, blocks, jobs, on="cluster")))
 
 
-def lsa(
-    matrix: Cooccurrence, dimensions: int, *, jobs: int | None = None, power: float = 0.5
-) -> np.ndarray:
-    """Return word vectors U·S^power from a truncated SVD of the PPMI matrix.
+def lsa(matrix: Cooccurrence, dimensions: int, *, jobs: int | None = None) -> np.ndarray:
+    """Return word vectors U·√S from a truncated SVD of the PPMI matrix.
 
     The SVD sees an even sample of the rows, and all rows are then projected on its basis.
     """
@@ -209,7 +207,7 @@ def lsa(
         rank = min(dimensions, *sampled.shape)
         _, singular_values, basis = randomized_svd(sampled, rank, n_iter=2, random_state=0)
     is_significant = singular_values > singular_values[0] * 1e-4
-    projection = basis[is_significant].T * singular_values[is_significant] ** (power - 1)
+    projection = basis[is_significant].T * singular_values[is_significant] ** -0.5
     return by_blocks(lambda block: block.ppmi() @ projection, matrix, rows, jobs)
 
 

@@ -188,11 +188,11 @@ class Lexicon:
         """By part of speech and lemma, its rows in `senses`."""
         runs = self.senses.with_row_index().group_by("pos", "lemma")
         spans = runs.agg(start=pl.min("index"), stop=pl.max("index") + 1)
-        return {
-            pos: dict(zip(lemmas, map(range, starts, stops), strict=True))
-            for pos in PARTS_OF_SPEECH
-            for _, lemmas, starts, stops in [map(pl.Series.to_list, spans.filter(pos=pos))]
-        }
+        rows = {}
+        for pos in PARTS_OF_SPEECH:
+            _, lemmas, starts, stops = map(pl.Series.to_list, spans.filter(pos=pos))
+            rows[pos] = dict(zip(lemmas, map(range, starts, stops), strict=True))
+        return rows
 
     @cached_property
     def _by_key(self) -> dict[str, int]:

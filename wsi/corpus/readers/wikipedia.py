@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TextIO
 from xml.parsers import expat
 
 from wsi.corpus import files
 from wsi.corpus.documents import SLOW, Block, Document
-from wsi.corpus.files import InputFile, damaged, declared_encoding, decoded
+from wsi.corpus.files import InputFile, damaged
 from wsi.errors import WsiError
 
 Namespaces = dict[str, str]  # Each namespace's key, by its name in lower case.
@@ -87,12 +88,10 @@ def read(file: InputFile) -> Iterator[Block]:
     """
     opening = file.stream.read(2048)
     file.stream.seek(0)
-    encoding = file.encoding or declared_encoding(opening)
     language = found[1].decode() if (found := _LANGUAGE.search(opening)) else "en"
     dump = _Dump(file.name)
-    with decoded(file.stream, file.name, encoding=encoding, language=language) as text:
-        for page in dump.articles(text):
-            yield Block(SLOW * len(page.text), partial(_article, page, dump.namespaces))
+    for page in dump.articles(replace(file, language=language).text):
+        yield Block(SLOW * len(page.text), partial(_article, page, dump.namespaces))
 
 
 def _article(page: _Page, namespaces: Namespaces) -> Iterator[Document]:

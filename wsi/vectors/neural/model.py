@@ -34,9 +34,9 @@ if TYPE_CHECKING:
 log = logging.getLogger("wsi")
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
-_FORMAT = 2  # Raise it when the same window comes to give other outputs.
+_FORMAT = 3  # Raise it when the same window comes to give other outputs.
 # The arrays of `ModelOutputs`, and the types in which they are cached.
-_STORED = {"states": "<f2", "contexts": "<f2", "substitutes": "<i4", "logits": "<f2"}
+_STORED = {"states": "<f2", "contexts": "<f2", "substitutes": "<i4"}
 _COVERAGE = {"unknown": "<f2", "fragmentation": "<f2"}
 _ROUND = 32_768  # Windows in memory at a time, at about 8 kB each.
 _TASK_BATCHES = 4  # About a second's work.
@@ -122,7 +122,6 @@ class ModelOutputs(NamedTuple):
     states: np.ndarray  # The upper layers at the target,
     contexts: np.ndarray  # and their mean over the window.
     substitutes: np.ndarray  # Indices into the model's `words`, the likeliest first.
-    logits: np.ndarray  # Those of the substitutes, less that of the first.
     unknown: np.ndarray  # The share of the window's pieces that the tokenizer lacks.
     fragmentation: np.ndarray  # Its pieces per character.
     windows: Sequence[Window]

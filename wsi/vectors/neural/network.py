@@ -208,7 +208,7 @@ class Network:
         self.words = self.tokenizer.whole_words(
             min(self.tokenizer.size, self.model.config.vocab_size)
         )
-        self.sizes = [self.model.config.hidden_size] * 2 + [min(SUBSTITUTES, len(self.words))] * 2
+        self.sizes = [self.model.config.hidden_size] * 2 + [min(SUBSTITUTES, len(self.words))]
         self._is_fragment = torch.tensor([not w for w in self.words], device=self.model.device)
         self._thread = threading.local()
         self._check_architecture()
@@ -256,8 +256,8 @@ class Network:
             upper = torch.stack(self._thread.layers[-_UPPER_LAYERS:]).float().mean(dim=0)
             states = torch.stack([upper[r, s].mean(0) for r, s in zip(rows, spans, strict=True)])
             logits = output.logits[0, :, : len(self.words)].float()
-            logits, best = logits.masked_fill(self._is_fragment, -1e4).topk(self.sizes[-1])
-            found = states, upper[:, 1:-1].mean(dim=1)[rows], best, logits - logits[:, :1]
+            best = logits.masked_fill(self._is_fragment, -1e4).topk(self.sizes[-1]).indices
+            found = states, upper[:, 1:-1].mean(dim=1)[rows], best
         columns = [part.cpu().numpy() for part in found]
         coverage = np.array([self._coverage(each) for each in batch])[rows]
         return list(zip(windows, zip(*columns, *coverage.T, strict=True), strict=True))
