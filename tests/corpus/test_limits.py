@@ -127,7 +127,7 @@ def test_a_quote_that_swallows_the_rest_of_a_table(tmp_path, monkeypatch):
 
 def test_what_is_only_large_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "RECORD", files.RECORD._replace(most=400_000))
-    monkeypatch.setattr(files, "UNPACKED", 1000)
+    monkeypatch.setattr(files, "MAX_UNPACKED", 1000)
     noise = random.Random(0).randbytes(100_000)
     texts = ["the river bank"] * 30_000 + [base64.b64encode(noise).decode(), noise.hex()]
     (tmp_path / "array.json").write_text(json.dumps([*texts, "银行" * 9000]))

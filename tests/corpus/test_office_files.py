@@ -115,7 +115,7 @@ def test_a_damaged_file_is_named(kind, tmp_path):
 
 @pytest.mark.parametrize("kind", ["docx", "epub", "xlsx"])
 def test_the_unpacking_limit_holds(kind, tmp_path, monkeypatch):
-    monkeypatch.setattr("wsi.corpus.files.UNPACKED", 1000)
+    monkeypatch.setattr("wsi.corpus.files.MAX_UNPACKED", 1000)
     (path := tmp_path / f"a.{kind}").write_bytes(FILES[kind])
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("padding.xml", " " * 10_000_000)

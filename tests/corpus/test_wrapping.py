@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from wsi import Corpus
-from wsi.corpus.text.tokens import is_hard_wrapped
+from wsi.corpus.text.tokens import line_wrapping
 
 SAYINGS = [
     "Whoever walks along the bank of a river for long enough will come to the sea or to a bridge.",
@@ -34,9 +34,9 @@ def test_a_line_of_punctuation_divides_short_wrapped_paragraphs(rule):
 
 
 def test_a_document_is_not_judged_by_its_opening():
-    assert len(CONTENTS) > 20_000 and not is_hard_wrapped(CONTENTS)
-    assert is_hard_wrapped(CONTENTS + PROSE)
-    assert not is_hard_wrapped(PROSE[:20_000] + "\n" + "\n".join(SAYINGS * 900))
+    assert len(CONTENTS) > 20_000 and not line_wrapping(CONTENTS)
+    assert line_wrapping(CONTENTS + PROSE)
+    assert not line_wrapping(PROSE[:20_000] + "\n" + "\n".join(SAYINGS * 900))
 
 
 @pytest.mark.parametrize("gap", ["", "%\n", "\n"])

@@ -16,10 +16,13 @@ from wsi.inventory.inventory import Inventory
 from wsi.inventory.word import Word
 from wsi.text import counted, plain
 
-_ROUNDS, _SHUFFLES_PER_ROUND, _STOP_AFTER_EXCEEDANCES = 10, 200, 30
+_ROUNDS, _SHUFFLES_PER_ROUND = 10, 200
+_STOP_AFTER_EXCEEDANCES = 30  # Shuffles that are at least as extreme as the data.
 
 UNITS = {"document": ["document"], "line": ["document", "line"], "usage": ["id"]}
-_FEW_DOCUMENTS, _KEYWORDS, _MAX_NAMED = 5, 5, 20
+_FEW_DOCUMENTS = 5  # With fewer outside the largest group, a note says that the test is weak.
+_KEYWORDS = 5  # For each sense.
+_MAX_NAMED = 20  # Skipped words that a note names.
 _MIN_GAINED_USAGES, _MIN_GAIN_RATIO = 3, 10  # For a sense to count as gained or lost.
 
 
@@ -251,6 +254,7 @@ def _field_values(usages: pl.DataFrame, by: str) -> tuple[str, pl.Series]:
 
 
 def _change(word: Word, rows: pl.DataFrame, names: list[str], unit: list[str], seed: int) -> Change:
+    """Count and test one word's usages. `names` are the groups, `unit` the columns of a unit."""
     units = rows.select(pl.struct(*unit, "group").rank("dense") - 1).to_series().to_numpy()
     present, groups = np.unique(rows["group"].to_numpy(), return_inverse=True)
     labels = word.labels(rows)

@@ -179,7 +179,8 @@ def possible_formats(values: Collection[str], language: str) -> list[DateFormat]
 def is_ambiguous(text: str) -> bool:
     """Whether the text holds a date that changes if its day and month are swapped."""
     found = _DAY_AND_MONTH.search(text)
-    return found is not None and 12 >= int(found[1]) != int(found[3]) <= 12
+    first, second = (int(found[1]), int(found[3])) if found else (0, 0)
+    return first != second and max(first, second) <= 12
 
 
 def has_short_year(text: str) -> bool:

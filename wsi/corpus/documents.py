@@ -39,7 +39,7 @@ class Document:
     tokens: list[Token] | None = None  # None for raw text, which wsi tokenises itself.
     continues: bool = False  # Whether it is a further piece of the document before it.
     hit: tuple[int, int] | None = None  # In a concordance line, the characters of its one usage.
-    wrapped: int | None = None  # The result of `is_hard_wrapped`, if already known.
+    wrapped: int | None = None  # The result of `line_wrapping`, if already known.
 
     @property
     def weight(self) -> int:

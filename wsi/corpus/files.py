@@ -18,6 +18,7 @@ HEAD_BYTES = 1 << 20  # The encoding is judged by this much of a file.
 _BLOCK = 1 << 16  # Bytes that are read at a time.
 _MAX_STRAY_BYTES = 10  # So many bad bytes in a block of UTF-8 are damage, not another encoding.
 _REMEDY = "Save it as UTF-8, or name its encoding with --encoding."
+_COMPRESSION = (".gz", ".bz2", ".xz", ".zst")
 _DECOMPRESSORS = re.compile("zlib|zip|lzma|zstd|tarfile")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _OTHER_SCRIPTS = ("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949")
@@ -64,16 +65,23 @@ NESTING = Limit(
 OPEN_TAGS = NESTING._replace(most=10_000)  # Ordinary pages leave many a <font> unclosed.
 # A file may unpack to this many bytes or this many times its size, whichever is more. Text packs to
 # between a third and a twentieth.
-UNPACKED, RATIO = 200_000_000, 300
+MAX_UNPACKED, MAX_RATIO = 200_000_000, 300
 
 
 def check_unpacked(unpacked: int, packed: int, name: str | Path) -> None:
     """Raise a `WsiError` if `packed` bytes have unpacked to more than the limit allows."""
-    if unpacked > max(UNPACKED, RATIO * packed):
+    if unpacked > max(MAX_UNPACKED, MAX_RATIO * packed):
         raise WsiError(
-            f"{name}: it unpacks to more than the limit of {UNPACKED:,} bytes and {RATIO} times "
-            "its size. If it really is a corpus, unpack it first, or export it as plain text."
+            f"{name}: it unpacks to more than the limit of {MAX_UNPACKED:,} bytes and "
+            f"{MAX_RATIO} times its size. "
+            "If it really is a corpus, unpack it first, or export it as plain text."
         )
+
+
+def ending(name: str) -> str:
+    """Return the file's ending in lower case, without that of its compression."""
+    path = PurePath(name.lower())
+    return path.with_suffix("").suffix if path.suffix in _COMPRESSION else path.suffix
 
 
 class NotTextError(WsiError):

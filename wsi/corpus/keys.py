@@ -150,7 +150,7 @@ def _find_columns(header: Sequence[str]) -> _Columns | None:
 
 def _spaced_rows(lines: Iterable[tuple[int, str]], header: list[str]) -> Iterator[tuple[int, Row]]:
     """Yield the rows under a space-separated header. The last column takes any further labels."""
-    header = header[header[0] == "#" :]
+    header = header[1:] if header[0] == "#" else header
     for number, line in _without_comments(lines):
         cells = ["\t".join(cell.split()) for cell in line.split(None, len(header) - 1)]
         yield number, dict(zip(header, chain(cells, repeat("")), strict=False))

@@ -21,7 +21,7 @@ from wsi.corpus.search import Finder
 from wsi.corpus.sources import Reading
 from wsi.corpus.targets import Target, stem_of
 from wsi.corpus.text import spacy_parser
-from wsi.corpus.text.tokens import WITHOUT_SPACES, is_hard_wrapped
+from wsi.corpus.text.tokens import WITHOUT_SPACES, line_wrapping
 from wsi.corpus.usages import Usages
 from wsi.runtime.cache import digest
 from wsi.runtime.tasks import batched
@@ -69,7 +69,8 @@ def reanalyse(
         return corpus
     is_parsed = np.zeros(len(corpus.passages) - 1, bool)
     if reading.spacy:
-        is_current = reading.analysis == Reading.analysis  # Earlier runs saw parsed text only.
+        # Runs of an older analysis were made from text that was parsed whole.
+        is_current = reading.analysis == Reading.analysis
         is_parsed[_needed_passages(corpus, targets if is_current else None)] = True
     parts = _blocks(_pieces(corpus, is_parsed), spacy_parser.portable(reading.spacy or ""))
     key = digest(np.flatnonzero(is_parsed).tolist())
@@ -105,7 +106,7 @@ def _pieces(corpus: Corpus, is_parsed: np.ndarray) -> Iterator[Piece]:
             if whole.hit or not (flags.any() or whole.weight > _BLOCK_WEIGHT):
                 yield whole, bool(flags.any())
                 continue
-            whole = replace(whole, wrapped=is_hard_wrapped(whole.text))
+            whole = replace(whole, wrapped=line_wrapping(whole.text))
             blocks = np.cumsum(list(map(len, texts))) // np.where(flags, 10_000, _BLOCK_WEIGHT)
             runs = groupby(zip(flags, blocks, texts, strict=True), lambda passage: passage[:2])
             for place, ((flag, _), run) in enumerate(runs):

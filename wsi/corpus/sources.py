@@ -78,6 +78,11 @@ class File(NamedTuple):
     tables: tuple[str, ...] = ()  # The file or members that are metadata tables, and hold no text.
     among_texts: bool = False  # Whether at most half of the corpus's files are JSON.
 
+    @property
+    def size(self) -> int:
+        """Its size on disk, in bytes."""
+        return self.state[0]
+
     @classmethod
     def at(cls, path: Path, name: str, *, named: bool) -> "File":
         """Describe the file at `path` as it is now."""

@@ -99,12 +99,13 @@ def _find_header(head: list[str], expect: Collection[str]) -> tuple[str, int]:
             if names and not re.fullmatch(r'"?sep=."?\s*', line):
                 known = any(name in expect for name in names)
                 fits = len(cells) == usual_width
-                candidates.append(((known, len(names) > 1, fits, -number, len(names)), separator))
+                rank = (known, len(names) > 1, fits, -number, len(names))
+                candidates.append((rank, separator, number, len(names) > 1))
     if not candidates:
         return ",", 0
-    (_, several, _, above, _), separator = max(candidates, key=lambda candidate: candidate[0])
+    _, separator, number, has_columns = max(candidates, key=lambda candidate: candidate[0])
     # In a table of one column, a comma is part of the text.
-    return separator if several or separator in head[-above] else "\t", -above
+    return (separator if has_columns or separator in head[number] else "\t"), number
 
 
 def _all_rows(head: list[str], rest: Iterator[str], separator: str, quoting: bool | None) -> _Rows:

@@ -82,9 +82,7 @@ def _edges(
     low: np.ndarray,
     high: np.ndarray,
 ) -> np.ndarray:
-    """Return four rows of bytes: the context's start, the target's start and end, the context's
-    end.
-    """
+    """Return four rows of bytes: context start, target start, target end and context end."""
     bytes_ = np.empty((4, len(first)), np.int64)
     for row in range(len(first)):
         opening = closing = passage[row]
@@ -161,9 +159,7 @@ class Usages:
 
     @cached_property
     def heads(self) -> np.ndarray:
-        """The token that has each usage's part of speech: *break* in *break out*, *dog* in *hot
-        dog*.
-        """
+        """The position of each usage's head: *break* in *break out*, *dog* in *hot dog*."""
         tokens, pos = self.corpus.arrays["tokens"], self.corpus.vocabulary.pos_of_type
         opening, closing = pos[tokens[self.first]], pos[tokens[self.last]]
         return np.where((opening == "v") | (closing == "x"), self.first, self.last)
@@ -185,27 +181,21 @@ class Usages:
             return [self.word], np.zeros(len(self), np.int64)
         vocabulary, before = self.corpus.vocabulary, self.window[:, REACH - 1]
         inside = (before >= 0) & (vocabulary.kinds[before] != PUNCTUATION)
-        keys, places = np.unique(
-            2 * self.corpus.arrays["tokens"][self.first] + inside, return_inverse=True
-        )
-        written = vocabulary.types["form"]
-        return [
-            written[k // 2] if k % 2 else written[k // 2].lower() for k in keys.tolist()
-        ], places
+        types, written = self.corpus.arrays["tokens"][self.first], vocabulary.types["form"]
+        keys, places = np.unique(2 * types + inside, return_inverse=True)  # Odd keys keep case.
+        forms = [written[k // 2] if k % 2 else written[k // 2].lower() for k in keys.tolist()]
+        return forms, places
 
     @cached_property
     def forms(self) -> np.ndarray:
-        """How each usage spells the target; in lower case after punctuation or at a passage's
-        start.
-        """
+        """Each usage's form, in lower case if it opens a passage or follows punctuation."""
         spellings, places = self.spellings
         return np.array(spellings, str)[places]
 
     def dependencies(self) -> list[list[tuple[str, int]]]:
         """Return each usage's links as (relation, row in `vocabulary.words`).
 
-        The link to its head has a relation such as `obj-of`, and that to a dependent one like
-        `amod`.
+        A relation to its head reads like `obj-of`, and one to a dependent like `amod`.
         """
         heads, relations = self.corpus.arrays["heads"], self.corpus.arrays["relations"]
         names, found = self.corpus.relation_names, []
@@ -347,10 +337,8 @@ def _hashes(
     window: np.ndarray, in_sentence: np.ndarray, kinds: np.ndarray, factors: np.ndarray
 ) -> np.ndarray:
     """Hash each usage once for each row of `factors`. Too short a sentence or run gets 0."""
-    hashes, content = (
-        np.zeros((len(window), len(factors)), np.uint64),
-        np.empty(2 * _RUN, np.uint64),
-    )
+    hashes = np.zeros((len(window), len(factors)), np.uint64)
+    content = np.empty(2 * _RUN, np.uint64)
     for row in range(len(window)):
         context, sentence, length = np.uint64(1), np.uint64(0), 0
         low = high = _RUN  # The nearest content words are content[low:high].

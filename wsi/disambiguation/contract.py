@@ -21,9 +21,10 @@ from wsi.induction.contract import Task
 from wsi.inventory.inventory import Inventory, load
 from wsi.runtime.folders import kind_of
 from wsi.runtime.tasks import run_tasks
-from wsi.wordnet.lexicon import Lexicon, as_target, contexts_of, some
+from wsi.wordnet.lexicon import Lexicon, as_target, contexts_of, quoted_words
 
-_BATCH, _EXTRA_PER_WORD = 20_000, 10  # Usages. Each word adds overhead to each batch.
+_BATCH = 20_000  # Usages.
+_EXTRA_PER_WORD = 10  # Each word costs some time in each batch, so many words get larger batches.
 
 _EXAMPLES_PER_SENSE = 20
 _COLUMNS = ("id", "word", "left", "target", "right", "sense")
@@ -136,7 +137,9 @@ def read_examples(
     available = labelled["word"].unique(maintain_order=True).to_list()
     table = contexts_of(labelled, [(word, word) for word in words or available])
     if table.is_empty():
-        raise WsiError(f"The labels are for other words: {some(available)}. Name those with -w.")
+        raise WsiError(
+            f"The labels are for other words: {quoted_words(available)}. Name those with -w."
+        )
     senses = dict(table.group_by("word").agg("sense").rows())
     usages = from_contexts(table, reading)
     return {word: Examples(usages[word], np.array(senses[word])) for word in usages}

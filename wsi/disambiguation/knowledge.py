@@ -16,7 +16,7 @@ from wsi.disambiguation.contract import Decide, Decision, Sources, joined
 from wsi.errors import WsiError
 from wsi.vectors.encoders import check_reach
 from wsi.vectors.second_order import SecondOrder
-from wsi.wordnet.lexicon import Lexicon, as_target, some
+from wsi.wordnet.lexicon import Lexicon, as_target, quoted_words
 from wsi.wordnet.ranking import rank
 from wsi.wordnet.signatures import Signatures, frequency_prior, salience
 from wsi.wordnet.similarity import Similarity, ic_from_corpus
@@ -45,7 +45,8 @@ class Dictionary:
                 senses += own
         if not words:
             raise WsiError(
-                f"WordNet {lexicon.version} does not have {some(list(usages))}. Check the spelling."
+                f"WordNet {lexicon.version} does not have {quoted_words(list(usages))}. "
+                "Check the spelling."
             )
         return cls(lexicon, usages[next(iter(words))].corpus, np.array(senses), words)
 

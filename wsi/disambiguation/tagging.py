@@ -21,7 +21,7 @@ from wsi.inducer import open_background
 from wsi.induction.contract import Task
 from wsi.inventory.inventory import Inventory
 from wsi.vectors.space import LazySpace, SpaceSettings
-from wsi.wordnet.lexicon import as_target, findable, some
+from wsi.wordnet.lexicon import as_target, findable, quoted_words
 
 log = logging.getLogger("wsi")
 
@@ -128,7 +128,9 @@ def _tables(
                 decided.update(decisions)
                 yield _table({word: batch[word] for word in decisions}, decisions, fields, reasons)
     if left_out := [name for name in names if name not in decided]:
-        log.warning("There are no usages, or no senses to give them, of %s.", some(left_out))
+        log.warning(
+            "There are no usages, or no senses to give them, of %s.", quoted_words(left_out)
+        )
 
 
 def _table(

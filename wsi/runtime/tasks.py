@@ -147,7 +147,9 @@ class _ProcessPool(ProcessPoolExecutor):
         reader, self._writer = context.Pipe(duplex=False)
         self._pickled = partial(joblib.wrap_non_picklable_objects, keep_wrapper=False)
         super().__init__(size, context, _exit_when_closed, (reader,))
-        if sys.version_info < (3, 11, 5):  # These hang if a worker dies with a large task queued.
+        # Older Pythons, such as Debian 12's, hang if a worker dies while a large task is queued.
+        # They have no public remedy, and their private names can no longer change.
+        if sys.version_info < (3, 11, 5):
             self._call_queue.cancel_join_thread()  # type: ignore[attr-defined]
 
     def start(self, call: Callable[[], Any]) -> Any:
@@ -164,7 +166,8 @@ def _exit_when_closed(pipe: Any) -> None:
     def wait() -> None:
         with suppress(EOFError, OSError):
             pipe.recv()
-        _in_task.wait(1)  # After half of a result, the parent would wait for the rest for ever.
+        # Do not exit while a result is being sent: the parent would wait for the rest for ever.
+        _in_task.wait(1)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

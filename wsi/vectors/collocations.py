@@ -15,8 +15,8 @@ from wsi.vectors.thesaurus import is_among_best, rows_of, with_values
 log = logging.getLogger("wsi")
 
 REACH = 20  # Tokens on each side, within the sentence.
-# The most frequent words, and the occurrences counted of each.
-_MAX_WORDS, _MAX_OCCURRENCES = 30_000, 1000
+_MAX_WORDS = 30_000  # Only the most frequent words have collocates.
+_MAX_OCCURRENCES = 1000  # Of each word, evenly spread.
 
 
 def log_likelihood(
@@ -35,11 +35,11 @@ def log_likelihood(
     """
     both, first, second = (np.asarray(counts, float) for counts in (both, first, second))
 
-    def entropy(*cells: np.ndarray | float) -> np.ndarray:
+    def x_log_x(*cells: np.ndarray | float) -> np.ndarray:
         return np.asarray(sum(cell * np.log(np.maximum(cell, 1e-9)) for cell in cells))
 
-    cells = entropy(both, first - both, second - both, total - first - second + both, total)
-    margins = entropy(first, total - first, second, total - second)
+    cells = x_log_x(both, first - both, second - both, total - first - second + both, total)
+    margins = x_log_x(first, total - first, second, total - second)
     return np.where(both * total > first * second, np.maximum(2 * (cells - margins), 0), 0)
 
 
@@ -57,7 +57,7 @@ def _best_collocates(counts: sparse.csr_array, corpus: Corpus, size: int) -> spa
     """Turn rows of co-occurrence counts into the log-likelihoods of each row's `size` best."""
     vocabulary, known = corpus.vocabulary, slice(counts.shape[1])
     total = float(vocabulary.counts[known] @ (vocabulary.kinds[known] == CONTENT))
-    # Sentences overlap, so a small corpus can have more meetings than tokens.
+    # A token counts once for each word near it, so these counts can exceed a small corpus's size.
     scale = max(1.0, 4 * counts.sum(axis=1).max(initial=0) / max(total, 1))
     repeated = with_values(counts, counts.data * (counts.data > 1))
     around = counts.sum(axis=1)[rows_of(repeated)]

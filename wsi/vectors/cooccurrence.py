@@ -65,8 +65,8 @@ def _sample_positions(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the `positions` and `room` of `Occurrences`.
 
-    A word with n occurrences, of which k are wanted, earns k credits at each and pays n to keep
-    one.
+    To keep k of a word's n occurrences, a counter grows by k at each. Whenever it reaches n, that
+    occurrence is kept and n is subtracted.
     """
     positions, room = np.empty(bounds[-1], np.int64), np.empty((bounds[-1], 2), np.uint8)
     filled, credit = bounds[:-1].copy(), np.zeros(len(counts), np.int64)
@@ -105,6 +105,7 @@ class Cooccurrence:
 
     @property
     def _copy_of_offset(self) -> np.ndarray:
+        """For each offset, which copy of the columns it counts in: 0 unless `positional`."""
         return np.maximum(np.cumsum(self.weights > 0) - 1, 0) * self.positional
 
     @property

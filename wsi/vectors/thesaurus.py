@@ -305,6 +305,10 @@ def _nearest(
     number: int,
     first_row: int,
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The loop of `InvertedIndex.nearest`. Four arrays hold the queries, and four the index.
+
+    If the queries are rows of the index, `first_row` is that of the first. Otherwise it is -1.
+    """
     rows = np.zeros((len(sizes), number), np.int32)
     scores = np.zeros((len(sizes), number), np.float32)
     for query in range(len(sizes)):
@@ -358,8 +362,10 @@ class Thesaurus:
             rows, scores = self.arrays["neighbours"][row], self.arrays["scores"][row]
         else:
             [rows], [scores] = self.index.nearest(self.weights[[row]], min(k + 1, len(self.words)))
-        real = (scores > 0) & (rows != row)
-        return list(zip(self.words.gather(rows[real][:k]), scores[real].tolist(), strict=False))
+        is_other = (scores > 0) & (rows != row)
+        return list(
+            zip(self.words.gather(rows[is_other][:k]), scores[is_other].tolist(), strict=False)
+        )
 
     def shared_features(self, word: str, other: str, number: int = 5) -> list[str]:
         """Return `number` features that both words have, the most typical of both first."""
@@ -374,7 +380,7 @@ class Thesaurus:
     def headword(self, target: Target) -> str:
         """Return the thesaurus's word for a target, which may be inflected.
 
-        Raises if it has none.
+        Raises a `WsiError` if the thesaurus lacks it.
         """
         lemma = self.corpus.language.lemma(target.text)
         for word in (target.text, lemma):

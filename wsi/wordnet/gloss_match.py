@@ -73,7 +73,8 @@ class Matcher:
         signatures, topics = self._signatures_of(all_senses)
         log_prior = self._log_prior(all_senses, topics)
         for usages, labels, keywords, senses in words:
-            own = slice(end, end := end + len(senses))
+            own = slice(end, end + len(senses))
+            end = own.stop
             members = np.equal.outer(np.arange(len(keywords)), labels).astype(np.float32)
             profiles = self._profiles(usages, members, keywords)
             similarity = _similarity(*profiles, signatures[own], topics[own])

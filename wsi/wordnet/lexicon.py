@@ -284,7 +284,7 @@ def contexts_of(contexts: pl.DataFrame, wanted: Iterable[tuple[str, str]]) -> pl
     )
 
 
-def some(words: Sequence[str]) -> str:
+def quoted_words(words: Sequence[str]) -> str:
     """Quote the first five words and count the rest, for a message."""
     more = f" and {counted(len(words) - 5, 'other word')}" if len(words) > 5 else ""
     return ", ".join(f"'{word}'" for word in words[:5]) + more

@@ -22,7 +22,7 @@ from wsi.runtime.tasks import one_thread
 from wsi.text import counted
 from wsi.vectors.space import WordSpace
 from wsi.wordnet.gloss_match import Match, Matcher
-from wsi.wordnet.lexicon import Lexicon, contexts_of, some
+from wsi.wordnet.lexicon import Lexicon, contexts_of, quoted_words
 
 log = logging.getLogger("wsi")
 
@@ -133,7 +133,7 @@ def map_senses(
         for name, (target, _) in inventory.outline.items()
     }
     if absent := [name for name, senses in known.items() if not len(senses)]:
-        log.warning("WordNet %s does not have %s.", lexicon.version, some(absent))
+        log.warning("WordNet %s does not have %s.", lexicon.version, quoted_words(absent))
     present = {name: senses for name, senses in known.items() if len(senses)}
     with one_thread():  # The products are small: more threads would only spin.
         matches = dict(_matches(inventory, present, Matcher(lexicon, space, prior=prior)))

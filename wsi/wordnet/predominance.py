@@ -27,10 +27,10 @@ from wsi.wordnet.mccarthy import (
 from wsi.wordnet.signatures import salience
 from wsi.wordnet.similarity import Similarity
 
-_WINDOW = 5
-_CONTEXT_WORDS, _OCCURRENCES = 20_000, 300
+_WINDOW = 5  # Category voting: tokens on each side.
+_CONTEXT_WORDS, _OCCURRENCES = 20_000, 300  # Its most frequent words, and the sample of each.
 
-_MAX_USAGES, _USAGES_TO_CLUSTER = 1000, 300
+_MAX_USAGES, _USAGES_TO_CLUSTER = 1000, 300  # Of each target.
 # Fitted to WordNet's tag counts for a fixed fifth of the lemmas, as salience was.
 _VOTES_POWER, _VOTES_FLOOR, _POS_FLOOR = 1.75, 0.02, 0.05
 _MODIFIER_BOOST = 3  # Adjectives and adverbs have few links, which lowers their salience.
@@ -164,8 +164,7 @@ def mccarthy(task: RankingTask) -> list[Scores]:
     """Score senses by neighbours' votes (McCarthy et al. 2004), within each part of speech."""
     lexicon = task.lexicon
     if task.thesaurus is None:
-        args = (task.in_corpus, task.neighbours, task.jobs)
-        voters = corpus_neighbours(task.text, *args)
+        voters = corpus_neighbours(task.text, task.in_corpus, task.neighbours, task.jobs)
     else:
         voters = own_neighbours(task.thesaurus, task.targets, task.neighbours)
     sense_pos = [lexicon.pos_of[lexicon.synset_of[senses]] for senses in task.senses]

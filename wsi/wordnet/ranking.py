@@ -17,7 +17,7 @@ from wsi.inducer import MIN_COUNT
 from wsi.inventory.data import MissingWordError
 from wsi.inventory.entry import Candidate
 from wsi.text import plain
-from wsi.wordnet.lexicon import Lexicon, some
+from wsi.wordnet.lexicon import Lexicon, quoted_words
 from wsi.wordnet.mccarthy import OwnThesaurus
 from wsi.wordnet.predominance import METHODS, WITH_NEIGHBOURS, RankingTask, Scores
 from wsi.wordnet.signatures import frequency_prior
@@ -142,7 +142,7 @@ def rank(
     >>> "fish" in rank(None, "bass", thesaurus=neighbours)["bass"].senses[0].gloss
     True
     """
-    method = method.lower() if method else "default" if thesaurus is None else "mccarthy"
+    method = (method or ("default" if thesaurus is None else "mccarthy")).lower()
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     if thesaurus is not None and method not in WITH_NEIGHBOURS:
@@ -176,7 +176,7 @@ def rank(
     ]
     if without_evidence := [ranking.word for ranking in rankings if not ranking.has_evidence]:
         source = "corpus" if thesaurus is None else "thesaurus"
-        log.warning("The %s has no evidence for %s.", source, some(without_evidence))
+        log.warning("The %s has no evidence for %s.", source, quoted_words(without_evidence))
     settings = {
         "wordnet": lexicon.version,
         "corpus": corpus and corpus.name,
@@ -207,7 +207,7 @@ def _senses_by_target(
     targets = as_targets(words)
     senses = {target: lexicon.senses_of(target.text, target.pos) for target in targets}
     absent = [target.name for target, rows in senses.items() if not len(rows)]
-    problem = f"WordNet {lexicon.version} does not have {some(absent)}."
+    problem = f"WordNet {lexicon.version} does not have {quoted_words(absent)}."
     if len(absent) == len(senses):
         nothing = "There are no words to rank. Name some with -w."
         raise WsiError(f"{problem} Check the spelling." if absent else nothing)

@@ -138,7 +138,8 @@ class Similarity:
     def __call__(self, first: Synsets, second: Synsets) -> np.ndarray:
         if len(first) != len(second):
             raise WsiError(f"Pairs need equally long lists, not {len(first)} and {len(second)}.")
-        return np.asarray(getattr(self, f"_{self.measure}")(*map(self._synsets, (first, second))))
+        measure = getattr(self, f"_{self.measure}")  # Each of MEASURES is a method below.
+        return np.asarray(measure(self._synsets(first), self._synsets(second)))
 
     def _synsets(self, given: Synsets) -> np.ndarray:
         if not isinstance(given, np.ndarray) or given.dtype.kind not in "iu":

@@ -46,13 +46,13 @@ class Corpus:
     """
 
     def __init__(self, folder: Path, *, owned: bool = True) -> None:
+        """Open an index. With `owned=False`, as in a worker, another process keeps it alive."""
         if owned:
             use_while_alive(self, folder)
         manifest = read_manifest(folder, "index", build.FORMAT)
         self.folder = folder
-        self.reading = Reading(
-            **manifest["reading"] | Reading.recorded_in(manifest["reading"]).record
-        )
+        stored = manifest["reading"]  # Older formats leave out some settings of the analysis.
+        self.reading = Reading(**stored | Reading.recorded_in(stored).record)
         self.language = self.reading.analyser
         self.name: str = manifest["name"]
         self.documents: int = manifest["documents"]

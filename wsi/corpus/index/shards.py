@@ -2,6 +2,9 @@
 
 A shard is some whole files, which its worker reads, or some parts of a huge file or a stream, which
 the calling process reads. A small corpus stays on threads and leaves nothing in the cache.
+
+Finished shards are plain arrays with a checksum. As `Checkpoints`, in Parquet, they would take
+several times as long to save and load.
 """
 
 import json
@@ -26,7 +29,8 @@ from wsi.runtime.cache import digest
 from wsi.runtime.files import replacing
 from wsi.runtime.tasks import batched, run_tasks, workers
 
-SHARD, PARSED_SHARD = 8_000_000, 200_000  # Weights: a tenth of a second, and spaCy's few seconds.
+SHARD = 8_000_000  # The weight of a shard, which takes about a tenth of a second to tokenise.
+PARSED_SHARD = 200_000  # Its weight with spaCy, which takes a few seconds.
 # Fewer are not worth starting processes for, unless spaCy parses them.
 _MIN_SHARDS_FOR_PROCESSES = 8
 _SHARDS_PER_WORKER = 4

@@ -26,9 +26,8 @@ from wsi.runtime.tasks import run_tasks
 
 # A type's key is its form in UTF-8, or its form, lemma and tag with this byte between them.
 SEPARATOR = b"\xff"
-# Types in one task, and in a job that is worth worker processes. A core lemmatises some 200,000 a
-# second.
-_TASK, _LONG_JOB = 20_000, 250_000
+_TASK = 20_000  # Types that one task lemmatises. A core does some 200,000 a second.
+_LONG_JOB = 250_000  # Fewer types are not worth starting worker processes for.
 _SHARD = 1 << 21  # Tokens that are tagged at a time.
 _SIMPLE_ASCII = r"^[ -HJ-~]*$"  # ASCII, without the I that Turkish folds in its own way.
 
@@ -279,7 +278,7 @@ def _group_into_words(types: pl.DataFrame, language: Language) -> tuple[pl.DataF
         )
         .sort("count", "word", descending=[True, False])
     )
-    # A lemma that the corpus all but never uses ("geminus" for "Gemini") would only puzzle.
+    # If the corpus hardly ever has the lemma ("geminus" for "Gemini"), a form is the label.
     is_unused = (pl.col("is_lemma") * 50 < count) & (count >= 50)
     words = words.with_columns(label=pl.when(is_unused).then(form).otherwise(lemma))
     words = words.select("word", "label", "count", kind=_word_kind(language).cast(pl.Int8))

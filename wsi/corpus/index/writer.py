@@ -21,7 +21,7 @@ from wsi.corpus.sources import Reading
 from wsi.corpus.text import scanner
 from wsi.corpus.text.language import Language
 from wsi.corpus.text.scanner import Numbering
-from wsi.corpus.text.tokens import is_hard_wrapped, token_spans
+from wsi.corpus.text.tokens import line_wrapping, token_spans
 from wsi.runtime.tasks import batched
 from wsi.text import counted
 
@@ -41,8 +41,7 @@ ARRAYS: dict[str, Any] = {
 }
 # The language is checked on this much of the corpus's opening, or on ten times as much of raw text.
 _SAMPLE_BYTES = 800_000
-# Of that sample, excerpts of this many bytes are taken, and at most so many.
-_EXCERPT, _EXCERPTS = 1000, 50
+_EXCERPTS, _EXCERPT_BYTES = 50, 1000  # The check reads only excerpts, spread over that sample.
 
 BATCH = 1 << 23  # The weight of documents that are tokenised at once, which bounds memory.
 _to_json = json.JSONEncoder(default=str, ensure_ascii=False).encode
@@ -105,7 +104,7 @@ def _batch(documents: list[Document], language: Language) -> Batch:
     relations = [names.setdefault(token.relation, len(names)) for token in given]
     heads = [token.head if abs(token.head) < 2**15 else 0 for token in given]
 
-    wrapping = [is_hard_wrapped(d.text) if d.wrapped is None else d.wrapped for d in documents]
+    wrapping = [line_wrapping(d.text) if d.wrapped is None else d.wrapped for d in documents]
     wrapped = np.array(wrapping, np.int64)
     passages, places = scanner.cut_passages(text, starts, ends, bounds, wrapped)
     origins, tail_size = _origins(documents)
@@ -210,8 +209,9 @@ def _checking_language(batches: Iterator[Batch], language: Language) -> Iterator
         yield batch
         if len(opening) == size:
             break
-    starts = range(0, len(opening), max(len(opening) // _EXCERPTS, _EXCERPT))
-    language.check("".join(opening[at : at + _EXCERPT].decode("utf-8", "ignore") for at in starts))
+    starts = range(0, len(opening), max(len(opening) // _EXCERPTS, _EXCERPT_BYTES))
+    excerpts = (opening[at : at + _EXCERPT_BYTES].decode("utf-8", "ignore") for at in starts)
+    language.check("".join(excerpts))
     yield from batches
 
 

@@ -99,7 +99,8 @@ def annotated_token(form: str, lemma: str, tag: str) -> Token:
     if "|" in lemma and (offered := lemma.replace("|", " ").split()):
         is_verb = word_class(tag) == "v"
         lemma = min(offered, key=lambda one: is_verb and one.lower() == form.lower())
-    return Token(form, "" if lemma in _MISSING_LEMMAS or lemma == "|" != form else lemma, tag)
+    is_missing = lemma in _MISSING_LEMMAS or (lemma == "|" and form != "|")
+    return Token(form, "" if is_missing else lemma, tag)
 
 
 def are_tags(cells: Sequence[str]) -> bool:

@@ -24,7 +24,8 @@ from wsi.corpus.readers.records import (
     with_label_names,
 )
 
-_MAX_DECODED_BYTES = 1 << 28  # Bytes at once, should every row repeat a dictionary's longest value.
+# Parquet stores a repeated value once, so a few small rows can decode to a huge batch.
+_MAX_DECODED_BYTES = 1 << 28
 
 PARQUET_OPENING = re.compile("PAR1\x15")
 

@@ -18,7 +18,7 @@ from pathlib import Path, PurePath
 from typing import IO
 
 from wsi.corpus.documents import Block, Document, Part
-from wsi.corpus.files import BinaryError, NotTextError, check_unpacked, decoded, open_bytes
+from wsi.corpus.files import BinaryError, NotTextError, check_unpacked, decoded, ending, open_bytes
 from wsi.corpus.notices import Notice, collected, collecting, notify
 from wsi.corpus.readers import formats, json_records, metadata_tables, records
 from wsi.corpus.readers.metadata_tables import Row
@@ -29,9 +29,9 @@ from wsi.runtime.folders import PAGE_OPENING
 
 Members = Iterator[tuple[str, Callable[[], IO[bytes]]]]  # Each one's name, and what opens it.
 
-_MAX_BUFFERED_BYTES = 1 << 24  # Bytes.
+_MAX_BUFFERED_BYTES = 1 << 24
 
-_OPENING_BYTES = 1 << 16  # Bytes.
+_OPENING_BYTES = 1 << 16
 _USAGE_COLUMNS = {"id", "word", "sense", "left", "target", "right"}
 # How the files begin that wsi itself writes.
 _EXPORT_OPENING = re.compile(
@@ -47,7 +47,7 @@ _EXPORT_OPENING = re.compile(
     )
 )
 
-_OPENING_WEIGHT = 20_000  # Opening a file and finding its encoding.
+_FILE_WEIGHT = 20_000  # The cost of opening a file and finding its encoding.
 
 
 def members(stream: IO[bytes], name: str, packed: int) -> Members:
@@ -102,7 +102,7 @@ def is_export(stream: IO[bytes], name: str, reading: Reading, packed: int) -> bo
     opening = _opening(stream)
     if _EXPORT_OPENING.match(opening):
         return True
-    kind = metadata_tables.ending(name)
+    kind = ending(name)
     is_binary = kind in metadata_tables.BINARY
     if not is_binary and (kind not in metadata_tables.ENDINGS or "target" not in opening.lower()):
         return False
@@ -117,7 +117,7 @@ def is_export(stream: IO[bytes], name: str, reading: Reading, packed: int) -> bo
 
 def is_stray_json(stream: IO[bytes], name: str, reading: Reading, *, among_texts: bool) -> bool:
     """Whether a JSON file among other texts holds settings or a description, and no records."""
-    if not among_texts or reading.format or metadata_tables.ending(name) != ".json":
+    if not among_texts or reading.format or ending(name) != ".json":
         return False
     fields = [reading.text_column] if reading.text_column else records.USUAL_NAMES
     opening = _opening(stream)
@@ -158,9 +158,7 @@ def join_metadata(files: list[File], reading: Reading, notices: list[Notice]) ->
         own_rows[file_of[name]][name] = row
     for name in tables:
         own_tables[file_of[name]] += (name,)
-    among_texts = 2 * sum(metadata_tables.ending(name) == ".json" for name in file_of) <= len(
-        file_of
-    )
+    among_texts = 2 * sum(ending(name) == ".json" for name in file_of) <= len(file_of)
     return [
         file._replace(metadata=metadata, tables=names, among_texts=among_texts)
         for file, metadata, names in zip(files, own_rows, own_tables, strict=True)
@@ -169,10 +167,10 @@ def join_metadata(files: list[File], reading: Reading, notices: list[Notice]) ->
 
 def _member_names(file: File) -> list[str]:
     """Return the names of an archive's members, or the file's own name."""
-    if metadata_tables.ending(file.name) not in (".zip", ".tar", ".tgz", ".tbz2", ".txz", ""):
+    if ending(file.name) not in (".zip", ".tar", ".tgz", ".tbz2", ".txz", ""):
         return [file.name]
     with open_bytes(file.path, file.name) as stream:
-        return [name for name, _ in members(stream, file.name, file.state[0])]
+        return [name for name, _ in members(stream, file.name, file.size)]
 
 
 def _metadata_by_file(
@@ -204,9 +202,9 @@ def _metadata_by_file(
     for name, table in tables.items():
         for text, row in metadata_tables.join(table, name, names).items():
             rows[text] = rows.get(text, {}) | row
-    endings = set(map(metadata_tables.ending, rows))  # Pictures and the like need no row.
+    endings = set(map(ending, rows))  # Pictures and the like need no row.
     for name in file_of.keys() - rows.keys() - set(own):
-        if metadata_tables.ending(name) in endings:
+        if ending(name) in endings:
             notify(Notice("Found no row of metadata for", "file", name))
     return own, rows
 
@@ -217,16 +215,14 @@ def _read_metadata_tables(
     """Read those of the `wanted` tables, in a file or archive, that describe other files."""
     tables = {}
     with open_bytes(file.path, file.name) as stream:
-        for name, content in members(stream, file.name, file.state[0]):
-            if name not in wanted or is_export(table := content(), name, reading, file.state[0]):
+        for name, content in members(stream, file.name, file.size):
+            if name not in wanted or is_export(table := content(), name, reading, file.size):
                 continue
-            rows, notices = (
-                metadata_tables.rows(table, name, reading, file.state[0]),
-                list[Notice](),
-            )
+            rows = metadata_tables.rows(table, name, reading, file.size)
+            notices: list[Notice] = []
             # A damaged table is left to its reader, which says what is wrong.
             with suppress(WsiError), collecting(notices), closing(rows):
-                if found := metadata_tables.if_metadata(rows, name, names):
+                if found := metadata_tables.rows_if_metadata(rows, name, names):
                     tables[name] = found
             for notice in notices if name in tables else ():
                 notify(notice)
@@ -248,11 +244,11 @@ def _read_file(file: File, reading: Reading) -> Iterator[Part]:
     if file.name in file.tables:
         return
     with open_bytes(file.path, file.name) as stream:
-        for name, content in members(stream, file.name, file.state[0]):
+        for name, content in members(stream, file.name, file.size):
             if name in file.tables:
                 continue
             if file.named and name == file.name:
-                parts = formats.read(content(), name, reading, packed=file.state[0])
+                parts = formats.read(content(), name, reading, packed=file.size)
             else:
                 parts = _read_or_skip(content(), name, file, reading)
             row = file.metadata.get(name)
@@ -269,12 +265,12 @@ def _read_or_skip(stream: IO[bytes], name: str, file: File, reading: Reading) ->
         "Name one with --text-column.",
     )
     try:
-        if is_export(stream, name, reading, file.state[0]):
+        if is_export(stream, name, reading, file.size):
             notify(Notice("Passed over", "file", name, " that wsi wrote"))
         elif is_stray_json(stream, name, reading, among_texts=file.among_texts):
             notify(without_text)
         else:
-            yield from formats.read(stream, name, reading, packed=file.state[0])
+            yield from formats.read(stream, name, reading, packed=file.size)
     except BinaryError:
         notify(Notice("Passed over", "binary file", name))
     except NotTextError as error:  # Such as a scan, or a document with a password.
@@ -315,5 +311,5 @@ def read_stream(path: str, reading: Reading, notices: list[Notice]) -> Iterator[
 def weight(file: File) -> int:
     """Estimate the cost of reading a file, in characters of plain text."""
     endings = PurePath(file.name.lower()).suffixes
-    factors = (formats.WEIGHTS.get(ending, 1) for ending in endings)
-    return file.state[0] * math.prod(factors) + _OPENING_WEIGHT
+    factors = (formats.WEIGHTS.get(suffix, 1) for suffix in endings)
+    return file.size * math.prod(factors) + _FILE_WEIGHT

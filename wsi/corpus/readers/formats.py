@@ -12,7 +12,7 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from wsi.corpus.documents import PIECE, SLOW, Part, in_pieces
-from wsi.corpus.files import InputFile
+from wsi.corpus.files import InputFile, ending
 from wsi.corpus.readers import (
     arrow,
     concordance,
@@ -21,7 +21,6 @@ from wsi.corpus.readers import (
     excel,
     json_records,
     leipzig,
-    metadata_tables,
     pdf,
     records,
     subtitles,
@@ -99,12 +98,12 @@ FORMATS = {
     ),
     "text": Format(_read_text),
 }
-_BY_ENDING = {ending: kind for kind, row in FORMATS.items() for ending in row.endings}
+_BY_ENDING = {suffix: kind for kind, row in FORMATS.items() for suffix in row.endings}
 # The weight of a byte, as far as a file's endings tell it.
 WEIGHTS = {
     **dict.fromkeys([".gz", ".zst", ".zip", ".tgz"], 4),
     **dict.fromkeys([".bz2", ".xz"], 4 * SLOW),
-    **{ending: FORMATS[kind].weight for ending, kind in _BY_ENDING.items()},
+    **{suffix: FORMATS[kind].weight for suffix, kind in _BY_ENDING.items()},
 }
 
 
@@ -124,7 +123,7 @@ def read(stream: IO[bytes], name: str, reading: Reading, *, packed: int) -> Iter
 
 def format_of(name: str, opening: bytes) -> str:
     """Return a file's format: by its ending, or by its first bytes where that leaves a choice."""
-    by_ending = _BY_ENDING.get(metadata_tables.ending(name))
+    by_ending = _BY_ENDING.get(ending(name))
     # The signs of a format are ASCII, so only UTF-8, -16 and -32 need to be told apart.
     text = re.sub(r"\r\n?", "\n", opening.decode(json.detect_encoding(opening), "replace"))
     if len(opening) < _OPENING_BYTES:  # The whole file, so its last line is complete.

@@ -5,10 +5,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from itertools import chain, islice
-from pathlib import PurePath, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO, Any
 
-from wsi.corpus.files import decoded
+from wsi.corpus.files import decoded, ending
 from wsi.corpus.notices import Notice, notify
 from wsi.corpus.readers import arrow, excel, json_records, records
 from wsi.corpus.readers.records import Chunk
@@ -22,7 +22,6 @@ _JSON, _ARROW = (".json", ".jsonl", ".ndjson"), (".parquet", ".pq", ".arrow")
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 BINARY = (*_ARROW, *_SHEETS)
 ENDINGS = (".csv", ".tsv", ".tab", *_JSON, *BINARY)
-_COMPRESSION = (".gz", ".bz2", ".xz", ".zst")
 _FILE_COLUMNS = ("file", "filename", "file_name", "file name", "path")
 
 Table = list[tuple[int, Row]]  # Each row with its number.
@@ -33,12 +32,6 @@ _ENDING = re.compile(r"(?<=.)\.[a-z][a-z0-9]{0,7}(\.(gz|bz2|xz|zst))?$")
 _FEW_TABLES = 20
 # A column of text, and a column that names files, must show within so many rows.
 _TEXT_COLUMN_ROWS, _FILE_COLUMN_ROWS = 50, 20_000
-
-
-def ending(name: str) -> str:
-    """Return the file's ending in lower case, without that of its compression."""
-    path = PurePath(name.lower())
-    return path.with_suffix("").suffix if path.suffix in _COMPRESSION else path.suffix
 
 
 def rows(
@@ -116,10 +109,11 @@ def _segments(path: str) -> _Key:
 def _spellings(name: str) -> list[str]:
     """Return a name with its ending, without, and as a spreadsheet saves a number such as 007."""
     stem = _ENDING.sub("", name)
-    return list(dict.fromkeys([name, stem, stem.lstrip("0") or "0" if stem.isdigit() else stem]))
+    as_number = (stem.lstrip("0") or "0") if stem.isdigit() else stem
+    return list(dict.fromkeys([name, stem, as_number]))
 
 
-def if_metadata(rows: Iterator[tuple[int, Row]], name: str, files: FileNames) -> Table:
+def rows_if_metadata(rows: Iterator[tuple[int, Row]], name: str, files: FileNames) -> Table:
     """Return all rows if the table describes the corpus's files, and otherwise none."""
     table = list(islice(rows, _TEXT_COLUMN_ROWS))
     column = _file_column(table, name, files)  # Long file names look like running text.

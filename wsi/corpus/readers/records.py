@@ -61,7 +61,7 @@ def choose_text_column(rows: Rows, named: str | None, source: str) -> str:
         if usual := next((name for name in USUAL_NAMES if name in columns), None):
             return _usual_or_longer(rows, usual, running, source)
         total = sum(_word_gaps(rows, column) for column in columns)
-        # A long name is a first row of text under no header.
+        # A column name of many words is really the first row of a table without a header.
         if running and _word_gaps(rows, running[0]) > 0.7 * total and len(running[0].split()) < 6:
             return running[0]
     if named:
@@ -228,7 +228,10 @@ def read_table(file: InputFile) -> Iterator[Block]:
 
 
 def table_blocks(lines: Iterable[str], name: str, text_column: str | None) -> Iterator[Block]:
-    """Parse a table's lines into blocks. No worker can, as only quotes tell where a row ends."""
+    """Parse a table's lines into blocks.
+
+    This is not left to workers, because a row's end can be found only by reading from the start.
+    """
     expect = [column_name(text_column)] if text_column else USUAL_NAMES
     rows = parse_rows(lines, name, expect=expect)
     chunks = in_chunks((number, row, sum(map(len, row.values()))) for number, row in rows)

@@ -134,9 +134,9 @@ class _Structures:
             self._open.popitem()
 
     def metadata(self) -> dict[str, str]:
-        """Merge the attributes.
+        """Merge the attributes of all open structures.
 
-        Of two with one name, the document's keeps it and the other is prefixed.
+        If two have the same name, the document's keeps it, and the other becomes `element_name`.
         """
         merged: dict[str, str] = {}
         inwards = list(self._open.items())

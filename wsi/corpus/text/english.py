@@ -126,10 +126,11 @@ def _uninflect(word: str, tag: str, dictionary: Callable[[str], str]) -> str:
     stems = list(_stems(word, _ENDINGS[tag]))
     known = [s for s in stems if s in entries and entries[s].base_tags & _BASE_TAGS[tag[0]]]
     if known:
+        is_s_form = tag in ("NNS", "NNPS", "VBZ")
         # "staring" is no form of "star", which would double its consonant.
-        if tag[-1] not in "SZ" and known[0] + "e" in known and _SHORT_SYLLABLE.search(known[0]):
+        if not is_s_form and known[0] + "e" in known and _SHORT_SYLLABLE.search(known[0]):
             return known[0] + "e"
-        return known[0] if tag[-1] in "SZ" else min(known, key=lambda stem: entries[stem].rank)
+        return known[0] if is_s_form else min(known, key=lambda stem: entries[stem].rank)
     listed = dictionary(word).lower()
     if listed in stems or (tag == "NNS" and listed != word):  # "criteria", "indices"
         return listed

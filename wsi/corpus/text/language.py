@@ -202,11 +202,11 @@ class Language:
 
         other = Language(py3langid.classify(" ".join(words))[0])
         if other.has_lemmas:
-            plain = other._share_known(words) > max(0.7, known + 0.2)
+            is_other = other._share_known(words) > max(0.7, known + 0.2)
         else:
             foreign_script = sum(word.isascii() for word in words) < len(words) / 2
-            plain = known < 0.2 and foreign_script
-        if plain and other.code != self.code:
+            is_other = known < 0.2 and foreign_script
+        if is_other and other.code != self.code:
             raise WsiError(
                 f"The text looks like {other.name}, not {self.name}. Use --language {other.code}."
             )

@@ -102,7 +102,7 @@ class PosTagger:
         return np.ascontiguousarray(np.vstack([features.cast(pl.Int32).to_numpy(), edge]))
 
     def tag(self, tokens: np.ndarray, passages: np.ndarray, types: np.ndarray) -> np.ndarray:
-        """Give each token its place in `TAGS`.
+        """Return each token's tag, as an index into `TAGS`.
 
         Args:
             tokens: Rows of `types`.
@@ -191,7 +191,7 @@ def tag_passages(
         for at in range(start, end):
             own = tokens[at]
             allowed = types[own, ALLOWED]
-            if not allowed & (allowed - 1):
+            if not allowed & (allowed - 1):  # Only one tag is allowed.
                 tags[at] = _TAG_OF_BIT[allowed % 37]
                 continue
             left = tokens[at - 1] if at > start else edge

@@ -104,7 +104,7 @@ def cut_passages(
         starts: The byte at which each token starts.
         ends: The byte after each token.
         bounds: The byte at which each document starts, and at which the last one ends.
-        wrapped: The result of `tokens.is_hard_wrapped` for each document.
+        wrapped: The result of `tokens.line_wrapping` for each document.
     """
     passages = np.empty((len(starts), 5), np.int64)
     places = np.empty(len(starts), np.uint16)

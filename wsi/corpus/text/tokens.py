@@ -3,7 +3,7 @@
 The compiled scanner cuts at every sign. That is wrong for addresses, contractions and words broken
 at a line end. Array operations find those few places, and regular expressions look at just them.
 
-A line end closes a passage unless the document is hard-wrapped, which `is_hard_wrapped` judges.
+A line end closes a passage unless the document is hard-wrapped, which `line_wrapping` judges.
 """
 
 import re
@@ -79,7 +79,7 @@ def _words_or_characters(data: np.ndarray, bounds: np.ndarray) -> Spans:
     characters = scanner.token_spans(data, single=_UNSPACED_SCRIPTS)
     spaces = np.flatnonzero((data[1:-1] == ord(" ")) & (data[:-2] > 127) & (data[2:] > 127))
     counts = [np.diff(np.searchsorted(places, bounds)) for places in (spaces, characters[0])]
-    is_spaced = 7 * counts[0] > counts[1]
+    is_spaced = 7 * counts[0] > counts[1]  # More than one space for seven characters.
     pairs = np.hstack(
         [
             np.array(spans)[:, is_spaced[np.searchsorted(bounds, spans[0], "right") - 1] == wanted]
@@ -112,7 +112,7 @@ def _bytes_before_space(text: bytes) -> int:
 
 def _candidate_signs(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Return the bytes of the signs around which `_ONE_TOKEN` may match."""
-    is_opening = np.isin(np.arange(256), list(b".:@'\"\xc2\xd7\xe2"))  # Or the bytes of · ״ ’
+    is_opening = np.isin(np.arange(256), list(b".:@'\"\xc2\xd7\xe2"))  # The last three start · ״ ’
     at = starts[is_opening.take(data.take(starts))]
     at = at[data[at - 1] > ord(" ")]
     at = at[data[at + 1] > ord(" ")]
@@ -159,7 +159,7 @@ def _join_spans(starts: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> Span
     return np.delete(starts, inner + 1), np.delete(ends, inner)
 
 
-def is_hard_wrapped(text: str) -> int:
+def line_wrapping(text: str) -> int:
     """Return 1 if a text's lines are wrapped, 2 if it is also double-spaced, and otherwise 0.
 
     That is the number of line feeds in a row that do not end a passage.

@@ -40,13 +40,11 @@ _RANK_OFFSET = 5  # The substitute at rank r, counted from 0, has the weight 1 /
 # A dimension is scaled down to this many times the median one. In some models a few dimensions
 # would drown all the others.
 _MAX_NORM_RATIO = 2
-# The four below, and the defaults of the encoders, were chosen on the dev sets that docs/results.md
-# lists. This share of a form's offset from the mean is removed, shrunk as if the form had so many
-# more usages with no offset.
-_FORM_SHARE, _FORM_SMOOTHING = 0.5, 5
-# A word with this many usages gets half of `topic`. The second is the weight of the dimension that
-# all topic vectors share: see `with_common_part`.
-_TOPIC_SMOOTHING, _COMMON_TOPIC = 30, 0.65
+# The four below, and the encoders' defaults, were chosen on the dev sets in docs/results.md.
+_FORM_SHARE = 0.5  # This share of a form's offset from the mean vector is removed.
+_FORM_SMOOTHING = 5  # The offset is shrunk as if the form had this many more usages at the mean.
+_TOPIC_SMOOTHING = 30  # A word with this many usages gets half of the setting `topic`.
+_COMMON_TOPIC = 0.65  # The weight of what all topic vectors share: see `with_common_part`.
 
 
 def check_coverage(model: LanguageModel, outputs: ModelOutputs, word: str) -> None:

@@ -189,7 +189,7 @@ class LanguageModel:
     ) -> dict[Window, bytes]:
         """Return each window's outputs as bytes.
 
-        `before` and `total` serve the progress message.
+        The progress message counts from `before` up to `total`.
         """
         keys = {window: digest(window) for window in windows}
         cached = self._store.get(keys.values())
@@ -201,7 +201,7 @@ class LanguageModel:
                 log.info("Reading with %s: usage %d of %d", self.name, before + len(cached), total)
 
         if new := [window for window, key in keys.items() if key not in cached]:
-            _ = self._description  # Kept here and now, so that no worker loads the model for it.
+            _ = self._description  # Cache it now, or each worker would load the model for it.
             task = partial(_read_batches, self.name, self.revision, self.precision)
             if self._in_worker:
                 store(map(task, self._task_batches(new)))

@@ -229,9 +229,7 @@ class Network:
     def batches(self, windows: Sequence[Window], size: int = BATCH_PIECES) -> Iterator[list[Pass]]:
         """Yield batches of about `size` pieces.
 
-        Each has inputs of one length, and needs no padding.
-
-        Windows with the same text share an input.
+        A batch's inputs have one length, so none is padded. Windows with one text share an input.
         """
         inputs: defaultdict[tuple[int, ...], list[tuple[Window, range, int]]] = defaultdict(list)
         for window in windows:

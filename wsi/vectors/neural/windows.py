@@ -32,7 +32,7 @@ class Pass(NamedTuple):
     """One input of the model, and the targets in it."""
 
     pieces: tuple[int, ...]
-    # Each one's window, its pieces, and the piece at which its substitutes are read.
+    # For each target: its window, its pieces, and the piece at which its substitutes are read.
     targets: list[tuple[Window, range, int]]
 
 
