@@ -140,7 +140,8 @@ def _read_tokens(file: Path, sentence: int) -> Iterator[tuple]:
             document = given.get("id", document)
         else:
             lemma, pos = unescape(given.get("lemma", form)).lower(), given.get("pos", "")
-            id_, keys = given.get("id") if tag == "instance" else None, None
+            id_ = given.get("id") if tag == "instance" else None
+            keys = None
             if given.get("lexsn") and given.get("wnsn") != "0":  # 0: the sense has left WordNet.
                 id_, pos = f"{document}.{number}", given["lexsn"][0]
                 keys = " ".join(f"{lemma}%{sense}" for sense in given["lexsn"].split(";"))

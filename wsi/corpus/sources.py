@@ -179,7 +179,7 @@ def require(path: Path, hint: str = "") -> None:
 
 
 def names_of(paths: Sequence[Path]) -> list[str]:
-    """Return the name by which documents and messages call each path. None is absolute.
+    """Return the name by which documents and messages call each path. No name is absolute.
 
     A relative path stays as it was typed. An absolute one starts at the current folder if it lies
     there, and otherwise keeps just enough of its last parts to differ from the others.
@@ -221,7 +221,7 @@ def _short_folder_names(folders: set[Path], taken: set[str], home: Path) -> dict
 
 def is_direct(path: Path) -> bool:
     """Whether the path leads straight from the current folder, without a link or detour."""
-    with suppress(ValueError):  # Windows has no way to another drive.
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
         return os.path.relpath(os.path.realpath(path)) == str(path)
     return False
 

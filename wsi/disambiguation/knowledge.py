@@ -87,9 +87,7 @@ class Candidates:
     @classmethod
     def of(cls, usages: Mapping[str, Usages], dictionary: Dictionary) -> "Candidates":
         """List the candidates of usages whose words are all in the dictionary."""
-        spans = [
-            (places.start, len(places)) for places in map(dictionary.words.__getitem__, usages)
-        ]
+        spans = [(dictionary.words[word].start, len(dictionary.words[word])) for word in usages]
         firsts, sizes = np.repeat(spans, list(map(len, usages.values())), axis=0).T
         bounds, usage = np.append(0, sizes.cumsum()), np.repeat(np.arange(len(sizes)), sizes)
         sense = np.arange(len(usage)) + (firsts - bounds[:-1])[usage]
@@ -161,7 +159,8 @@ class Knowledge:
             final = final if allowed.all() else candidates.shares(final * allowed)
 
             def reason(start: int, senses: int, row: int) -> str:
-                best = (first := start + row * senses) + int(final[first : first + senses].argmax())
+                first = start + row * senses
+                best = first + int(final[first : first + senses].argmax())
                 return (scores[best] > 0 and explain(best)) or fallback
 
             decisions, end = {}, 0

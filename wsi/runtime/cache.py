@@ -104,7 +104,10 @@ def _label_at_exit(folder: Path, about: str) -> None:
 
     @atexit.register
     def label() -> None:
-        with suppress(OSError), (folder / _ABOUT).open("x", -1, "utf-8", "replace") as file:
+        with (
+            suppress(OSError),
+            (folder / _ABOUT).open("x", encoding="utf-8", errors="replace") as file,
+        ):
             restrict([folder])
             file.write(about)
 
@@ -194,9 +197,10 @@ def _is_live(lease: Path, host: str) -> bool:
         try:
             with lock_file(lease):
                 return False
-        except (OSError, NotImplementedError) as error:
-            if isinstance(error, TimeoutError):
-                return True
+        except TimeoutError:
+            return True
+        except (OSError, NotImplementedError):
+            pass  # There are no locks here, so its age decides.
     with suppress(OSError):
         if time.time() - lease.stat().st_mtime < ABANDONED_AFTER:
             return True
@@ -332,4 +336,5 @@ def _make_private(root: Path) -> None:
     ours = re.compile(rf"\.?({_DIGEST}.*|({'|'.join([*KINDS, _LEASES])})(\.wsi)?)")
     kinds = [root / kind for kind in KINDS if kind != WORDNET and (root / kind).is_dir()]
     private = [f for f in (*kinds, root) if all(ours.fullmatch(path.name) for path in f.iterdir())]
-    restrict(private if len(private) > len(kinds) else set(private) - {root})
+    is_all_ours = len(private) > len(kinds)  # Or else the user's files need the root to stay open.
+    restrict(private if is_all_ours else set(private) - {root})

@@ -26,7 +26,10 @@ _memos: WeakKeyDictionary[Any, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 class Encoder:
-    """Base of the encoders. Each is a frozen dataclass of JSON values and arrays, as runs store."""
+    """Base of the encoders.
+
+    Each is a frozen dataclass of JSON values and arrays, so that a run can store it.
+    """
 
     uses_space: ClassVar = False  # If so, a run must hold the word space.
     uses_background: ClassVar = True  # Whether fine senses gain from the background's usages.
@@ -148,9 +151,9 @@ def once(owner: Any, name: Hashable, make: Callable[[], Value]) -> Value:
 
 
 def rows_in(owner: Any, among: pl.Series, words: Iterable[str]) -> np.ndarray:
-    """Return each word's row in `among`, or -1. `among` is the owner's word list, or its start.
+    """Return each word's row in the long list `among`, or -1.
 
-    The list is indexed only once, so a call's cost follows `words` alone.
+    The look-up table is built once for each `owner` and length of `among`.
     """
     rows = once(owner, len(among), lambda: {word: row for row, word in enumerate(among.to_list())})
     return np.array([rows.get(word, -1) for word in words], np.int64)

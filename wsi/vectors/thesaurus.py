@@ -37,7 +37,7 @@ _BLOCK_ROWS = 512  # Words whose neighbours are found in one task.
 REVISION = 1  # Raise it when the same settings come to give another thesaurus.
 
 PROXIMITY = ("after", "before", "soon-after", "soon-before")  # The relations without a parse.
-_MAX_FEATURE_WORDS = 50_000  # Rarer words are the far end of no feature.
+_MAX_FEATURE_WORDS = 50_000  # Only the most frequent words can be part of a feature.
 _NEAR_TOKENS = 4  # A content word counts as near within this many tokens.
 _MAX_DEPENDENTS, _DEPENDENT_REACH = 7, 25
 

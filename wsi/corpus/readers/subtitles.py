@@ -15,7 +15,8 @@ OPENING = re.compile(
 _TIMED_WORD = re.compile(r"<[\d:.]{9,}>")
 _CUT_SENTENCE = re.compile(r"(?:\.\.\.|…) (?:\.\.\.|…) ?")
 _SENTENCE_END = re.compile(r"[.!?…。！？♪\])][\"'”’»]?$")
-_PAUSE, _LONG_PAUSE = 2000, 10_000  # Milliseconds that end a passage: after a sentence; anywhere.
+_PAUSE = 2000  # A pause of so many milliseconds after a sentence ends a passage.
+_LONG_PAUSE = 10_000  # This one does so even inside a sentence.
 
 
 def read(file: InputFile) -> Iterator[Document]:

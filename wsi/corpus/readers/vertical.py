@@ -84,7 +84,7 @@ class _Layout(NamedTuple):
 
     @classmethod
     def guess(cls, head: list[str]) -> "_Layout":
-        """Guess from the header. Without one, numbers before the form count texts and tokens."""
+        """Guess from the header. Without one, leading numeric columns number texts and tokens."""
         for number, line in enumerate(head[:10], 1):
             names = [cell.strip() for cell in line.lower().split("\t")]
             form, lemma, tag, text = (

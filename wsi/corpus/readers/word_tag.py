@@ -65,6 +65,7 @@ def read(file: InputFile) -> Iterator[Block]:
     stops = [
         [token.form in (".", "?", "!") for token in layout.tokens(line[:2000])] for line in head
     ]
+    # Lines are wrapped if fewer than half of those with a full stop end with one.
     at_ends = sum(line[-1] for line in stops if line)
     is_wrapped = at_ends < min(sum(map(sum, stops)), sum(map(bool, stops))) / 2
     draft = Draft(layout.tokens, file.name, file.metadata)
@@ -74,5 +75,7 @@ def read(file: InputFile) -> Iterator[Block]:
                 yield from draft.flush()
             draft.units.append(line)
             draft.tokens += count
-        draft.follow_with("\n\n" if not count else " " if is_wrapped else "\n")
+            draft.follow_with(" " if is_wrapped else "\n")
+        else:
+            draft.follow_with("\n\n")
     yield from draft.flush()

@@ -208,6 +208,7 @@ class Network:
         self.words = self.tokenizer.whole_words(
             min(self.tokenizer.size, self.model.config.vocab_size)
         )
+        # The lengths of a window's `states`, `contexts` and `substitutes`.
         self.sizes = [self.model.config.hidden_size] * 2 + [min(SUBSTITUTES, len(self.words))]
         self._is_fragment = torch.tensor([not w for w in self.words], device=self.model.device)
         self._thread = threading.local()
