@@ -28,7 +28,7 @@ def texts(tmp_path, monkeypatch):
 
 
 def documents(corpus):
-    return corpus.documents_at(np.arange(corpus.documents))
+    return list(map(tuple, corpus.documents_at(np.arange(corpus.documents))))
 
 
 def names(corpus):
