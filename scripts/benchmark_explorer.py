@@ -125,11 +125,10 @@ def stability(options: argparse.Namespace) -> None:
     for word, usages in from_contexts(benchmark.instances, Reading()).items():
         answers = benchmark.gold.words.get(word, {})
         gold = one_hot(np.array([str(heaviest(answers.get(id_, ()))) for id_ in ids[word]]))
-        fit, repeats = fit_word(get_method(options.method), usages, task)
-        stable = Diagnostics.of(
-            usages, fit.labels, repeats, fit.tagger.encoder, task.space
-        ).stability
-        ours = one_hot(fit.labels)
+        fit = fit_word(get_method(options.method), usages, task, len(usages))
+        ours = one_hot(fit.tree.at("medium", fit.probabilities).argmax(axis=1))
+        diagnostics = Diagnostics.of(usages, fit.repeats, fit.tree.encoder, task.space)
+        stable = diagnostics.with_stability(ours.argmax(axis=1), ours.shape[1]).stability
         both = ours.T @ gold
         jaccard = (both / (ours.sum(axis=0)[:, None] + gold.sum(axis=0) - both)).max(axis=1)
         senses += zip(stable, jaccard, strict=True) if len(stable) > 1 else []
@@ -157,13 +156,13 @@ def cost(options: argparse.Namespace) -> None:
     def diagnostics(item: tuple) -> None:
         nonlocal added
         word, matches = found.words[item[0].name], item[1]
-        usages = Usages(corpus, word.entry.word, matches.first, matches.last).sample(2000, 0)
-        labels = word.labels(tables[usages.word])
+        labels = word.labels(tables[word.entry.word])
+        usages = Usages(corpus, word.entry.word, matches.first, matches.last).sample(len(labels), 0)
         _ = usages.context, usages.in_sentence, usages.forms  # The fit has these anyway.
         start = time.thread_time()
         Diagnostics.of(
-            usages, labels, word.diagnostics.repeats, word.tagger.encoder, found.word_space
-        )
+            usages, word.diagnostics.repeats, word.tagger.encoder, found.word_space
+        ).with_stability(labels, len(word.entry))
         added += time.thread_time() - start
 
     list(run_tasks(diagnostics, zip(targets, find(corpus, targets), strict=True), 1))

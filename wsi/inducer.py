@@ -31,8 +31,9 @@ from wsi.induction.contract import Task
 from wsi.induction.fitting import SAMPLE, fit_word, pinned, unmet_options
 from wsi.induction.methods import get_method, settings_of, with_parts
 from wsi.induction.tagger import labels_of
-from wsi.inventory.batches import Fitted, Outcome, Recipe, fit_words, make_entry, samples_of
+from wsi.inventory.batches import Fitted, Outcome, Recipe, fit_words, samples_of
 from wsi.inventory.entry import Skipped
+from wsi.inventory.hierarchy import describe_nodes, make_entry
 from wsi.inventory.inventory import Inventory
 from wsi.runtime.cache import cache_entry, code_digest, in_use
 from wsi.runtime.tasks import one_thread
@@ -299,7 +300,7 @@ class _SenseInducer:
 
     Attributes:
         entry_: The senses, the most frequent first. Label `n` stands for `entry_[n]`.
-        labels_: The label of each row that was fitted; -1 for a row without the word.
+        labels_: The label of each row that was fitted; -1 if it fits no sense or lacks the word.
 
     >>> model = SenseInducer("bank")  # doctest: +SKIP
     >>> model.fit_predict(["The bank lent money.", "It rained."])  # doctest: +SKIP
@@ -356,7 +357,7 @@ class _SenseInducer:
         show(messages(unmet_options(method, task, fit)))
 
         forms = dict(Counter(usages.table["target"]).most_common())
-        self.entry_ = make_entry(fit, self.granularity, forms)
+        self.entry_ = make_entry(fit, describe_nodes(fit), self.granularity, forms)
         self.labels_ = np.full(len(rows), -1)
         self.labels_[usages.documents] = labels_of(probabilities)
         self._target, self._language = target, usages.corpus.language.code

@@ -191,11 +191,12 @@ def compare(
     )
     documents = table.drop_nulls("group").unique(["document", "group"])["group"].unique_counts()
     unit = unit or ("line" if documents.sum() == len(order) else "document")
-    changes, skipped = [], []
+    changes, skipped, unassigned = [], [], 0
     for (word,), rows in table.partition_by("word", as_dict=True).items():
         if diagnostics := inventory.words[word].diagnostics:
-            rows = rows.filter(~diagnostics.repeats)
-        rows = rows.drop_nulls("group").filter(pl.len().over("group") >= min_count)
+            rows = rows.filter(diagnostics.is_counted)
+        unassigned += rows["sense"].null_count()
+        rows = rows.drop_nulls(["sense", "group"]).filter(pl.len().over("group") >= min_count)
         if rows["group"].n_unique() < 2:
             skipped.append(word)
         else:
@@ -216,6 +217,8 @@ def compare(
     notes += grouping.notes
     if missing := values.null_count():
         notes.append(f"Left out: {counted(missing, 'usage')} with no {by}.")
+    if unassigned:
+        notes.append(f"Left out: {counted(unassigned, 'unassigned usage')}.")
     if skipped:
         more = len(skipped) - _MAX_NAMED
         named = ", ".join(skipped[:_MAX_NAMED]) + (f", and {more:,} more" if more > 0 else "")

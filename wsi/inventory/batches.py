@@ -20,16 +20,17 @@ from wsi.corpus.usages import Usages, sample_indices, with_labels
 from wsi.errors import WsiError
 from wsi.induction.contract import Method, Task, WordFit
 from wsi.induction.fitting import SEARCH_FACTOR, fit_word, prepare, unmet_options
+from wsi.induction.tagger import labels_of
 from wsi.inventory import storage
-from wsi.inventory.data import Samples
-from wsi.inventory.descriptions import describe
+from wsi.inventory.data import Samples, induced_columns
 from wsi.inventory.diagnostics import Diagnostics
-from wsi.inventory.entry import Entry, Skipped
-from wsi.inventory.word import SenseIds, Word
+from wsi.inventory.entry import Skipped
+from wsi.inventory.hierarchy import Hierarchy, make_entry
+from wsi.inventory.word import Word
 from wsi.runtime.tasks import Checkpoints, batched, one_thread, require_shared, run_tasks, workers
 
 _MIN_KEPT_PER_SENSE = 3
-_USAGE = np.dtype([("first", "<i8"), ("last", "<i8"), ("label", "<i4"), ("probability", "<f8")])
+_USAGE = np.dtype([("first", "<i8"), ("last", "<i8")])
 SCHEMA = storage.SCHEMA | {"usages": pl.Binary, "notices": pl.String}
 
 log = logging.getLogger("wsi")
@@ -46,7 +47,7 @@ _MAX_SAME_ERRORS = 3
 
 @dataclass(frozen=True)
 class Fitted:
-    """A fitted word, with the positions and labels of the usages that the run will hold."""
+    """A fitted word, with the positions of the usages that the run will hold."""
 
     word: Word
     usages: np.ndarray  # Of _USAGE.
@@ -80,65 +81,56 @@ class Recipe:
     def fit(self, target: Target, found: Matches) -> Fitted:
         """Find and describe the senses of one target."""
         fit = fit_word(self.method, self.usages(target, found), self.task, self.sample)
-        level = self.task.granularity
-        entry, probabilities = (
-            make_entry(fit, level, found.forms),
-            fit.tree.at(level, fit.probabilities),
+        rows, is_extra = self._rows_to_keep(fit)
+        usages, hierarchy, level = fit.usages[rows], Hierarchy.of(fit, rows), self.task.granularity
+        diagnostics = Diagnostics.of(usages, fit.repeats[rows], fit.tree.encoder, self.task.space)
+        word = Word(
+            target,
+            make_entry(fit, hierarchy.cards, level, found.forms),
+            fit.tree,
+            fit.evidence,
+            replace(diagnostics, is_extra=is_extra),
+            level,
+            hierarchy,
         )
-        rows = self._rows_to_keep(probabilities.argmax(axis=1), fit.repeats)
-        usages, labels = fit.usages[rows], probabilities[rows].argmax(axis=1)
-        diagnostics = Diagnostics.of(
-            usages, labels, fit.repeats[rows], fit.tree.encoder, self.task.space
-        )
-        columns = [usages.first, usages.last, labels, probabilities[rows, labels]]
         return Fitted(
-            Word(target, entry, fit.tree, fit.evidence, diagnostics, level=level),
-            np.asarray(np.rec.fromarrays(columns, _USAGE)),
+            word.with_statistics(),
+            np.asarray(np.rec.fromarrays([usages.first, usages.last], _USAGE)),
             unmet_options(self.method, self.task, fit),
         )
 
-    def _rows_to_keep(self, labels: np.ndarray, repeats: np.ndarray) -> np.ndarray:
-        """Draw `keep` usages at random, and a few more of any sense that got hardly any."""
-        is_kept = np.zeros(len(labels), bool)
-        is_kept[sample_indices(len(labels), self.keep, self.task.seed)] = True
-        for sense in range(labels.max() + 1):
-            members = np.flatnonzero((labels == sense) & ~repeats)
+    def _rows_to_keep(self, fit: WordFit) -> tuple[np.ndarray, np.ndarray]:
+        """Draw `keep` sampled usages at random, and a few more of any leaf that got hardly any.
+
+        Returns:
+            Their rows in the fit, and whether each is one of the few more.
+        """
+        leaves, sampled = labels_of(fit.probabilities), np.flatnonzero(fit.is_sampled)
+        is_drawn = np.zeros(len(leaves), bool)
+        is_drawn[sampled[sample_indices(len(sampled), self.keep, self.task.seed)]] = True
+        is_kept, sampled_first = is_drawn.copy(), np.argsort(~fit.is_sampled, kind="stable")
+        is_eligible = ~fit.repeats & (fit.is_sampled | (leaves >= 0))
+        for leaf in np.unique(leaves):  # Those that are unassigned are needed too, for edits.
+            members = sampled_first[((leaves == leaf) & is_eligible)[sampled_first]]
             lacking = max(_MIN_KEPT_PER_SENSE - is_kept[members].sum(), 0)
             is_kept[members[~is_kept[members]][:lacking]] = True
-        return np.flatnonzero(is_kept)
-
-
-def make_entry(fit: WordFit, level: str, forms: dict[str, int]) -> Entry:
-    """Describe what `fit_word` found. `forms` counts all usages, sampled or not, by spelling."""
-    return Entry(
-        word=fit.usages.word,
-        usages=sum(forms.values()),
-        sampled=int(fit.is_sampled.sum()),
-        repeats=int((fit.repeats & fit.is_sampled).sum()),
-        without_evidence=fit.without_evidence,
-        forms=forms,
-        senses=describe(fit.usages, fit.tree.at(level, fit.probabilities), fit.repeats),
-        agreement=fit.agreement,
-    )
+        return np.flatnonzero(is_kept), ~is_drawn[is_kept]
 
 
 def samples_of(fitted: Sequence[Fitted], corpus: Corpus) -> Samples:
     """Return each word's table of labelled usages, read from the corpus when it is asked for."""
-    by_name = {each.word.target.name: (each.word.ids, each.usages) for each in fitted}
+    by_name = {each.word.target.name: each for each in fitted}
     fields = corpus.fields_at(each.usages["first"] for each in fitted)
 
     def read(words: Sequence[str]) -> pl.DataFrame:
-        ids, parts = [by_name[w][0] for w in words], [by_name[w][1] for w in words]
+        parts = [by_name[word].usages for word in words]
         rows = np.concatenate([np.zeros(0, _USAGE), *parts])
         which = np.repeat(np.arange(len(words)), list(map(len, parts)))
         usages = Usages(corpus, "", rows["first"].copy(), rows["last"].copy())
-        labels = {
-            "sense": SenseIds(ids).of(which, rows["label"]),
-            "probability": rows["probability"],
-        }
+        labels = induced_columns([by_name[word].word for word in words])
         return with_labels(usages.table_of(words, which, fields), **labels)
 
-    return Samples({name: len(usages) for name, (_, usages) in by_name.items()}, read)
+    return Samples({name: len(each.usages) for name, each in by_name.items()}, read)
 
 
 Outcome = Fitted | Skipped

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 import polars as pl
 
-from wsi.corpus.index.corpus import COLUMNS
+from wsi.corpus.index.corpus import COLUMNS, LABEL_COLUMNS
 from wsi.corpus.sources import Reading
 from wsi.corpus.targets import Target
 from wsi.corpus.text.language import fold
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
 from wsi.inventory.entry import Entry, Skipped
-from wsi.inventory.word import History, Word
+from wsi.inventory.word import LABELS, History, SenseIds, Word
 from wsi.runtime.tasks import batched
 from wsi.vectors.space import WordSpace
 
@@ -98,6 +98,14 @@ class Samples(Mapping[str, pl.DataFrame]):
         return replace(self, sizes=sizes, tables={**self.tables, **tables})
 
 
+def induced_columns(words: Sequence[Word]) -> dict[str, pl.Series]:
+    """Return the `LABEL_COLUMNS` of the usages that a run holds of some words without edits."""
+    labels = [word.induced_labels() for word in words]
+    which = np.repeat(np.arange(len(words)), list(map(len, labels)))
+    ids = SenseIds([word.ids for word in words])
+    return ids.columns(which, np.concatenate([np.zeros(0, LABELS), *labels]))
+
+
 def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Concatenate tables of usages, whose documents may have different metadata."""
     return pl.concat(tables, how="diagonal_relaxed")
@@ -144,7 +152,7 @@ class InventoryData(Mapping[str, Entry]):
 
     @cached_property
     def usages(self) -> pl.DataFrame:
-        """The sampled usages of all words as one table, with `sense` and `probability`."""
+        """The sampled usages of all words as one table, with their senses."""
         return self.samples.read(list(self))
 
     def by_word(self) -> Samples:
@@ -191,7 +199,7 @@ class InventoryData(Mapping[str, Entry]):
     @staticmethod
     def metadata(usages: pl.DataFrame) -> list[str]:
         """Return the names of the columns of a table of usages that hold documents' metadata."""
-        ours = (*COLUMNS, "sense", "probability", "pos")
+        ours = (*COLUMNS, *LABEL_COLUMNS, "pos")
         return [name for name in usages.columns if name not in ours]
 
     def contexts(self, usages: pl.DataFrame) -> dict[str, Usages]:
@@ -213,10 +221,12 @@ class InventoryData(Mapping[str, Entry]):
             | {name: len(self.settings[name].splitlines()) for name in lists},
         } | ({"mapping": self.mapping} if self.mapping else {})
 
-    def probabilities(self, usages: Usages, word: Word | None = None) -> np.ndarray:
-        """Return an array of usages by senses. A row lacks the probability of dropped senses."""
+    def probabilities(
+        self, usages: Usages, word: Word | None = None, of_leaves: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Return an array of usages by senses. A row lacks the probability of having none."""
         word = word or self.words[usages.word]
-        found = word.probabilities(usages, self.word_space)
+        found = word.probabilities(usages, self.word_space, of_leaves)
         if usages.word in self.history.originals:
             found = self.history.overruled(found, usages.table, word, self.samples[usages.word])
         return found

@@ -3,8 +3,9 @@
 What they need from the corpus is stored for each usage, so that they can be renewed after an edit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +27,7 @@ _COLLOCATES = 6
 _CHANCE_STABILITY = 0.6  # About the stability of any half of a shapeless cloud.
 # For ambiguity: the share at which a sense counts in full, and the size at which it counts half.
 _FULL_SHARE, _HALF_SIZE = 0.2, 10
+_ACROSS_CLASSES = 0.5  # A noun and its verb, or a word and a name, may be no two meanings of it.
 
 
 def reduced(vectors: np.ndarray | sparse.csr_array) -> np.ndarray:
@@ -141,12 +143,14 @@ class Diagnostics:
     words: list[str]
     frequencies: list[int]  # Of `words` in the corpus.
     stability: list[float]  # Of each sense.
+    # Whether the usage was added to the random ones for a rare sense. Not known before format 4.
+    is_extra: np.ndarray | None = None
 
     @classmethod
     def of(
-        cls, usages: Usages, labels: np.ndarray, repeats: np.ndarray, encoder: Encoder, space: Space
+        cls, usages: Usages, repeats: np.ndarray, encoder: Encoder, space: Space
     ) -> "Diagnostics":
-        """Compute the diagnostics of usages that have these labels, using the word's encoder."""
+        """Compute all but the stability, using the word's encoder."""
         # Votes have a dimension for each sense, so they could only confirm the senses.
         vectors = _bags(usages) if encoder.encodes_senses else encoder.encode(usages, space)
         codes = np.rint(127 * reduced(vectors)).astype(np.int8)
@@ -157,11 +161,20 @@ class Diagnostics:
         words = words[counts > 1]
         places = np.where(wanted & np.isin(tokens, words), np.searchsorted(words, tokens), -1)
         names = vocabulary.words["label"].gather(words).to_list()
-        found = cls(
+        return cls(
             codes, repeats, places.astype(np.int32), names, vocabulary.counts[words].tolist(), []
         )
-        stable = stability(found.vectors[~repeats], labels[~repeats], labels.max() + 1)
-        return replace(found, stability=stable.round(3).tolist())
+
+    def with_stability(self, labels: np.ndarray, senses: int) -> "Diagnostics":
+        """Return a copy with the stability of so many senses. The label -1 is in none."""
+        rows = ~self.repeats & (labels >= 0)
+        stable = stability(self.vectors[rows], labels[rows], senses)
+        return replace(self, stability=stable.round(3).tolist())
+
+    @property
+    def is_counted(self) -> np.ndarray:
+        """Whether each usage may count in statistics: it was drawn at random, and is no repeat."""
+        return ~self.repeats if self.is_extra is None else ~self.repeats & ~self.is_extra
 
     @property
     def vectors(self) -> np.ndarray:
@@ -176,6 +189,7 @@ class Diagnostics:
             repeats=self.repeats[kept],
             neighbours=self.neighbours[kept],
             stability=stability,
+            is_extra=None if self.is_extra is None else self.is_extra[kept],
         )
 
     def collocates(self, members: np.ndarray, side: int, scale: float) -> list[Collocate]:
@@ -212,13 +226,25 @@ def _bags(usages: Usages) -> sparse.csr_array:
     return sparse.csr_array(bags, dtype=np.float32)
 
 
-def ambiguity(sizes: Sequence[float], stability: Sequence[float]) -> float:
+def ambiguity(
+    sizes: Sequence[float], stability: Sequence[float], classes: Sequence[Hashable] | None = None
+) -> float:
     """Score a word from 0 to 1: high if two of its senses are both common and stable.
+
+    Two senses of different `classes`, such as parts of speech, count half.
 
     >>> ambiguity([990, 990], [1, 1]), ambiguity([990], [1]), ambiguity([990, 990], [1, 0.5])
     (0.99, 0.0, 0.0)
+    >>> ambiguity([990, 990], [1, 1], ["n", "v"])
+    0.495
     """
     size = np.array(sizes)
     beyond_chance = np.maximum(np.array(stability) - _CHANCE_STABILITY, 0) / (1 - _CHANCE_STABILITY)
-    common = np.sqrt(np.minimum(size / size.sum() / _FULL_SHARE, 1)) * size / (size + _HALF_SIZE)
-    return round(float(np.sort(common * beyond_chance)[-2]), 3) if len(size) > 1 else 0.0
+    shares = size / (size.sum() or 1)
+    common = np.sqrt(np.minimum(shares / _FULL_SHARE, 1)) * size / (size + _HALF_SIZE)
+    senses = zip((common * beyond_chance).tolist(), classes or [None] * len(size), strict=True)
+    pairs = (
+        min(a, b) * (1 if of_a == of_b else _ACROSS_CLASSES)
+        for (a, of_a), (b, of_b) in combinations(senses, 2)
+    )
+    return round(float(max(pairs, default=0)), 3)

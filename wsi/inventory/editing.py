@@ -3,26 +3,31 @@
 The edits are also methods of `Inventory`: `merge(inventory, a, b)` is `inventory.merge(a, b)`.
 """
 
+import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from string import ascii_lowercase
 
+import polars as pl
+
+from wsi.clustering.base import GRANULARITIES
 from wsi.corpus.text.language import fold
 from wsi.errors import WsiError, unknown
-from wsi.inventory.data import AnyInventory, InventoryData
+from wsi.inventory.data import AnyInventory, InventoryData, Samples, induced_columns
 from wsi.inventory.revisions import (
     Original,
     State,
     apply_step,
     reversal_of,
     reverse,
-    with_wordnet_match,
 )
-from wsi.inventory.word import Edit, History, Reversal, Step, Word
+from wsi.inventory.word import NO_SENSE, Edit, History, Reversal, Step, Word
 from wsi.runtime.cache import digest
-from wsi.text import plain
+from wsi.text import counted, plain
+
+log = logging.getLogger("wsi")
 
 _MAX_LISTED = 30
 
@@ -37,7 +42,9 @@ def rename(inventory: AnyInventory, sense: str, name: str) -> AnyInventory:
 def merge(inventory: AnyInventory, *senses: str) -> AnyInventory:
     """Join senses of one word under the first one's id. After `bank.1`, `3` means `bank.3`."""
     found = [_find(inventory, sense) for sense in senses[:1]]
-    found += [_find(inventory, s if "." in s else _id(found[0][0], s)) for s in senses[1:]]
+    for sense in senses[1:]:
+        is_short = "." not in sense or re.fullmatch(r"[\d.]+", sense)
+        found.append(_find(inventory, _id(found[0][0], sense) if is_short else sense))
     found = list(dict.fromkeys(found))
     if len(found) < 2 or len({word for word, _ in found}) > 1:
         raise WsiError("To merge, name two or more different senses of one word.")
@@ -58,6 +65,17 @@ def split(inventory: AnyInventory, sense: str, *, parts: int = 2) -> AnyInventor
     return _apply_edit(inventory, [Step(word, "split", [sense], into)])
 
 
+def open_sense(inventory: AnyInventory, sense: str) -> AnyInventory:
+    """Replace a sense by its subsenses, which keep their ids: `bank.1.1` and `bank.1.2`."""
+    word, sense = _find(inventory, sense)
+    attested = set(inventory.samples[word]["subsense"])
+    [subsenses] = (each.subsenses for each in inventory[word] if each.id == sense)
+    into = [_new_id(inventory, word, each.id) for each in subsenses if each.id in attested]
+    if len(into) < 2:
+        raise WsiError(f"{sense} has no subsenses to open. To divide it anew, split it.")
+    return _apply_edit(inventory, [Step(word, "open", [sense], into)])
+
+
 def drop(inventory: AnyInventory, sense: str) -> AnyInventory:
     """Remove a sense with its usages. Tagging gives usages like them no sense."""
     word, sense = _find(inventory, sense)
@@ -76,7 +94,7 @@ def move(
     """Move usages to other senses. If all are there already, the inventory is returned as it is.
 
     Args:
-        senses: The new sense for each usage, by the usage's id.
+        senses: The new sense for each usage, by the usage's id; `unassigned` for none.
         new_senses: Whether an unknown name starts a new sense. Otherwise it is an error.
         sheet: The file that the moves came from, for the history.
     """
@@ -122,8 +140,51 @@ def undo(inventory: AnyInventory) -> AnyInventory:
             (restored, table), reversals[name] = _apply_steps(steps, start, original)
             changed[name] = _keep_mapping(word, restored), table
     originals = {step.word: history.originals[step.word] for step in earlier}
+    for name in changed.keys() - originals.keys():  # Its edits may have kept it at another level.
+        word, table = changed[name]
+        if word.hierarchy and word.level != (level := inventory.settings["granularity"]):
+            changed[name] = (word := word.at(level)), table.with_columns(**induced_columns([word]))
     return _with_changes(
         inventory, changed, History(edits, originals, [*history.undone, last], reversals)
+    )
+
+
+def at(inventory: AnyInventory, granularity: str) -> AnyInventory:
+    """Return the inventory at `coarse`, `medium` or `fine`, as if it had been induced so.
+
+    It takes no fitting and no corpus. An edited word stays as it is, with a warning.
+    """
+    if granularity not in GRANULARITIES:
+        raise unknown("granularity", granularity, GRANULARITIES)
+    if granularity == inventory.settings.get("granularity", "medium"):
+        return inventory
+    words, edited = dict(inventory.words), inventory.history.originals
+    if not all(word.hierarchy for word in words.values()):
+        raise WsiError(
+            "This run is from an earlier release, which kept only one granularity. "
+            f"Induce it again with --granularity {granularity}."
+        )
+    if kept := [name for name in words if name in edited and words[name].level != granularity]:
+        log.warning(
+            "Kept the senses of %s as they are, so that no edit is lost: %s. "
+            "Open single senses, or undo the edits.",
+            counted(len(kept), "edited word"),
+            ", ".join(kept[:_MAX_LISTED]) + (", …" if kept[_MAX_LISTED:] else ""),
+        )
+    changed = {name: word.at(granularity) for name, word in words.items() if name not in edited}
+    senses = (sense for word in changed.values() for sense in word.entry)
+    if inventory.mapping and (new := sum(not sense.verdict for sense in senses)):
+        log.warning("Not mapped onto WordNet at this level: %s. Map again.", counted(new, "sense"))
+    before = inventory.samples
+
+    def read(names: Sequence[str]) -> pl.DataFrame:
+        return before.read(names).with_columns(**induced_columns([changed[n] for n in names]))
+
+    return replace(
+        inventory,
+        words=words | changed,
+        samples=Samples(before.sizes, read, {n: before[n] for n in words if n in edited}),
+        settings=inventory.settings | {"granularity": granularity},
     )
 
 
@@ -136,7 +197,7 @@ def words_of(inventory: InventoryData, usages: Iterable[str]) -> list[str]:
 def current_senses(inventory: InventoryData, usages: Iterable[str]) -> dict[str, tuple[str, str]]:
     """Return the word and sense of each usage id, for all words that these ids belong to."""
     rows = inventory.samples.read(words_of(inventory, usages)).select("id", "word", "sense").rows()
-    return {usage: (word, sense) for usage, word, sense in rows}
+    return {usage: (word, sense or NO_SENSE) for usage, word, sense in rows}
 
 
 def resolve(inventory: InventoryData, word: str, name: str, *, new_senses: bool = False) -> str:
@@ -145,9 +206,11 @@ def resolve(inventory: InventoryData, word: str, name: str, *, new_senses: bool 
     wanted = fold(_id(word, name))
     if found := [id_ for id_ in ids if fold(id_) == wanted]:
         return found[0]
+    if fold(name.strip()) == NO_SENSE:
+        return NO_SENSE
     if not new_senses:
         raise WsiError(
-            f"'{word}' has no sense '{name}'. Choose from: {', '.join(ids)}; "
+            f"'{word}' has no sense '{name}'. Choose from: {', '.join(ids)}, {NO_SENSE}; "
             "or start a new sense with --new-senses."
         )
     return _new_id(inventory, word, name)
@@ -179,6 +242,10 @@ def _find(inventory: InventoryData, sense: str) -> tuple[str, str]:
         if found := [(word, id_) for word, id_ in senses if same(id_) == same(sense.strip())]:
             return found[0]
     typed = fold(sense.strip().replace(" ", "_")) + "."
+    for word, parent in (pair for pair in senses if typed.startswith(fold(pair[1]) + ".")):
+        below = (each.id for own in inventory[word] for each in own.subsenses)
+        if typed[:-1] in map(fold, below):
+            raise WsiError(f"{sense} is a subsense. To edit it, open {parent} first.")
     near = [id_ for word, id_ in senses if typed.startswith(fold(word.replace(" ", "_")) + ".")]
     ids = near or [id_ for _, id_ in senses]
     raise unknown("sense", sense, ids if len(ids) <= _MAX_LISTED else [*ids[:_MAX_LISTED], "…"])
@@ -220,6 +287,6 @@ def _keep_mapping(current: Word, restored: Word) -> Word:
     if current.entry.unattested is None:
         return restored
     mapped = {sense.id: sense for sense in current.entry}
-    senses = [with_wordnet_match(sense, mapped.get(sense.id, sense)) for sense in restored.entry]
+    senses = [sense.with_wordnet_match(mapped.get(sense.id, sense)) for sense in restored.entry]
     entry = replace(restored.entry, senses=senses, unattested=current.entry.unattested)
     return replace(restored, entry=entry)

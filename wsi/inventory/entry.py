@@ -86,7 +86,7 @@ class Sense:
     """One meaning of a word, with the keywords and examples that describe it."""
 
     id: str
-    share: float  # Of the usages that the word was fitted on, without repeats.
+    share: float  # Of the word's random sample, without repeats.
     keywords: list[str]
     examples: list[Example]
     kind: str = field(default="sense", kw_only=True)  # sense, expression or name
@@ -94,6 +94,8 @@ class Sense:
     label: str = field(default="", kw_only=True)  # A few words that tell it from the others.
     patterns: list[Pattern] = field(default_factory=list, kw_only=True)
     subsenses: list["Sense"] = field(default_factory=list, kw_only=True)
+    # The leaves of the word's tree that it covers; none if the user drew its bounds.
+    leaves: list[int] = field(default_factory=list, kw_only=True, repr=False)
     # In a mapped inventory:
     wordnet: list[Candidate] = field(default_factory=list)  # The best first.
     possibly_new: bool = False  # No sense of WordNet fits well.
@@ -116,6 +118,10 @@ class Sense:
         if self.possibly_new:
             return f"possibly new; nearest is {best}" if best else "not in WordNet"
         return f"uncertain; best guess is {best}" if self.is_uncertain else best
+
+    def with_wordnet_match(self, other: "Sense") -> "Sense":
+        """Return the sense with the other's match in WordNet."""
+        return replace(self, **{name: getattr(other, name) for name in _WORDNET_FIELDS})
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Sense":
@@ -207,7 +213,15 @@ class Entry:
 
     def as_json(self) -> dict[str, Any]:
         """Return the entry as JSON values, with its mapping onto WordNet if it has one."""
-        return self.parts_as_json()[0] if self.unattested is None else self._as_dict()
+        is_mapped = self.unattested is not None
+        hidden = ("leaves",) if is_mapped else ("leaves", *_WORDNET_FIELDS)
+
+        def shown(sense: dict[str, Any]) -> dict[str, Any]:
+            fields = {name: value for name, value in sense.items() if name not in hidden}
+            return fields | {"subsenses": list(map(shown, sense["subsenses"]))}
+
+        entry = self._as_dict() if is_mapped else self.parts_as_json()[0]
+        return entry | {"senses": list(map(shown, entry["senses"]))}
 
     def _as_dict(self) -> dict[str, Any]:
         unattested = None if self.unattested is None else [dict(vars(c)) for c in self.unattested]

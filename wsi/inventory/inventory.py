@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from wsi.corpus.index.build import EmptyCorpusError
-from wsi.corpus.index.corpus import COLUMNS, Corpus
+from wsi.corpus.index.corpus import COLUMNS, LABEL_COLUMNS, Corpus
 from wsi.corpus.reanalysis import open_with_analysis
 from wsi.corpus.text.language import Language
 from wsi.errors import WsiError
@@ -41,14 +41,15 @@ class Inventory(InventoryData):
             jobs: How many cores to use.
 
         Returns:
-            A row for each usage, in the order of the text, with its `sense` and `probability`.
+            A row for each usage, in the order of the text, with its `sense`, `probability`,
+            `subsense` and `pos`. An unassigned usage has only a `nearest_sense`.
             An inventory that is mapped onto WordNet adds `sense_key` and `possibly_new`.
         """
         try:
             corpus = [text] if isinstance(text, str) else text
             return pl.concat(self.tag_batches(corpus, words=words, jobs=jobs))
         except EmptyCorpusError:
-            empty = self.samples.read([]).select(*COLUMNS, "sense", "probability")
+            empty = self.samples.read([]).select(*COLUMNS, *LABEL_COLUMNS)
             more = (_WORDNET_COLUMNS if self.mapping else {}) | {"pos": pl.String()}
             return empty.hstack(pl.DataFrame(schema=more))
 
@@ -100,10 +101,12 @@ class Inventory(InventoryData):
     rename = editing.rename
     merge = editing.merge
     split = editing.split
+    open_sense = editing.open_sense
     drop = editing.drop
     move = editing.move
     correct = sheets.correct
     undo = editing.undo
+    at = editing.at
 
     def save(self, folder: str | Path, *, discard_edits: bool = False) -> Path:
         """Save the inventory as a run, and return its folder.
@@ -141,4 +144,5 @@ def _with_encoder(word: Word, own: OwnEncoder) -> Word:
         return replace(tagger, encoder=own) if is_missing else tagger
 
     revisions = [[replace(r, tagger=restored(r.tagger)) for r in step] for step in word.revisions]
-    return replace(word, tagger=restored(word.tagger), revisions=revisions)
+    taggers = {name: restored(tagger) for name, tagger in word.tagger.taggers.items()}
+    return replace(word, tagger=replace(word.tagger, taggers=taggers), revisions=revisions)

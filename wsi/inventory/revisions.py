@@ -1,7 +1,7 @@
 """What one step of an edit does to a word: to its usages, its descriptions and its tagger."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from math import fsum
@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
+from wsi.clustering.base import GRANULARITIES
 from wsi.clustering.partitions import gaussians, one_hot
 from wsi.corpus.sources import Reading
 from wsi.corpus.usages import Usages, from_contexts, is_repeat
@@ -21,8 +22,9 @@ from wsi.induction.tagger import Tagger
 from wsi.inventory.data import InventoryData
 from wsi.inventory.descriptions import EXAMPLES, KEYWORDS, describe, example_of
 from wsi.inventory.diagnostics import stability as bootstrap_stability
-from wsi.inventory.entry import Sense
-from wsi.inventory.word import Baseline, Reversal, Revision, Step, Word
+from wsi.inventory.entry import Example, Sense
+from wsi.inventory.hierarchy import as_probabilities, nodes_at, with_id
+from wsi.inventory.word import NO_SENSE, Baseline, Reversal, Revision, SenseIds, Step, Word
 from wsi.vectors.encoders import Encoder
 from wsi.vectors.first_order import FirstOrder
 
@@ -57,8 +59,35 @@ class Original:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        """The index of each usage's sense as induced."""
+        """The index of each usage's sense as induced, or -1."""
         return self.word.labels(self.table)
+
+    @cached_property
+    def leaves(self) -> np.ndarray:
+        """Each usage's nearest leaf. Before format 4, a word's senses are its leaves."""
+        return self.word.hierarchy.leaves if self.word.hierarchy else self.labels
+
+    def weight(self, members: np.ndarray) -> float:
+        """Return how many usages of the random sample these usages stand for.
+
+        A run may hold only a part of the sample, with extra usages of rare senses. So a usage
+        stands for an equal part of the leaf in which it was induced, or of those without one.
+        """
+        origins, sizes, held = self._strata
+        counts = np.bincount(origins[members], minlength=len(sizes))
+        return fsum(np.where(held > 0, sizes * counts / np.maximum(held, 1), counts))
+
+    @cached_property
+    def _strata(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each usage's leaf plus one, or 0; and the sizes of these in the sample and in the run."""
+        entry, hierarchy = self.word.entry, self.word.hierarchy
+        leaves = entry.senses
+        if hierarchy:
+            leaves = [hierarchy.cards[leaf,] for leaf in range(len(self.word.tagger.leaves))]
+        shares = np.array([entry.unassigned, *(leaf.share for leaf in leaves)])
+        origins = np.where(self.labels < 0, 0, self.leaves + 1)
+        held = np.bincount(origins[~self.repeats], minlength=len(shares))
+        return origins, np.rint(shares * (entry.sampled - entry.repeats)), held
 
     @cached_property
     def repeats(self) -> np.ndarray:
@@ -69,13 +98,21 @@ class Original:
         """Return each original usage's sense and probability in an edited table."""
         kept = self.table["id"].is_in(table["id"].implode()).to_numpy()
         senses, probabilities = np.full(len(kept), DROPPED, object), np.zeros(len(kept))
-        senses[kept], probabilities[kept] = table["sense"].to_list(), table["probability"]
+        senses[kept] = table["sense"].fill_null(NO_SENSE).to_list()
+        probabilities[kept] = table["probability"].fill_null(0)
         return senses, probabilities
 
-    def table_with(self, senses: np.ndarray, probabilities: np.ndarray) -> pl.DataFrame:
-        """Return the table with these senses and probabilities, without the dropped usages."""
-        table = self.table.with_columns(sense=pl.Series(senses.tolist()), probability=probabilities)
-        return table.filter(senses != DROPPED)
+    def table_with(self, word: Word, senses: np.ndarray, probabilities: np.ndarray) -> pl.DataFrame:
+        """Return the table of the edited `word`, given its usages' senses and probabilities."""
+        places = {id_: place for place, id_ in enumerate(word.ids)}
+        labels = np.array([places.get(sense, -1) for sense in senses])
+        of_leaves = np.equal.outer(self.leaves, np.arange(len(word.tagger.leaves)))
+        # An unassigned usage is nearest to the sense that has most of its leaf.
+        by_leaf = of_leaves.T @ np.equal.outer(labels, np.arange(len(places))).astype(float)
+        nearest = np.where(labels < 0, by_leaf.argmax(axis=1)[self.leaves], labels)
+        found = word.labelled(nearest, probabilities, labels < 0, of_leaves)
+        columns = SenseIds([word.ids]).columns(np.zeros(len(found), int), found)
+        return self.table.with_columns(**columns).filter(senses != DROPPED)
 
 
 @lru_cache(maxsize=2)
@@ -104,11 +141,13 @@ def _describe_changed(
         return card, baseline.stability
     drift = (changed - 1) / max(int((members | baseline.members).sum()) - 1, 1)
     gone = set(map(example_of, original.table.filter(baseline.members & ~members).to_dicts()))
-    examples = [example for example in card.examples if example not in gone]
+    card, examples = _without_examples(card, gone), [e for e in card.examples if e not in gone]
     if round(drift * KEYWORDS) or examples != card.examples:
-        counted = _describe(original, members, original.table["probability"].to_numpy())
+        counted = _describe(original, members, original.assignments(original.table)[1])
         card = replace(
             card,
+            label=counted.label if drift > 0.5 else card.label,
+            patterns=counted.patterns if round(drift * KEYWORDS) else card.patterns,
             keywords=_blend(card.keywords, counted.keywords, round(drift * KEYWORDS), KEYWORDS),
             examples=_blend(
                 examples,
@@ -118,6 +157,15 @@ def _describe_changed(
             ),
         )
     return card, _stability(original, members)
+
+
+def _without_examples(card: Sense, gone: set[Example]) -> Sense:
+    """Return the card without these examples in its subsenses."""
+    subsenses = [
+        replace(_without_examples(each, gone), examples=[e for e in each.examples if e not in gone])
+        for each in card.subsenses
+    ]
+    return replace(card, subsenses=subsenses)
 
 
 def _blend(old: Sequence[Item], new: Sequence[Item], most: int, size: int) -> list[Item]:
@@ -131,10 +179,19 @@ def _blend(old: Sequence[Item], new: Sequence[Item], most: int, size: int) -> li
 
 
 def _describe(original: Original, members: np.ndarray, confidence: np.ndarray) -> Sense:
-    probabilities = (members * (0.51 + 0.49 * confidence))[:, None]  # None is unassigned.
-    is_counted = _counted_usages(original, members)
+    """Describe some usages as one sense, of the kind and part of speech that most of them have."""
+    leaves = original.word.tagger.leaves
+    own = (leaves[leaf]._replace(coarse=0, medium=0, fine=0) for leaf in original.leaves[members])
+    [(leaf, _)] = Counter(own).most_common(1)
+    if leaf.pos and np.mean(original.labels[members] < 0) > 0.5:  # The leaf is only the nearest.
+        [(pos, _)] = Counter(original.table["pos"].filter(members)).most_common(1)
+        leaf = leaf._replace(pos=pos or leaf.pos)
     return describe(
-        original.usages, probabilities, ~is_counted, table=original.table, among=members
+        original.usages,
+        as_probabilities(members[:, None], confidence),
+        ~_counted_usages(original, members),
+        table=original.table,
+        leaves=[leaf],
     )[0]
 
 
@@ -142,7 +199,7 @@ def _stability(original: Original, members: np.ndarray) -> float:
     """Measure it against the other senses as induced, so that editing those changes nothing."""
     if not (diagnostics := original.word.diagnostics):
         return 0.0
-    is_counted = _counted_usages(original, members)
+    is_counted = _counted_usages(original, members) & (members | (original.labels >= 0))
     labels = np.where(members, 0, original.labels + 1)[is_counted]
     present, labels = np.unique(labels, return_inverse=True)
     return float(
@@ -155,26 +212,26 @@ def _counted_usages(original: Original, members: np.ndarray) -> np.ndarray:
     return ~original.repeats | (members & original.repeats[members].all())
 
 
-def _sense_shares(original: Original, senses: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
-    """Return each sense's share, the largest first, and which usages count towards them.
+def _shares(
+    original: Original, senses: np.ndarray
+) -> tuple[Callable[[np.ndarray], float], np.ndarray]:
+    """Return a function that gives the share of some usages, and which usages count in shares."""
+    is_counted = (senses == NO_SENSE) & ~original.repeats
+    for sense in set(senses) - {DROPPED, NO_SENSE}:
+        is_counted |= (senses == sense) & _counted_usages(original, senses == sense)
+    total = original.weight(is_counted) or 1
+    return lambda members: original.weight(members & is_counted) / total, is_counted
 
-    A run may hold only a part of what it was fitted on, with extra usages of rare senses. So a
-    usage stands for an equal part of the sense in which it was induced.
-    """
-    entry, is_counted = original.word.entry, np.zeros(len(senses), bool)
-    induced = np.array([sense.share for sense in entry])
-    held = np.bincount(original.labels[~original.repeats], minlength=len(entry))
-    is_whole = len(senses) >= entry.sampled
-    weights, origins = {}, {}
-    for sense in sorted(set(senses) - {DROPPED}):
-        own = (senses == sense) & _counted_usages(original, senses == sense)
-        counts = np.bincount(original.labels[own], minlength=len(entry))
-        weights[sense] = fsum(counts if is_whole else induced * (counts / np.maximum(held, 1)))
-        origins[sense] = counts.argmax()
-        is_counted |= own
-    total = fsum(weights.values()) / (1 if is_whole else fsum(induced))
-    order = sorted(weights, key=lambda sense: (-weights[sense], origins[sense]))
-    return {sense: weights[sense] / total for sense in order}, is_counted
+
+def _with_shares(
+    card: Sense, members: np.ndarray, share: Callable[[np.ndarray], float], leaves: np.ndarray
+) -> Sense:
+    """Return the card with the share of its `members`, and with those of its subsenses."""
+    subsenses = [
+        _with_shares(each, members & np.isin(leaves, each.leaves), share, leaves)
+        for each in card.subsenses
+    ]
+    return replace(card, share=share(members), subsenses=subsenses)
 
 
 @dataclass
@@ -187,6 +244,7 @@ class _Draft:
     senses: np.ndarray  # Each usage's, by id,
     confidence: np.ndarray  # and its probability.
     revisions: list[Revision] = field(default_factory=list)
+    cards: dict[str, Sense] = field(default_factory=dict)  # Of new senses that have one already.
 
     @cached_property
     def usages(self) -> Usages:
@@ -210,20 +268,25 @@ class _Draft:
 
 def apply_step(step: Step, word: Word, table: pl.DataFrame, original: Original) -> State:
     """Return the word and its table of usages after a step."""
-    senses = np.array(table["sense"].to_list(), object)
-    draft = _Draft(word, table, original, senses, table["probability"].to_numpy().copy())
-    {"split": _split, "move": _move}.get(step.action, _redirect)(draft, step)
+    senses = np.array(table["sense"].fill_null(NO_SENSE).to_list(), object)
+    confidence = table["probability"].fill_null(0).to_numpy().copy()
+    draft = _Draft(word, table, original, senses, confidence)
+    {"split": _split, "open": _open, "move": _move}.get(step.action, _redirect)(draft, step)
     word = replace(
         _renamed(word, step) if step.action == "rename" else _describe_again(draft, step),
         induced=word.induced or word.ids,
         revisions=[*word.revisions, draft.revisions],
     )
-    if step.action == "merge" and word.tagger.encoder.can_encode_text:
+    if step.action == "merge" and _can_tag(word):
         # Doubt between the merged senses is no doubt any more.
         joint = word.probabilities(draft.usages, original.inventory.word_space)
         merged = joint[:, word.ids.index(step.into[0])] * (draft.senses == step.into[0])
         draft.confidence = np.clip(merged, draft.confidence, 1)
-    return word, draft.edited_table()
+    return word, original.table_with(word, *original.assignments(draft.edited_table()))
+
+
+def _can_tag(word: Word) -> bool:
+    return all(tagger.encoder.can_encode_text for tagger in word.tagger.taggers.values())
 
 
 def _redirect(draft: _Draft, step: Step) -> None:
@@ -245,10 +308,36 @@ def _split(draft: _Draft, step: Step) -> None:
             f"The usages of {sense} are too few or too alike for {len(step.into)} parts. "
             "Move some to a new sense instead."
         )
-    draft.senses[members] = np.array(step.into, object)[fit.labels()]
-    draft.confidence[members] *= fit.probabilities.max(axis=1)
+    parts = fit.tree.at("fine", fit.probabilities)
+    draft.senses[members] = np.array(step.into, object)[parts.argmax(axis=1)]
+    draft.confidence[members] *= parts.max(axis=1) / parts.sum(axis=1)
     tagger = fit.tree.taggers[""].keeping(np.argsort(fit.tree.senses("fine")))
-    draft.revisions.append(Revision(sense, step.into, tagger))
+    # The parts share all of the sense, so none of its usages is too far from them.
+    draft.revisions.append(Revision(sense, step.into, replace(tagger, floors=None)))
+
+
+def _open(draft: _Draft, step: Step) -> None:
+    """Give the usages of one sense their subsenses as senses."""
+    [sense], word, original = step.senses, draft.word, draft.original
+    subsenses = word.entry[word.ids.index(sense)].subsenses
+    draft.cards = {each.id: each for each in subsenses if each.id in step.into}
+    leaves = [each.leaves for each in draft.cards.values()]
+    draft.revisions.append(Revision(sense, step.into, leaves=leaves))
+    own = np.array(draft.table["subsense"].to_list(), object)
+    if len(strays := np.flatnonzero((draft.senses == sense) & ~np.isin(own, step.into))):
+        own[strays] = step.into[0]  # They were moved here, so the tagger has to choose.
+        if _can_tag(word):
+            found = word.tagger.tag(draft.usages[strays], original.inventory.word_space)
+            best = np.argmax([found[:, each].sum(axis=1) for each in leaves], axis=0)
+            own[strays] = np.array(step.into, object)[best]
+    hierarchy, kept = word.hierarchy, original.assignments(draft.table)[0] != DROPPED
+    assert hierarchy, "or there would be no subsenses"
+    for column, level in enumerate(GRANULARITIES):
+        nodes = nodes_at(word.tagger, level)
+        ids = [id_ for id_, card in draft.cards.items() if tuple(card.leaves) in nodes]
+        rows = draft.table["subsense"].is_in(ids).fill_null(False).to_numpy()
+        draft.confidence[rows] = hierarchy.probabilities[kept, column][rows]
+    draft.senses = np.where(draft.senses == sense, own, draft.senses)
 
 
 def _move(draft: _Draft, step: Step) -> None:
@@ -256,30 +345,34 @@ def _move(draft: _Draft, step: Step) -> None:
     before = draft.senses.copy()
     for row, usage in enumerate(draft.table["id"]):
         if usage in step.moves:
-            draft.senses[row], draft.confidence[row] = step.moves[usage], 1
+            draft.senses[row] = step.moves[usage]
+            draft.confidence[row] = step.moves[usage] != NO_SENSE
     for source in sorted(set(before[before != draft.senses])):
-        counts = Counter(draft.senses[before == source].tolist())
+        senses = np.where(before == source, draft.senses, DROPPED)
+        if source == NO_SENSE and source not in senses:  # New text may still fit nothing,
+            senses[before != source] = source  # so the other usages serve as the contrast.
+        counts = Counter(senses[senses != DROPPED].tolist())
         into = sorted(
             sense
             for sense, count in counts.items()
             if count >= _MIN_MOVES_TO_LEARN
             or sense == source
-            or sense not in draft.word.ids
+            or sense not in (*draft.word.ids, NO_SENSE)
             or source not in counts
         )
         tagger = None
         if len(into) > 1:
-            rows = np.flatnonzero((before == source) & np.isin(draft.senses, into))
+            rows = np.flatnonzero(np.isin(senses, into))
             usages, space = draft.usages[rows], draft.original.inventory.word_space
             encoder = draft.encoder.fit(usages, space)
-            membership = one_hot(draft.senses[rows])
+            membership = one_hot(senses[rows])
             tagger = Tagger(encoder, *gaussians(encoder.encode(usages, space), membership))
         if into != [source]:
             draft.revisions.append(Revision(source, into, tagger))
 
 
 def _renamed(word: Word, step: Step) -> Word:
-    senses = [replace(s, id=step.into[0]) if s.id in step.senses else s for s in word.entry]
+    senses = [with_id(s, step.into[0]) if s.id in step.senses else s for s in word.entry]
     baselines = {id_: own for id_, own in word.baselines.items() if id_ != step.into[0]}
     baselines.pop(step.senses[0], None)
     if baseline := word.baselines.get(step.senses[0]):
@@ -292,35 +385,55 @@ def _describe_again(draft: _Draft, step: Step) -> Word:
     word, original = draft.word, draft.original
     before, _ = original.assignments(draft.table)
     after, confidence = original.assignments(draft.edited_table())
-    shares, is_counted = _sense_shares(original, after)
+    share, is_counted = _shares(original, after)
+    shares = {id_: share(after == id_) for id_ in sorted(set(after) - {DROPPED, NO_SENSE})}
+    if not shares:
+        raise WsiError(f"That would leave '{word.entry.word}' without a sense.")
     old = {sense.id: sense for sense in word.entry}
     stability = dict(zip(old, word.diagnostics.stability, strict=True)) if word.diagnostics else {}
     baselines = dict(word.baselines)
-    touched = {*before[before != after], *after[before != after]} - {DROPPED}
+    touched = {*before[before != after], *after[before != after], *step.senses} - {
+        DROPPED,
+        NO_SENSE,
+    }
     for id_ in touched & old.keys():
         baselines.setdefault(id_, Baseline(old[id_], stability.get(id_, 0), before == id_))
         if id_ not in shares:  # It may get its usages back, and then needs its WordNet match.
             baselines[id_] = replace(
-                baselines[id_], card=with_wordnet_match(baselines[id_].card, old[id_])
+                baselines[id_], card=baselines[id_].card.with_wordnet_match(old[id_])
             )
     if step.action == "merge":  # The largest part says most about the whole.
-        largest = max([*step.into, *step.senses], key=lambda id_: old[id_].share)
-        if largest != step.into[0]:
-            baselines[step.into[0]], old[step.into[0]] = baselines[largest], old[largest]
+        parts = sorted((old[id_] for id_ in [*step.into, *step.senses]), key=lambda s: -s.share)
+        largest = baselines.get(parts[0].id) or Baseline(parts[0], 0, before == parts[0].id)
+        baselines[step.into[0]] = replace(largest, card=_merged(largest.card, parts))
+        old[step.into[0]] = parts[0]
+        touched.add(step.into[0])
     for id_ in step.senses:
         del baselines[id_]
     for id_ in touched & shares.keys():
         members, baseline = after == id_, baselines.get(id_)
         is_back = baseline and step.action == "move" and (baseline.members & members).any()
-        if id_ not in old and not is_back:
+        if id_ in draft.cards:
+            own = members & np.isin(original.leaves, draft.cards[id_].leaves)
+            baselines[id_] = Baseline(draft.cards[id_], _stability(original, own), own)
+        elif id_ not in old and not is_back:
             baselines[id_] = _new_baseline(original, members, confidence)
         card, stability[id_] = _describe_changed(baselines[id_], original, members)
-        old[id_] = with_wordnet_match(card, old.get(id_, card))
+        old[id_] = card.with_wordnet_match(old.get(id_, card))
 
-    ids, kept = list(shares), after != DROPPED
+    def rank(id_: str) -> tuple[float, int]:  # Of equals, the one that was first when induced.
+        return -shares[id_], int(
+            np.bincount(original.labels[(after == id_) & is_counted] + 1).argmax()
+        )
+
+    ids, kept = sorted(shares, key=rank), after != DROPPED
     entry = replace(
         word.entry,
-        senses=[replace(old[id_], id=id_, share=share) for id_, share in shares.items()],
+        senses=[
+            with_id(_with_shares(old[id_], after == id_, share, original.leaves), id_)
+            for id_ in ids
+        ],
+        unassigned=share(after == NO_SENSE),
         repeats=original.word.entry.repeats - int((original.repeats & (is_counted | ~kept)).sum()),
         dropped=int((~kept).sum()),
     )
@@ -330,15 +443,31 @@ def _describe_again(draft: _Draft, step: Step) -> Word:
     evidence = word.evidence
     if evidence and ids != word.ids:
         evidence = _evidence(evidence, word.ids, ids, draft.revisions)
+        if word.hierarchy and (marks := word.hierarchy.marks) is not None:
+            for id_, card in draft.cards.items():
+                evidence.senses[np.isin(marks, card.leaves)] = ids.index(id_)
     return replace(
         word, entry=entry, diagnostics=diagnostics, evidence=evidence, baselines=baselines
     )
 
 
-def with_wordnet_match(sense: Sense, other: Sense) -> Sense:
-    """Return the sense with the other's match in WordNet."""
+def _merged(card: Sense, parts: Sequence[Sense]) -> Sense:
+    """Return `card` with what the merged senses share, and with them as its subsenses.
+
+    `parts` has the largest first. One that the tree lacks, such as half of a split sense, cannot
+    be told from the others any more, and then there are no subsenses.
+    """
+    kinds, classes = {part.kind for part in parts}, {part.pos for part in parts}
+    kind = kinds.pop() if len(kinds) == 1 else "sense"
+    labels = [part.label for part in parts if part.kind == kind] or [card.label]
+    is_in_tree = all(part.leaves for part in parts)
     return replace(
-        sense, wordnet=other.wordnet, possibly_new=other.possibly_new, labelled=other.labelled
+        card,
+        kind=kind,
+        pos=classes.pop() if len(classes) == 1 else None,
+        label="; ".join(dict.fromkeys(labels)) if kind == "expression" else labels[0],
+        subsenses=list(parts) if is_in_tree else [],
+        leaves=sorted(leaf for part in parts for leaf in part.leaves) if is_in_tree else [],
     )
 
 
@@ -365,7 +494,7 @@ def reversal_of(step: Step, before: State, after: State, original: Original) -> 
     reversal: Reversal = {
         "rows": [rows.tolist(), senses[rows].tolist(), probabilities[rows].tolist()],
         "senses": {sense.id: _overwritten(sense, later.get(sense.id)) for sense in old.entry},
-        "counts": {"repeats": old.entry.repeats, "dropped": old.entry.dropped},
+        "counts": {name: getattr(old.entry, name) for name in ("repeats", "dropped", "unassigned")},
         "baselines": {
             id_: old.baselines[id_].as_json() if id_ in old.baselines else None
             for id_ in sorted({*old.baselines, *new.baselines})
@@ -406,7 +535,7 @@ def reverse(step: Step, reversal: Reversal, after: State, original: Original) ->
     if word.evidence and "evidence" in reversal:
         marks = np.array(reversal["evidence"], np.int16)
         word = replace(word, evidence=replace(word.evidence, senses=marks))
-    return word, original.table_with(senses, probabilities)
+    return word, original.table_with(word, senses, probabilities)
 
 
 def _by_former_id(step: Step, word: Word) -> dict[str, Sense]:

@@ -16,6 +16,7 @@ from wsi.errors import WsiError
 from wsi.inventory import editing
 from wsi.inventory.data import AnyInventory, InventoryData
 from wsi.inventory.revisions import Original
+from wsi.inventory.word import NO_SENSE
 from wsi.runtime.cache import digest
 from wsi.text import counted, plain, plain_cells
 
@@ -34,15 +35,19 @@ class _Row:
     usage: str
     sense: str
     exported_sense: str
+    has_exported_sense: bool  # Whether the sheet has that column.
     mark: str
     context: str
 
 
 def _run_mark(inventory: InventoryData, word: str, table: pl.DataFrame) -> str:
     """Return a hash of the settings and of a word's usages as induced, which no edit changes."""
-    _, table = inventory.history.originals.get(word, (None, table))
+    edited, table = inventory.history.originals.get(word, (None, table))
+    settings = inventory.settings
+    if edited and edited.hierarchy:  # It keeps its level when the run changes to another.
+        settings = settings | {"granularity": edited.level}
     content = [table[name].to_list() for name in ("id", "sense", "left")]
-    return "run-" + digest([sorted(inventory.settings.items()), content])[:12]
+    return "run-" + digest([sorted(settings.items()), content])[:12]
 
 
 def _past_senses(inventory: InventoryData, words: Iterable[str]) -> dict[str, set[str]]:
@@ -50,7 +55,7 @@ def _past_senses(inventory: InventoryData, words: Iterable[str]) -> dict[str, se
     held: dict[str, set[str]] = {}
     for word in words:
         table = Original.of(inventory, word).table
-        own = {usage: {fold(sense)} for usage, sense in table.select("id", "sense").rows()}
+        own = {usage: {fold(sense or NO_SENSE)} for usage, sense in table["id", "sense"].rows()}
         for step in (step for step in inventory.history.steps if step.word == word):
             for usage, sense in step.moves.items():
                 own[usage].add(fold(sense))
@@ -160,6 +165,7 @@ def correct(
         for row in rows
     ]
     rows = [row for row in rows if row.sense or row.usage in held]  # Not a remark or a total.
+    rows = [_with_unassigned(row) if NO_SENSE in held.get(row.usage, ()) else row for row in rows]
     if foreign := _foreign_row(inventory, words, rows, held):
         raise WsiError(
             f"{sheet}, line {foreign[0].line}: the sheet is from another run: {foreign[1]}. "
@@ -192,6 +198,13 @@ def correct(
     return corrected
 
 
+def _with_unassigned(row: _Row) -> _Row:
+    """Spell out the empty cells of a usage that is unassigned, or once was."""
+    exported = row.exported_sense or (NO_SENSE if row.has_exported_sense else "")
+    is_as_exported = not row.sense and exported in ("", NO_SENSE)
+    return replace(row, sense=NO_SENSE if is_as_exported else row.sense, exported_sense=exported)
+
+
 def _listed(usages: Sequence[str]) -> str:
     return ", ".join(usages[:5]) + (" and others" if usages[5:] else "")
 
@@ -208,6 +221,7 @@ def _read(sheet: Path, encoding: str | None, language: str) -> list[_Row]:
             usage,
             sense,
             exported_sense,
+            _AS_EXPORTED in cells,
             mark,
             context=cells["left"] + cells["right"] if has_context else "",
         )
@@ -234,6 +248,8 @@ def _corrections(
     imported = {usage: fold(sense) for step in steps for usage, sense in step.moves.items()}
 
     def named(row: _Row) -> str:
+        if fold(row.sense) == NO_SENSE:
+            return NO_SENSE
         prefix = fold(row.usage.rsplit(".", 2)[0]) + "."
         return prefix + fold(" ".join(_name(row).split())).removeprefix(prefix)
 
@@ -241,7 +257,7 @@ def _corrections(
         return row.usage in known and named(row) == fold(known[row.usage][1])
 
     def exists(row: _Row) -> bool:
-        ids = inventory.words[known[row.usage][0]].ids if row.usage in known else []
+        ids = [*inventory.words[known[row.usage][0]].ids, NO_SENSE] if row.usage in known else []
         return named(row) in map(fold, ids)
 
     def had_sense(row: _Row) -> bool:
@@ -303,6 +319,7 @@ def _sense(
         raise WsiError(f"the run has no usage '{row.usage}'. Restore the id, or delete the row.")
     if not row.sense:
         raise WsiError(
-            f"{row.usage} has no sense. Give it one, or delete the row to leave it as it is."
+            f"{row.usage} has no sense. Give it one or write '{NO_SENSE}', "
+            "or delete the row to leave it as it is."
         )
     return editing.resolve(inventory, known[row.usage][0], _name(row), new_senses=new)

@@ -27,7 +27,8 @@ from wsi.induction.methods import STORED_ENCODERS
 from wsi.induction.tagger import Leaf, SenseTree, Tagger
 from wsi.inventory.data import AnyInventory, InventoryData, Outline, Samples
 from wsi.inventory.diagnostics import Diagnostics
-from wsi.inventory.entry import Entry, Skipped
+from wsi.inventory.entry import Entry, Sense, Skipped
+from wsi.inventory.hierarchy import Hierarchy, cards_in
 from wsi.inventory.word import Baseline, Edit, History, Revision, Step, Word
 from wsi.runtime.cache import digest
 from wsi.runtime.files import restrict
@@ -198,8 +199,23 @@ def _read_words(
         words = _StoredWords(StoredTable(files[_WORDS]), mapping.get("words", {}))
         samples = _stored_samples(words.sizes(), StoredTable(files[_USAGES]))
         skipped = manifest["skipped"]
+    if manifest["format"] < 4:
+        samples = _with_new_columns(samples)
     absent = [Skipped(**word) for word in skipped]
     return cls(words, samples, manifest["settings"], None, absent, mapping.get("settings"))
+
+
+def _with_new_columns(samples: Samples) -> Samples:
+    """Add the columns that tables of usages lacked before format 4."""
+
+    def read(words: Sequence[str]) -> pl.DataFrame:
+        table, new = samples.read(words), ("subsense", "nearest_sense")
+        table = table.rename({name: f"document_{name}" for name in new}, strict=False)
+        before = table.columns[: table.get_column_index("probability") + 1]
+        empty = (pl.lit(None, pl.String).alias(name) for name in new)
+        return table.select(*before, *empty, pl.exclude(before))
+
+    return Samples(samples.sizes, read)
 
 
 def _read_edits(folder: Path) -> list[Edit]:
@@ -275,11 +291,17 @@ def to_row(word: Word, rows: int) -> Record:
         },
         "leaves": word.tagger.leaves,
         "level": word.level,
+        "hierarchy": _encode_hierarchy(word, arrays),
         "evidence": word.evidence and word.evidence.as_json(),
         "induced": word.induced,
         "revisions": [
             [
-                [each.source, each.destinations, _encode_tagger(each.tagger, f"{n}.{m}.", arrays)]
+                [
+                    each.source,
+                    each.destinations,
+                    _encode_tagger(each.tagger, f"{n}.{m}.", arrays),
+                    each.leaves,
+                ]
                 for m, each in enumerate(step)
             ]
             for n, step in enumerate(word.revisions)
@@ -313,25 +335,47 @@ def from_row(row: Record) -> Word:
 
 def _from_record(target: Target, record: Record, prefix: str, arrays: Arrays) -> Word:
     """Make a word, without diagnostics, from its JSON and the arrays named with `prefix`."""
-    graph = record["evidence"]
+    graph, entry = record["evidence"], Entry.from_json(record["entry"])
     return Word(
         target,
-        Entry.from_json(record["entry"]),
+        entry,
         _decode_tree(record, prefix, arrays),
         graph and Evidence.listed(**graph),
         level=record.get("level", "medium"),
+        hierarchy=_decode_hierarchy(record, entry, arrays),
         induced=record.get("induced", ()),
         revisions=[
             [
                 Revision(
-                    source, into, tagger and _decode_tagger(tagger, f"{prefix}{n}.{m}.", arrays)
+                    source,
+                    into,
+                    tagger and _decode_tagger(tagger, f"{prefix}{n}.{m}.", arrays),
+                    *leaves,
                 )
-                for m, (source, into, tagger) in enumerate(step)
+                for m, (source, into, tagger, *leaves) in enumerate(step)
             ]
             for n, step in enumerate(record.get("revisions", ()))
         ],
         baselines={i: Baseline.from_json(own) for i, own in record.get("baselines", {}).items()},
     )
+
+
+def _encode_hierarchy(word: Word, arrays: Arrays) -> Record | None:
+    """Return the cards that the entry does not show as they are, and add to `arrays`."""
+    if not (hierarchy := word.hierarchy):
+        return None
+    shown = {} if word.revisions else dict(cards_in(word.entry))
+    cards = [card.as_json() for node, card in hierarchy.cards.items() if node not in shown]
+    fields = _split_fields(hierarchy, "hierarchy.", arrays)
+    return {"cards": cards, "arrays": fields["arrays"]}
+
+
+def _decode_hierarchy(record: Record, entry: Entry, arrays: Arrays) -> Hierarchy | None:
+    if not (stored := record.get("hierarchy")):
+        return None
+    shown = [] if record["revisions"] else entry.senses
+    cards = dict(cards_in([*shown, *map(Sense.from_json, stored["cards"])]))
+    return Hierarchy(cards, **{key: arrays[f"hierarchy.{key}"] for key in stored["arrays"]})
 
 
 def _decode_tree(record: Record, prefix: str, arrays: Arrays) -> SenseTree:

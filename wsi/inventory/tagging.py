@@ -20,11 +20,13 @@ from wsi.corpus.index.corpus import Corpus, Fields
 from wsi.corpus.search import Finder
 from wsi.corpus.usages import Usages, with_labels
 from wsi.errors import WsiError
+from wsi.induction.tagger import labels_of
 from wsi.inventory import storage
 from wsi.inventory.data import InventoryData
+from wsi.inventory.entry import Sense
 from wsi.inventory.mapping import best_senses
 from wsi.inventory.storage import UnstorableError
-from wsi.inventory.word import SenseIds, Word
+from wsi.inventory.word import LABELS, SenseIds, Word
 from wsi.runtime.cache import cache_entry, code_digest, in_use, sources_of
 from wsi.runtime.files import remove, replacing
 from wsi.runtime.folders import MANIFEST
@@ -48,10 +50,10 @@ class Tagging:
         self, inventory: InventoryData, corpus: Corpus, names: Sequence[str], jobs: int | None
     ) -> None:
         self.inventory, self.corpus, self.names, self.jobs = inventory, corpus, list(names), jobs
-        targets, self._ids = zip(*(inventory.outline[name] for name in names), strict=True)
+        targets, ids = zip(*(inventory.outline[name] for name in names), strict=True)
         self.finder, self.shards = Finder(corpus, targets), corpus.shards(SHARD)
         self.checkpoints = Checkpoints(None)
-        self._names, self._sense_ids = pl.Series(self.names), SenseIds(self._ids)
+        self._names, self._sense_ids = pl.Series(self.names), SenseIds(ids)
         self._words: dict[int, Word] = {}
 
     def tables(self) -> Iterator[pl.DataFrame]:
@@ -99,16 +101,18 @@ class Tagging:
         return self.corpus.fields_at(self.finder.within(shard).first for shard in self.shards)
 
     def _tables_of(self, shard: range, fields: Fields) -> Iterator[pl.DataFrame]:
-        """Yield a shard's usages with their text. Those of a dropped sense have null labels."""
+        """Yield a shard's usages with their text. Those without a sense have null labels."""
         if (labels := self.checkpoints.load(str(shard.start))) is None:
             self.checkpoints.save(str(shard.start), labels := self.label(shard))
         for start in range(0, max(len(labels), 1), _TABLE_ROWS):
             part = labels.slice(start, _TABLE_ROWS)
-            words, first, extra_tokens, label = (part[name].to_numpy() for name in part.columns[:4])
+            words, first, extra_tokens = (part[name].to_numpy() for name in part.columns[:3])
             usages = Usages(self.corpus, "", np.array(first), first + extra_tokens)
-            rest = part.select(pl.when(pl.col("label") >= 0).then(n) for n in part.columns[4:])
+            columns = self._sense_ids.columns(words, part)
+            for name in ("sense_key", "possibly_new") if self.inventory.mapping else ():
+                columns |= part.select(pl.when(pl.col("label") >= 0).then(name)).to_dict()
             table = usages.table_of(self._names, words, fields)
-            yield with_labels(table, sense=self._sense_ids.of(words, label), **rest.to_dict())
+            yield with_labels(table, **columns)
 
     def label(self, shard: range) -> pl.DataFrame:
         """Return a row for each usage in a shard: its word's number, position and label."""
@@ -117,6 +121,8 @@ class Tagging:
         columns: dict[str, Any] = {
             "label": np.zeros(count, np.int16),
             "probability": np.ones(count),
+            "subsense": np.zeros(count, np.int16),
+            "nearest": np.full(count, -1, np.int16),
         }
         if inventory.mapping:
             columns |= {"sense_key": np.full(count, None), "possibly_new": np.zeros(count, bool)}
@@ -125,6 +131,7 @@ class Tagging:
         batches = [
             (number, order[start : min(start + _BATCH_SIZE, bounds[number + 1])])
             for number in range(len(bounds) - 1)
+            if bounds[number] < bounds[number + 1]
             if inventory.mapping or self._needs_tagger(number)
             for start in range(bounds[number], bounds[number + 1], _BATCH_SIZE)
         ]
@@ -145,12 +152,18 @@ class Tagging:
         return pl.DataFrame(found._asdict() | columns)
 
     def _needs_tagger(self, number: int) -> bool:
-        return len(self._ids[number]) > 1 or self.names[number] in self.inventory.history.originals
+        """Whether the word's usages can get anything but its first sense."""
+        word = self._word(number)
+        tree, floors = word.tagger, (tagger.floors for tagger in word.tagger.taggers.values())
+        can_refuse = tree.grammar is not None or any(own is not None for own in floors)
+        return can_refuse or len(tree.leaves) > 1 or bool(word.revisions)
 
     def _label_usages(self, word: Word, usages: Usages) -> dict[str, np.ndarray]:
-        found, entry = self.inventory.probabilities(usages, word), word.entry
+        of_leaves, entry = word.tagger.tag(usages, self.inventory.word_space), word.entry
+        found = self.inventory.probabilities(usages, word, of_leaves)
         labels = found.argmax(axis=1)
-        columns = {"label": labels, "probability": found[np.arange(len(found)), labels]}
+        own = word.labelled(labels, found.max(axis=1), labels_of(found) < 0, of_leaves)
+        columns = {name: own[name] for name in LABELS.names or ()}
         if entry.unattested is not None:
             matrix = {sense.id: {c.key: c.score for c in sense.wordnet} for sense in entry}
             keys = np.array(best_senses(found, word.ids, matrix), object)
@@ -160,18 +173,24 @@ class Tagging:
             keys[~is_mapped[labels]] = None
             columns["sense_key"] = keys
             columns["possibly_new"] = np.array([sense.possibly_new for sense in entry])[labels]
-        if entry.dropped:
-            labels[columns["probability"] < 1 - found.sum(axis=1)] = -1
+        if entry.dropped:  # A usage of a dropped sense is not unassigned, and near to none.
+            columns["nearest"][labels_of(of_leaves) >= 0] = -1
         return columns
 
     def _word(self, number: int) -> Word:
         """Return a word without its descriptions, which would take most of a worker's memory."""
         if number not in self._words:
             word = self.inventory.words[self.names[number]]
-            senses = [replace(sense, keywords=[], examples=[]) for sense in word.entry]
-            entry = replace(word.entry, senses=senses, forms={})
-            self._words[number] = replace(word, entry=entry, diagnostics=None, evidence=None)
+            entry = replace(word.entry, senses=list(map(_undescribed, word.entry)), forms={})
+            self._words[number] = replace(
+                word, entry=entry, diagnostics=None, evidence=None, hierarchy=None
+            )
         return self._words[number]
+
+
+def _undescribed(sense: Sense) -> Sense:
+    subsenses = list(map(_undescribed, sense.subsenses))
+    return replace(sense, keywords=[], examples=[], patterns=[], subsenses=subsenses)
 
 
 @dataclass(frozen=True)

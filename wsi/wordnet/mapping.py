@@ -14,6 +14,7 @@ from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.keys import Answer, Key, read_key
 from wsi.corpus.usages import Usages, from_contexts
 from wsi.errors import WsiError
+from wsi.induction.tagger import labels_of
 from wsi.inventory.data import stacked
 from wsi.inventory.entry import Candidate, Entry, Sense
 from wsi.inventory.inventory import Inventory
@@ -80,7 +81,7 @@ def _gold_and_senses(
 
 def _own_senses(inventory: Inventory) -> Iterator[tuple[str, str, str]]:
     for table in inventory.samples.batches():
-        yield from table.select("word", "id", "sense").iter_rows()
+        yield from table.select("word", "id", "sense").drop_nulls().iter_rows()
 
 
 def _tagged_senses(inventory: Inventory, contexts: pl.DataFrame, lexicon: Lexicon) -> Rows:
@@ -94,9 +95,10 @@ def _tagged_senses(inventory: Inventory, contexts: pl.DataFrame, lexicon: Lexico
     contexts = contexts_of(contexts, wanted)
     ids = dict(contexts.group_by("word").agg("id").rows())
     for name, usages in inventory.contexts(contexts).items() if ids else ():
-        indices = inventory.probabilities(usages).argmax(axis=1).tolist()
+        indices = labels_of(inventory.probabilities(usages)).tolist()
         for id_, index in zip(ids[name], indices, strict=True):
-            yield name, id_, inventory.outline[name][1][index]
+            if index >= 0:
+                yield name, id_, inventory.outline[name][1][index]
 
 
 def map_senses(

@@ -34,7 +34,8 @@ open_corpora: "weakref.WeakSet[Corpus]" = weakref.WeakSet()
 Fields = dict[str, set[str]]  # For each metadata field, the names of its values' types.
 # The first columns of every table of usages.
 COLUMNS = ("id", "word", "document", "line", "start", "end", "left", "target", "right")
-_RESERVED_COLUMNS = {*COLUMNS, "pos", "sense", "probability", "sense_key", "possibly_new", "reason"}
+LABEL_COLUMNS = ("sense", "probability", "subsense", "nearest_sense")  # Follow them, if labelled.
+_RESERVED_COLUMNS = {*COLUMNS, *LABEL_COLUMNS, "pos", "sense_key", "possibly_new", "reason"}
 
 
 class Corpus:
