@@ -22,6 +22,9 @@ RELATIONS = (
     *("complement", "complement of", "particle", "preposition", "before", "after"),
 )
 
+_PARTS_OF_SPEECH = {"n": "noun", "v": "verb", "a": "adjective", "r": "adverb", "x": "other"}
+_KINDS = {"expression": "expressions", "name": "names"}  # They follow the ordinary senses.
+
 _WORDNET_FIELDS = ("wordnet", "possibly_new", "labelled")
 _CLEAR_MATCH = 0.5  # The share of the evidence that the best candidate must exceed.
 
@@ -33,6 +36,15 @@ def public_name(document: str) -> str:
     ['news/a.txt', 'a.txt', 'x/y/z']
     """
     return re.sub(_ABSOLUTE, r"\1", document)
+
+
+def percent(share: float) -> str:
+    """Write a share so that a small one does not look like none.
+
+    >>> percent(0.214), percent(0.004)
+    ('21%', '<1%')
+    """
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
 def public_names(documents: pl.Expr) -> pl.Expr:
@@ -100,6 +112,28 @@ class Sense:
     wordnet: list[Candidate] = field(default_factory=list)  # The best first.
     possibly_new: bool = False  # No sense of WordNet fits well.
     labelled: int = 0  # The labelled usages behind the candidates; with none, glosses decided.
+
+    @property
+    def heading(self) -> str:
+        """What it is listed under: `noun`, `expressions`, `names`; empty if that is not known."""
+        return _KINDS.get(self.kind) or _PARTS_OF_SPEECH.get(self.pos or "", "")
+
+    @property
+    def title(self) -> str:
+        """The label, or for a sense without one its first keywords."""
+        return self.label or ", ".join(self.keywords[:3])
+
+    @property
+    def further_patterns(self) -> list[str]:
+        """The texts of the patterns that do not repeat the label."""
+        texts = dict.fromkeys(pattern.text for pattern in self.patterns)
+        return [text for text in texts if text not in self.label]
+
+    @property
+    def patterns_by_relation(self) -> dict[str, list[Pattern]]:
+        """The patterns, as a word sketch lists them."""
+        lists = {name: [p for p in self.patterns if p.relation == name] for name in RELATIONS}
+        return {name: patterns for name, patterns in lists.items() if patterns}
 
     @property
     def is_uncertain(self) -> bool:
@@ -171,6 +205,17 @@ class Entry:
         return self.senses[number]
 
     @property
+    def sections(self) -> dict[str, list[Sense]]:
+        """The senses by heading: parts of speech by their share, then expressions and names."""
+        found: dict[str, list[Sense]] = {}
+        for sense in self:
+            found.setdefault(sense.heading, []).append(sense)
+        places = {heading: place for place, heading in enumerate(_KINDS.values(), 1)}
+        shares = {heading: sum(sense.share for sense in own) for heading, own in found.items()}
+        order = sorted(found, key=lambda heading: (places.get(heading, 0), -shares[heading]))
+        return {heading: found[heading] for heading in order}
+
+    @property
     def summary(self) -> str:
         """The numbers of senses and usages, on one line."""
         notes = [counted(self.usages, "usage")]
@@ -178,6 +223,8 @@ class Entry:
             notes.append(f"{self.sampled:,} sampled")
         if self.repeats:
             notes.append(f"{counted(self.repeats, 'repeat')} set aside")
+        if self.unassigned:
+            notes.append(f"{percent(self.unassigned)} unassigned")
         if self.dropped:
             notes.append(f"{self.dropped:,} dropped")
         if self.without_evidence >= self.sampled / 200:
@@ -187,12 +234,19 @@ class Entry:
         return f"{counted(len(self.senses), 'sense')} in {', '.join(notes)}"
 
     def __repr__(self) -> str:
-        width = max(len(sense.id) for sense in self)
+        width = max((len(sense.id) for sense in self), default=0)
         rows = []
-        for sense in self:
-            rows.append(f"  {sense.id:{width}}  {sense.share:4.0%}  {', '.join(sense.keywords)}")
-            if sense.verdict:
-                rows.append(f"  {'':{width}}     {sense.verdict_sign}  {sense.verdict}")
+        for heading, senses in self.sections.items():
+            rows += [heading] if heading else []
+            for sense in senses:
+                keywords = ", ".join(sense.keywords[: 6 if sense.label else None])
+                about = ": ".join(filter(None, [sense.label, keywords]))
+                rows.append(f"  {sense.id:{width}}  {percent(sense.share):>4}  {about}")
+                if sense.subsenses:
+                    titles = " | ".join(subsense.title for subsense in sense.subsenses)
+                    rows.append(f"  {'':{width}}        subsenses: {titles}")
+                if sense.verdict:
+                    rows.append(f"  {'':{width}}     {sense.verdict_sign}  {sense.verdict}")
         return "\n".join(map(plain, [f"{self.word}: {self.summary}", *rows]))
 
     def _repr_html_(self) -> str:
@@ -201,13 +255,25 @@ class Entry:
             left, target, right, source = map(escape, astuple(shown))
             return f'<div dir="auto">{left}<b>{target}</b>{right} <small>({source})</small></div>'
 
-        rows = "".join(
-            f"<tr><th>{escape(sense.id)}</th><td>{sense.share:.0%}</td>"
-            f'<td style="text-align: start"><p><b>{escape(", ".join(sense.keywords))}</b></p>'
-            f"{sense.verdict and f'<p>{escape(sense.verdict)}</p>'}"
-            f"{''.join(map(quoted, sense.examples))}</td></tr>"
-            for sense in self
-        )
+        def row(sense: Sense) -> str:
+            facts = {
+                "Patterns": "; ".join(sense.further_patterns),
+                "Keywords": ", ".join(sense.keywords),
+                "Subsenses": " | ".join(f"{s.title} ({percent(s.share)})" for s in sense.subsenses),
+                "WordNet": sense.verdict,
+            }
+            lines = [f'<div dir="auto"><b>{escape(sense.label)}</b></div>']
+            lines += [f"<div><i>{n}:</i> {escape(text)}</div>" for n, text in facts.items() if text]
+            return (
+                f"<tr><th>{escape(sense.id)}</th><td>{escape(percent(sense.share))}</td>"
+                f'<td style="text-align: start">{"".join([*lines, *map(quoted, sense.examples)])}'
+                "</td></tr>"
+            )
+
+        rows = ""
+        for heading, senses in self.sections.items():
+            rows += heading and f'<tr><th colspan="3" style="text-align: start">{heading}</th></tr>'
+            rows += "".join(map(row, senses))
         caption = escape(f"{self.word}: {self.summary}")
         return f'<table class="tex2jax_ignore"><caption>{caption}</caption>{rows}</table>'
 

@@ -229,6 +229,7 @@ def _index_entry(word: Word) -> dict[str, Any]:
         "word": word.entry.word,
         "usages": word.entry.usages,
         "shares": shares,
+        "unassigned": round(word.entry.unassigned, 4),
         "ambiguity": 1 - max(shares) if word.ambiguity is None else word.ambiguity,
     }
 
@@ -259,6 +260,21 @@ def _example(example: Example) -> dict[str, str]:
     return {part: plain(text) for part, text in asdict(shown).items()}
 
 
+def _description(sense: Sense) -> dict[str, Any]:
+    return {
+        "id": plain(sense.id),
+        "label": plain(sense.label),
+        "share": sense.share,
+        "keywords": list(map(plain, sense.keywords)),
+        "patterns": [
+            [relation, [[plain(pattern.text), pattern.count] for pattern in patterns]]
+            for relation, patterns in sense.patterns_by_relation.items()
+        ],
+        "examples": [_example(example) for example in sense.examples],
+        "subsenses": list(map(_description, sense.subsenses)),
+    }
+
+
 def _texts(shown: pl.DataFrame) -> pl.DataFrame:
     name = pl.col("document")
     if "title" in shown.columns:
@@ -284,8 +300,10 @@ class _WordSample:
     def __init__(self, word: Word, table: pl.DataFrame, most: int) -> None:
         self.word, self.forms = word, table["target"].to_numpy()
         self.labels = word.labels(table)
+        self.subsenses = table.get_column("subsense", default=pl.Series([None] * len(table)))
         self.collocates = [word.collocates(self.labels, sense) for sense in range(len(word.entry))]
         needed = [c.rows[0] for sense in self.collocates for side in sense for c in side]
+        needed += self.subsenses.arg_unique().to_list()
         self.rows = sample_rows(self.labels, most, needed)
         self.places = np.full(len(table), -1)
         self.places[self.rows] = np.arange(len(self.rows))
@@ -296,9 +314,15 @@ class _WordSample:
         data: dict[str, Any] = {
             "summary": word.entry.summary,
             "senses": [self._card(place, sense) for place, sense in enumerate(word.entry)],
+            "sections": [
+                [heading, [word.ids.index(sense.id) for sense in senses]]
+                for heading, senses in word.entry.sections.items()
+            ],
             "lines": texts.to_dict(as_series=False) | {"sense": self.labels[self.rows].tolist()},
             "fields": {f.name: f.to_list() for f in fields if f.null_count() < len(f)},
         }
+        if any(sense.subsenses for sense in word.entry):
+            data["lines"]["subsense"] = [s and plain(s) for s in self.subsenses.gather(self.rows)]
         if word.diagnostics:
             vectors = word.diagnostics.vectors
             positions = map_positions(vectors, self.labels)[self.rows]
@@ -312,12 +336,8 @@ class _WordSample:
 
     def _card(self, place: int, sense: Sense) -> dict[str, Any]:
         forms = Counter(self.forms[self.labels == place].tolist())
-        card = {
-            "id": plain(sense.id),
-            "share": sense.share,
+        card = _description(sense) | {
             "usages": forms.total(),
-            "keywords": list(map(plain, sense.keywords)),
-            "examples": [_example(example) for example in sense.examples],
             "forms": forms.most_common(_FORMS_SHOWN),
             "gloss": sense.wordnet[0].meaning if sense.wordnet else "",
             "match": sense.wordnet[0].score if sense.wordnet else None,

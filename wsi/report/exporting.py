@@ -23,6 +23,7 @@ from wsi.corpus.targets import Target, as_targets
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError, unknown
 from wsi.inventory.data import Names
+from wsi.inventory.entry import Sense, percent
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.sheets import no_formula, sheet_text
 from wsi.inventory.word import Word
@@ -134,16 +135,36 @@ def _entry(word: Word, table: pl.DataFrame) -> str:
         "",
         f"{entry.summary}. Forms: {markdown_text(forms)}.",
     ]
-    for place, sense in enumerate(entry):
-        facts = {"Keywords": ", ".join(sense.keywords), "WordNet": sense.verdict}
-        for title, found in zip(("Before", "After"), word.collocates(labels, place), strict=False):
-            facts[f"{title} it"] = ", ".join(collocate.word for collocate in found)
-        lines += ["", f"{place + 1}. **{markdown_text(sense.id)}** ({sense.share:.0%})"]
-        lines += [f"    - {title}: {markdown_text(text)}" for title, text in facts.items() if text]
-        for example in sense.examples:
-            left, target, right, source = map(markdown_text, vars(example).values())
-            lines.append(f"    - “{left}**{target}**{right}” ({source})")
+    for heading, senses in entry.sections.items():
+        lines += ["", f"### {heading}"] if heading else []
+        for number, sense in enumerate(senses, 1):
+            sides = word.collocates(labels, word.ids.index(sense.id))
+            collocates = {
+                title: ", ".join(collocate.word for collocate in found)
+                for title, found in zip(("Before it", "After it"), sides, strict=False)
+            }
+            head, *details = _sense_lines(sense, collocates)
+            lines += ["", f"{number}. {head}", *details]
     return "\n".join(lines)
+
+
+def _sense_lines(sense: Sense, more_facts: dict[str, str]) -> list[str]:
+    """Return a sense's first line, and a nested list of its details and subsenses."""
+    facts = {
+        relation.capitalize(): "; ".join(f"{pattern.text} ({pattern.count})" for pattern in own)
+        for relation, own in sense.patterns_by_relation.items()
+    }
+    facts |= {"Keywords": ", ".join(sense.keywords), "WordNet": sense.verdict, **more_facts}
+    share, label = markdown_text(percent(sense.share)), markdown_text(sense.label)
+    lines = [f"**{markdown_text(sense.id)}** ({share}) {label}".rstrip()]
+    lines += [f"    - {title}: {markdown_text(text)}" for title, text in facts.items() if text]
+    for example in sense.examples:
+        left, target, right, source = map(markdown_text, vars(example).values())
+        lines.append(f"    - “{left}**{target}**{right}” ({source})")
+    for subsense in sense.subsenses:
+        head, *details = _sense_lines(subsense, {})
+        lines += [f"    - {head}", *(f"    {line}" for line in details)]
+    return lines
 
 
 def json_rows(table: pl.DataFrame) -> Iterator[str]:
@@ -167,7 +188,9 @@ def to_dataset(usages: pl.DataFrame) -> "datasets.Dataset":
 
 
 def _key(tables: Tables) -> Key:
-    rows = (row for table in tables for row in table["word", "id", "sense"].drop_nulls().rows())
+    """Return a key, in which an unassigned usage has its nearest sense."""
+    nearest = pl.coalesce(pl.selectors.by_name("sense", "nearest_sense", require_all=False))
+    rows = (row for t in tables for row in t.select("word", "id", nearest).drop_nulls().rows())
     return Key.from_rows((key_field(w), key_field(id_), _escaped(sense)) for w, id_, sense in rows)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from wsi.corpus.text.language import Language, fold
 from wsi.errors import unknown
-from wsi.inventory.entry import public_name, public_names
+from wsi.inventory.entry import Sense, public_name, public_names
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.word import Word
 
@@ -134,11 +134,12 @@ def public_inventory(inventory: Inventory) -> Inventory:
 
 
 def _public_word(word: Word) -> Word:
-    senses = [
-        replace(sense, examples=[replace(e, source=public_name(e.source)) for e in sense.examples])
-        for sense in word.entry
-    ]
-    return replace(word, entry=replace(word.entry, senses=senses))
+    return replace(word, entry=replace(word.entry, senses=list(map(_public_sense, word.entry))))
+
+
+def _public_sense(sense: Sense) -> Sense:
+    examples = [replace(example, source=public_name(example.source)) for example in sense.examples]
+    return replace(sense, examples=examples, subsenses=list(map(_public_sense, sense.subsenses)))
 
 
 def _public_setting(value: Any) -> Any:

@@ -22,11 +22,12 @@ from wsi.errors import WsiError
 from wsi.text import plain
 
 if TYPE_CHECKING:
-    from wsi.inventory.entry import Entry
+    from wsi.inventory.entry import Entry, Sense
 
 MANY_WORDS = 2000  # With more words than this, commands print only an overview.
 FORMS_SHOWN = 12
 _CANDIDATES_SHOWN, _MIN_SCORE_SHOWN = 3, 0.1
+_SCREEN_LINES = 40  # An entry gets examples, and then keywords, while it is shorter.
 _PROGRESS_INTERVAL = 5  # Seconds between progress lines where there is no terminal to redraw.
 _LINES_AT_ONCE = 2000
 # Widths, in terminal cells.
@@ -216,7 +217,7 @@ def _segment(part: Part) -> Segment:
 
 
 def print_entries(entries: Iterable["Entry"]) -> None:
-    """Print each word's senses with their keywords, WordNet senses and examples."""
+    """Print each word's senses, on about one screen."""
     terminal = console()
     columns = terminal.width
     for entry in entries:
@@ -226,29 +227,94 @@ def print_entries(entries: Iterable["Entry"]) -> None:
 def _entry_lines(entry: "Entry", columns: int) -> Iterator[Line]:
     indented = partial(wrapped, columns)
     yield from indented(0, (plain(entry.word), "bold underline"), f": {entry.summary}")
-    forms = [f"{plain(form)} {count:,}" for form, count in entry.forms.items()]
-    more = f", and {len(forms) - FORMS_SHOWN} more" if len(forms) > FORMS_SHOWN else ""
-    yield from indented(0, (f"Forms: {', '.join(forms[:FORMS_SHOWN])}{more}", "dim"))
-    for sense in entry:
-        yield []
-        keywords = (plain(", ".join(sense.keywords)), "cyan")
-        yield from indented(2, (plain(sense.id), "bold"), f"  {sense.share:.0%}  ", keywords)
-        if sense.verdict:
-            colour = "yellow" if sense.possibly_new or sense.is_uncertain else "green"
-            yield from indented(4, (f"{sense.verdict_sign} {plain(sense.verdict)}", colour))
-        for other in sense.wordnet[1:_CANDIDATES_SHOWN]:
-            if other.score >= _MIN_SCORE_SHOWN:
-                yield from indented(4, (plain(f"or {other}"), "dim"))
-        for example in sense.examples:
-            marked = (f"[{plain(example.target)}]", "bold")
-            origin = (f" ({plain(example.source)})", "dim")
-            yield from indented(4, "- " + plain(example.left), marked, plain(example.right), origin)
+    forms = [f"{form} {count:,}" for form, count in entry.forms.items()]
+    shown = _fitting(forms[:FORMS_SHOWN], ", ", columns - len("Forms: , and 100 more"))
+    more = f", and {len(forms) - len(shown)} more" if len(forms) > len(shown) else ""
+    yield from indented(0, (f"Forms: {', '.join(shown)}{more}", "dim"))
+
+    id_width = max((width(plain(sense.id)) for sense in entry), default=0)
+    lines = {sense.id: list(_sense_lines(sense, id_width, columns)) for sense in entry}
+    indent = _indent(id_width, columns)
+    room = _SCREEN_LINES - 3 - len(entry.sections) - sum(map(len, lines.values()))
+    for extra in (_example_lines, _keyword_lines):
+        for sense in entry:  # The most frequent first.
+            added = list(extra(sense, indent, columns))
+            if (room := room - len(added)) >= 0:
+                at = len(lines[sense.id]) if extra is _example_lines else 1
+                lines[sense.id][at:at] = added
+    for heading, senses in entry.sections.items():
+        if heading:
+            yield [(heading, "italic")]
+        for sense in senses:
+            yield from lines[sense.id]
     if entry.unattested:
         yield []
         yield from indented(2, ("In WordNet, but not found", "bold"))
         for absent in entry.unattested:
             yield from indented(4, (plain(f"{absent.key} {absent.meaning}"), "dim"))
     yield []
+
+
+def _indent(id_width: int, columns: int) -> int:
+    """Return the column of the labels, under which the rest goes if the terminal is wide."""
+    return id_width + 10 if columns - id_width >= 100 else 6
+
+
+def _fitting(items: list[str], separator: str, cells: int) -> list[str]:
+    """Return as many of the first items as fit in a width, and at least one."""
+    shown = list(map(plain, items))
+    while len(shown) > 1 and width(separator.join(shown)) > cells:
+        shown.pop()
+    return shown
+
+
+def _shows_patterns(sense: "Sense") -> bool:
+    return len(sense.further_patterns) >= 2
+
+
+def _sense_lines(sense: "Sense", id_width: int, columns: int) -> Iterator[Line]:
+    """Yield a line with the share, label and patterns or keywords; then subsenses and WordNet."""
+    from wsi.inventory.entry import percent  # Too slow to import for `wsi --help`.
+
+    indent, label = _indent(id_width, columns), plain(sense.label) + "  " * bool(sense.label)
+    room = columns - id_width - 10 - width(label)
+    items, gap = (
+        (sense.further_patterns, "; ") if _shows_patterns(sense) else (sense.keywords, ", ")
+    )
+    head: Line = [
+        "  ",
+        (pad_or_cut(plain(sense.id), id_width), "bold"),
+        f"  {percent(sense.share):>4}  ",
+        (label, "bold cyan"),
+    ]
+    about = gap.join(_fitting(items, gap, room))
+    yield [*head, (about, "cyan")] if width(about) <= room or not label else head
+    if sense.subsenses:
+        titles = " | ".join(plain(subsense.title) for subsense in sense.subsenses)
+        yield shortened([" " * indent, ("subsenses: ", "dim"), titles], columns)
+    if sense.verdict:
+        colour = "yellow" if sense.possibly_new or sense.is_uncertain else "green"
+        yield from wrapped(
+            columns, indent, (f"{sense.verdict_sign} {plain(sense.verdict)}", colour)
+        )
+    for other in sense.wordnet[1:_CANDIDATES_SHOWN]:
+        if other.score >= _MIN_SCORE_SHOWN:
+            yield from wrapped(columns, indent, (plain(f"or {other}"), "dim"))
+
+
+def _example_lines(sense: "Sense", indent: int, columns: int) -> Iterator[Line]:
+    for example in sense.examples[:1]:
+        marked = (f"[{plain(example.target)}]", "bold")
+        origin = (f" ({plain(example.source)})", "dim")
+        parts = plain(example.left), marked, plain(example.right), origin
+        for number, line in enumerate(wrapped(columns, indent + 2, *parts)):
+            yield line if number else [" " * indent + "- ", *line[1:]]
+
+
+def _keyword_lines(sense: "Sense", indent: int, columns: int) -> Iterator[Line]:
+    if _shows_patterns(sense) and sense.keywords:
+        keywords = _fitting(sense.keywords, ", ", columns - indent - len("keywords: "))
+        yield [" " * indent, ("keywords: ", "dim"), ", ".join(keywords)]
 
 
 def print_overview(entries: Iterable["Entry"]) -> None:

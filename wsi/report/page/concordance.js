@@ -26,8 +26,8 @@ function sorted(lines, order) {
   return keyed.map(([, line]) => line);
 }
 
-function lineView(line, names) {
-  const facts = { Sense: names[line.sense], Id: line.id, ...line.fields };
+function lineView(line, names, titles) {
+  const facts = { Sense: nameOf(line.sense, titles), Subsense: line.subsense, Id: line.id, ...line.fields };
   let details;
   function toggle() {
     if (!details) {
@@ -52,7 +52,12 @@ function lineView(line, names) {
       "aria-expanded": "false",
       onclick: toggle,
     },
-    h("span", { class: "sense" }, mark(line.sense), isolated(names[line.sense])),
+    h(
+      "span",
+      { class: "sense", title: facts.Sense },
+      mark(line.sense),
+      isolated(nameOf(line.sense, names)),
+    ),
     h("span", { class: "note confidence" }, line.probability?.toFixed(2), isDoubtful(line) && "?"),
     h("span", { class: "before" }, h("span", {}, line.left)),
     h("span", { class: "after" }, h("b", {}, line.target), line.right),
@@ -62,11 +67,13 @@ function lineView(line, names) {
 }
 
 // `total` is how many usages the lines are drawn from. `show` sets the filters from outside.
-function concordance(lines, names, total) {
-  const graded = lines[0]?.probability != null;
+// `titles` are longer names of the senses, for where there is room.
+function concordance(lines, names, total, titles = names) {
+  const graded = lines.some((line) => line.probability != null);
   const fieldNames = Object.keys(lines[0]?.fields ?? {});
   const orders = Object.entries(ORDERS).filter(([name]) => graded || !name.endsWith("sure"));
-  const sense = h("select", {}, options([["", "All"], ...names.entries()]));
+  const choices = sensesIn(names, lines).map((each) => [each, nameOf(each, titles)]);
+  const sense = h("select", {}, options([["", "All"], ...choices]));
   const field = h(
     "select",
     { oninput: listValues },
@@ -94,7 +101,8 @@ function concordance(lines, names, total) {
   }
 
   function extend() {
-    list.append(...matching.slice(shown, (shown += PAGE)).map((line) => lineView(line, names)));
+    const next = matching.slice(shown, (shown += PAGE));
+    list.append(...next.map((line) => lineView(line, names, titles)));
     more.hidden = shown >= matching.length;
   }
 

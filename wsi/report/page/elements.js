@@ -21,8 +21,16 @@ const SHAPES = [
   "M-4-4.5L5 0L-4 4.5z",
 ];
 const GREY = "#9aa3ad";
-const colour = (sense) => (sense == null ? GREY : COLOURS[sense % COLOURS.length]);
-const shape = (sense) => SHAPES[(sense ?? 0) % SHAPES.length];
+const UNASSIGNED = -1; // In place of a sense's number.
+const CROSS = "M-4-2.8L-2.8-4L0-1.2L2.8-4L4-2.8L1.2 0L4 2.8L2.8 4L0 1.2L-2.8 4L-4 2.8L-1.2 0z";
+const colour = (sense) => COLOURS[(sense ?? UNASSIGNED) % COLOURS.length] ?? GREY;
+const shape = (sense) => SHAPES[(sense ?? 0) % SHAPES.length] ?? CROSS;
+const nameOf = (sense, names) => names[sense] ?? "unassigned";
+// The numbers of the senses, and UNASSIGNED if one of the lines is.
+const sensesIn = (names, lines = []) => [
+  ...names.keys(),
+  ...(lines.some((line) => line.sense === UNASSIGNED) ? [UNASSIGNED] : []),
+];
 
 const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 const number = (count) => count.toLocaleString("en");
@@ -62,20 +70,20 @@ const mark = (sense) =>
     svg("path", { d: shape(sense), fill: colour(sense) }),
   );
 
-const legend = (names) =>
+const legend = (names, lines) =>
   h(
     "div",
     { class: "legend" },
-    names.map((name, sense) => h("span", {}, mark(sense), isolated(name))),
+    sensesIn(names, lines).map((sense) => h("span", {}, mark(sense), isolated(nameOf(sense, names)))),
   );
 
 // A bar divided among the senses. With their names it is tall enough to hold the shares.
-function bar(counts, names) {
-  const parts = counts.map((count, sense) => {
-    const share = count / sum(counts);
+function bar(counts, names, unassigned = 0) {
+  const parts = [...counts.entries(), [UNASSIGNED, unassigned]].map(([sense, count]) => {
+    const share = count / (sum(counts) + unassigned);
     const ink = [0, 6].includes(sense % COLOURS.length) ? "#fff" : "#000";
     const style = { flex: `${share} 0 0`, background: colour(sense), color: ink };
-    const title = names && `${names[sense]}: ${percent(share)}`;
+    const title = names && `${nameOf(sense, names)}: ${percent(share)}`;
     return count > 0 && h("span", { style, title }, names && share > 0.08 && percent(share));
   });
   return h("div", { class: names ? "bar tall" : "bar", "aria-hidden": !names && "true" }, parts);

@@ -53,7 +53,7 @@ function listWords() {
         "button",
         { onclick: () => choose(entry) },
         isolated(entry.word),
-        bar(entry.shares),
+        bar(entry.shares, null, entry.unassigned),
         h("span", { class: "note" }),
       );
       entry.button.lastChild.textContent = figure(entry) ?? "";

@@ -55,7 +55,7 @@ function usageMap(lines, names, total, show) {
     current = line;
     filled(ring, { transform: place(line), visibility: "visible" }, []);
     readout.replaceChildren(
-      note(mark(line.sense), isolated(names[line.sense])),
+      note(mark(line.sense), isolated(nameOf(line.sense, names))),
       sentence({ ...line, left: line.left.slice(-110), right: line.right.slice(0, 110) }),
     );
   }
@@ -88,7 +88,7 @@ function usageMap(lines, names, total, show) {
       `${sample}, by its context${names.length > 1 ? ", seen from the side that sets the senses apart" : ""}.`,
     ),
     plot("Map of usages", HEIGHT, { tabindex: 0, onkeydown }, points, ring),
-    legend(names),
+    legend(names, lines),
     readout,
   );
 }
@@ -104,7 +104,7 @@ function dendrogram({ branches, merges }, lines, names, show) {
     const y = ROW * (row++ + 0.5);
     const { left, target, right } = lines[rows[0]];
     let end = LEAVES + 4;
-    const shares = names.map((_, sense) => {
+    const shares = sensesIn(names, lines).map((sense) => {
       const width = (50 * rows.filter((each) => lines[each].sense === sense).length) / rows.length;
       return svg("rect", {
         x: (end += width) - width,

@@ -40,7 +40,50 @@ function glossOf({ gloss, match, uncertain, possiblyNew }) {
   );
 }
 
-function card(sense, place, show) {
+const patternList = ({ patterns }) =>
+  patterns.length > 0 &&
+  h(
+    "dl",
+    { class: "patterns" },
+    patterns.map(([relation, texts]) => [
+      h("dt", { class: "note" }, relation),
+      h(
+        "dd",
+        {},
+        texts.map(([text, count], n) => [
+          n > 0 && ", ",
+          isolated(text),
+          h("span", { class: "note" }, `\u00a0${number(count)}`),
+        ]),
+      ),
+    ]),
+  );
+
+const keywordList = ({ label, keywords }) =>
+  h("p", { class: label ? "keywords" : "keywords label", dir: "auto" }, keywords.join(", "));
+
+// A subsense opens to its own description. The lines know only the level just below the senses.
+function subsenseView(subsense, lines, show) {
+  const rows = lines.filter((line) => line.subsense === subsense.id).map((line) => line.row);
+  return h(
+    "details",
+    { class: "subsense" },
+    h(
+      "summary",
+      {},
+      isolated(subsense.label || subsense.keywords.slice(0, 3).join(", ")),
+      " ",
+      h("span", { class: "note" }, isolated(subsense.id), ` · ${percent(subsense.share)}`),
+    ),
+    keywordList(subsense),
+    patternList(subsense),
+    subsense.examples.map(sentence),
+    rows.length > 0 && note(link("Show its lines", () => show({ rows, title: subsense.id }))),
+    subsense.subsenses.map((each) => subsenseView(each, lines, show)),
+  );
+}
+
+function card(sense, place, lines, show) {
   const forms = sense.forms.map(([form, count], n) => [
     n > 0 && ", ",
     isolated(form),
@@ -55,7 +98,9 @@ function card(sense, place, show) {
       h("h3", {}, mark(place), isolated(sense.id)),
       h("span", { class: "share" }, percent(sense.share)),
     ),
-    h("p", { class: "keywords", dir: "auto" }, sense.keywords.join(", ")),
+    sense.label && h("p", { class: "label", dir: "auto" }, sense.label),
+    keywordList(sense),
+    patternList(sense),
     (sense.gloss || sense.possiblyNew) && glossOf(sense),
     note(
       link(`${number(sense.usages)} usages in the run`, () => show({ sense: place })),
@@ -64,6 +109,13 @@ function card(sense, place, show) {
       forms,
     ),
     sense.examples.map(sentence),
+    sense.subsenses.length > 0 &&
+      h(
+        "div",
+        {},
+        note("Subsenses"),
+        sense.subsenses.map((subsense) => subsenseView(subsense, lines, show)),
+      ),
     sense.collocates?.flat().length > 0 &&
       h(
         "div",
@@ -115,25 +167,35 @@ function changeView(change, by) {
 
 function runWord(word, entry, index) {
   const names = word.senses.map((sense) => sense.id);
+  const titles = word.senses.map(({ id, label }) => (label ? `${id} ${label}` : id));
   const lines = linesOf(word.lines, word.fields);
-  const { view, show } = concordance(lines, names, entry.usages);
+  const { view, show } = concordance(lines, names, entry.usages, titles);
   return [
-    note(word.summary),
-    bar(entry.shares, names),
-    entry.change && changeView(entry.change, index.by),
-    h(
-      "div",
-      { class: "cards" },
-      word.senses.map((sense, place) => card(sense, place, show)),
+    note(
+      word.summary,
+      sensesIn(names, lines).includes(UNASSIGNED) && [
+        " · ",
+        link("Show the unassigned usages", () => show({ sense: UNASSIGNED })),
+      ],
     ),
+    bar(entry.shares, titles, entry.unassigned),
+    entry.change && changeView(entry.change, index.by),
+    word.sections.map(([heading, places]) => [
+      heading && h("h3", { class: "heading" }, heading),
+      h(
+        "div",
+        { class: word.sections.length > 1 ? "cards even" : "cards" },
+        places.map((place) => card(word.senses[place], place, lines, show)),
+      ),
+    ]),
     h(
       "div",
       { class: "pair" },
       word.lines.x
-        ? usageMap(lines, names, entry.usages, show)
+        ? usageMap(lines, titles, entry.usages, show)
         : note("This run holds no map, stability or collocates. Induce it again to get them."),
       word.graph
-        ? graph(word.graph, names)
+        ? graph(word.graph, titles)
         : word.dendrogram && dendrogram(word.dendrogram, lines, names, show),
     ),
     view,
