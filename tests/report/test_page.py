@@ -59,7 +59,7 @@ def test_the_concordance_filters_and_sorts(visit, saved, inventory):
     page.get_by_text("Show more lines").click()
     assert page.locator(".line").count() == 150
 
-    page.get_by_label("Sense", exact=True).select_option("bank.2")
+    page.get_by_label("Sense", exact=True).select_option(f"bank.2 {inventory['bank'][1].label}")
     assert set(texts(page, ".line .sense")) == {"bank.2"} and shown(page) == 60
     page.get_by_label("Sense", exact=True).select_option("All")
     page.get_by_label("Value").select_option("river")

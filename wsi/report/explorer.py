@@ -325,7 +325,9 @@ class _WordSample:
             data["lines"]["subsense"] = [s and plain(s) for s in self.subsenses.gather(self.rows)]
         if word.diagnostics:
             vectors = word.diagnostics.vectors
-            positions = map_positions(vectors, self.labels)[self.rows]
+            positions = map_positions(vectors, np.unique(self.labels, return_inverse=True)[1])[
+                self.rows
+            ]
             x, y = np.rint(200 * positions.T).astype(int)
             data["lines"] |= {"x": x.tolist(), "y": y.tolist()}
             if not word.evidence:
