@@ -58,13 +58,13 @@ def test_the_terminal_groups_senses_as_a_dictionary_does(printed):
         "break: 5 senses in 100 usages, 3% unassigned",
         "Forms: break 100",
         "verb",
-        "  break.2   30%  break a law  break a rule; break a promise",
+        "  break.2   30%  break a law: break a rule; break a promise",
         "      keywords: one, two",
         "      subsenses: break a rule | break a record",
         "      - They [broke] it. (/home/ann/texts/a.txt)",
     ]
     assert [line for line in lines if line.isalpha()] == ["verb", "noun", "expressions", "names"]
-    assert "  break.5   <1%  Prison Break, and other names  one, two" in lines
+    assert "  break.5   <1%  Prison Break, and other names: one, two" in lines
 
 
 def test_a_long_entry_gives_up_the_examples_of_its_rarest_senses(printed):

@@ -50,7 +50,6 @@ def describe(
     repeats: np.ndarray,
     *,
     table: pl.DataFrame | None = None,
-    among: np.ndarray | bool = True,
     leaves: Sequence[Leaf] | None = None,
     taken: Collection[str] = (),
 ) -> list[Sense]:
@@ -63,12 +62,11 @@ def describe(
         probabilities: Their probabilities for each sense. An unassigned usage is in none.
         repeats: Whether each usage repeats another. Those are left out.
         table: The usages' table, if they were read back from one and so lack their documents.
-        among: Which usages belong to the senses. The others serve only as a contrast.
         leaves: For each sense, any leaf of it, which gives its kind, part of speech and phrase.
         taken: Labels that other senses of the entry have.
     """
     contexts = once(usages, ("contexts", table is None), lambda: _Contexts.of(usages, table))
-    labels, size = np.where(~repeats & among, labels_of(probabilities), -1), probabilities.shape[1]
+    labels, size = np.where(repeats, -1, labels_of(probabilities)), probabilities.shape[1]
     leaves = leaves or [Leaf("sense", "", "", 0, 0, 0)] * size
     keyness = _keyness(usages, contexts, labels, ~repeats, size)
     collocations = contexts.sketch.collocations(usages, labels, ~repeats, size)

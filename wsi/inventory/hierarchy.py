@@ -67,6 +67,7 @@ def describe_nodes(fit: WordFit) -> dict[Node, Sense]:
             as_probabilities(members, confidence),
             fit.repeats,
             leaves=[fit.tree.leaves[node[0]] for node in new],
+            taken=[card.label for card in cards.values()],
         )
         for node, card in zip(new, found, strict=True):
             own = [fit.keywords[leaf] for leaf in sorted(node, key=lambda leaf: -sizes[leaf])]

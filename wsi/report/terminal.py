@@ -276,8 +276,8 @@ def _sense_lines(sense: "Sense", id_width: int, columns: int) -> Iterator[Line]:
     """Yield a line with the share, label and patterns or keywords; then subsenses and WordNet."""
     from wsi.inventory.entry import percent  # Too slow to import for `wsi --help`.
 
-    indent, label = _indent(id_width, columns), plain(sense.label) + "  " * bool(sense.label)
-    room = columns - id_width - 10 - width(label)
+    indent, label = _indent(id_width, columns), plain(sense.label)
+    room = columns - id_width - 10 - width(label and f"{label}: ")
     items, gap = (
         (sense.further_patterns, "; ") if _shows_patterns(sense) else (sense.keywords, ", ")
     )
@@ -288,7 +288,10 @@ def _sense_lines(sense: "Sense", id_width: int, columns: int) -> Iterator[Line]:
         (label, "bold cyan"),
     ]
     about = gap.join(_fitting(items, gap, room))
-    yield [*head, (about, "cyan")] if width(about) <= room or not label else head
+    if not label:
+        yield [*head, (about, "cyan")]
+    else:
+        yield [*head, ": ", (about, "cyan")] if 0 < width(about) <= room else head
     if sense.subsenses:
         titles = " | ".join(plain(subsense.title) for subsense in sense.subsenses)
         yield shortened([" " * indent, ("subsenses: ", "dim"), titles], columns)
