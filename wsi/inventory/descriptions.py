@@ -23,7 +23,7 @@ _KEYWORD_WINDOW = 15
 _MIN_DOCUMENTS = 5  # With fewer, it is no fault of a keyword or pattern to come from only one.
 _MANY_USAGES = 200  # Among so many, a word that occurs once is no keyword.
 _SHORTLIST = 16  # The usages of a sense from which its examples are chosen.
-_MAX_SIDE_LENGTH, _MAX_SIDE_TOKENS = 160, 32
+_MAX_SIDE_LENGTH, _MAX_SIDE_TOKENS = 160, 24
 _MAIN_NAME_SHARE = 0.5  # Names that have less of an item's usages do not stand for it alone.
 _PROPER_NAME_SHARE = 0.8  # Of its tokens, a proper name has a capital in more than this.
 _MIN_LABEL_SHARE = 0.015  # Of a sense's usages.
@@ -227,7 +227,7 @@ def _spellings(corpus: Corpus, words: np.ndarray, leaf: Leaf) -> list[str]:
         return labels
     is_name = _is_proper_name(vocabulary)[words].tolist()
     return [
-        label.lower() if label.istitle() and not keeps_capital else label
+        label.lower() if label.istitle() and label.isalpha() and not keeps_capital else label
         for label, keeps_capital in zip(labels, is_name, strict=True)
     ]
 
@@ -311,7 +311,10 @@ def _labels(
 
 
 def _prose_costs(vocabulary: Vocabulary) -> np.ndarray:
-    """Return how much each word spoils an example. A last entry serves a window's padding."""
+    """Return two columns: how much each word spoils an example, and whether it is a function word.
+
+    A last row of zeros serves a window's padding.
+    """
     word, kind = pl.col("word"), pl.col("kind")
     is_markup = word.str.contains(r"_\d|[<>{}|=\\\[\]*#^~_•]|://|^(?:br|nbsp)$")
     cost = (
@@ -327,22 +330,22 @@ def _prose_costs(vocabulary: Vocabulary) -> np.ndarray:
         .then(0.08)
         .otherwise(0.0)
     )
-    return np.append(vocabulary.words.select(cost.cast(pl.Float32)).to_numpy(), np.float32(0))
+    columns = vocabulary.words.select(cost, kind == FUNCTION).cast(pl.Float32).to_numpy()
+    return np.ascontiguousarray(np.vstack([columns, np.zeros(2, np.float32)]))
 
 
 def _readability(usages: Usages) -> np.ndarray:
     """Score each usage: high for a whole, short sentence, low for a heading, list or formula."""
     corpus, vocabulary = usages.corpus, usages.corpus.vocabulary
     near = np.s_[:, REACH - _MAX_SIDE_TOKENS : REACH + _MAX_SIDE_TOKENS]
-    inside = usages.in_sentence[near]
-    words = np.where(inside, usages.window[near], -1)
-    before, after = (side.sum(axis=1, dtype=np.int16) for side in np.hsplit(inside, 2))
+    inside = usages.in_sentence[near].T
+    before, after = (side.sum(axis=0, dtype=np.int16) for side in np.vsplit(inside, 2))
     length, rows = before + after + 1.0, np.arange(len(usages))
-    cost = once(vocabulary, "prose costs", lambda: _prose_costs(vocabulary)).take(words).sum(axis=1)
-    function = (inside & (vocabulary.kinds.take(words) == FUNCTION)).sum(axis=1, dtype=np.int16)
-    score = np.minimum((function + 0.5) / length, 0.3) * np.exp(
-        -2.5 * np.log(length / 14) ** 2 - cost.astype(float)
-    )
+    costs = once(vocabulary, "prose costs", lambda: _prose_costs(vocabulary))
+    words = np.ascontiguousarray(np.where(inside, usages.window[near].T, -1))
+    cost, function = costs.take(words, axis=0).sum(axis=0).T.astype(float)
+    is_prose = np.minimum((function + 0.5) / length, 0.3)
+    score = is_prose * np.exp(-2.5 * np.log(length / 14) ** 2 - cost)
 
     def is_stop(columns: np.ndarray) -> np.ndarray:
         found = usages.window[rows, columns]

@@ -131,9 +131,11 @@ class Sense:
 
     @property
     def patterns_by_relation(self) -> dict[str, list[Pattern]]:
-        """The patterns, as a word sketch lists them."""
-        lists = {name: [p for p in self.patterns if p.relation == name] for name in RELATIONS}
-        return {name: patterns for name, patterns in lists.items() if patterns}
+        """The patterns as a word sketch lists them, the relation of the best one first."""
+        found: dict[str, list[Pattern]] = {}
+        for pattern in self.patterns:
+            found.setdefault(pattern.relation, []).append(pattern)
+        return found
 
     @property
     def is_uncertain(self) -> bool:

@@ -96,7 +96,9 @@ class Sketch:
             parts.append((own, np.full(len(own), RELATIONS.index(relation)), at))
         rows, relations, offsets = map(np.concatenate, zip(*parts, strict=True))
         types, size = near.types[_REACH + offsets, rows], len(vocabulary.words)
-        keys = relations * size + vocabulary.word_of_type[types]
+        # "In a cell" and "cell in" are two patterns.
+        is_governed = (relations == RELATIONS.index("preposition")) & (offsets < 0)
+        keys = 2 * (relations * size + vocabulary.word_of_type[types]) + is_governed
         order = np.argsort(keys * len(usages) + rows)
         rows, relations, offsets, types, keys = (
             column[order] for column in (rows, relations, offsets, types, keys)
@@ -109,7 +111,7 @@ class Sketch:
             near.hashes(rows, np.minimum(offsets, 0), np.maximum(offsets, 0)),
             _quotability(near, rows, relations, offsets, types),
             opens_feature | _differs_from_previous(documents[rows]),
-            *np.divmod(keys[opens_feature], size),
+            *np.divmod(keys[opens_feature] // 2, size),
         )
 
     def collocations(

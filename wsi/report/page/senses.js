@@ -40,6 +40,7 @@ function glossOf({ gloss, match, uncertain, possiblyNew }) {
   );
 }
 
+const FITTED = "Usages among those that were fitted, which may be more than the run holds";
 const patternList = ({ patterns }) =>
   patterns.length > 0 &&
   h(
@@ -53,7 +54,7 @@ const patternList = ({ patterns }) =>
         texts.map(([text, count], n) => [
           n > 0 && ", ",
           isolated(text),
-          h("span", { class: "note" }, `\u00a0${number(count)}`),
+          h("span", { class: "note", title: FITTED }, `\u00a0${number(count)}`),
         ]),
       ),
     ]),
