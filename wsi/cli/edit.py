@@ -9,7 +9,7 @@ from typer import Argument, Option, echo
 import wsi
 from wsi.cli import options
 from wsi.errors import WsiError, unknown
-from wsi.report.terminal import print_entries, print_json
+from wsi.report.terminal import MANY_WORDS, print_entries, print_json, print_overview
 from wsi.text import plain
 
 log = logging.getLogger("wsi")
@@ -18,9 +18,11 @@ _ARGUMENTS = {
     "rename": "SENSE NAME",
     "merge": "SENSE... SENSE",
     "split": "SENSE",
+    "open": "SENSE",
     "drop": "SENSE",
     "move": "USAGE... SENSE",
     "import": "SHEET",
+    "granularity": "LEVEL",
     "undo": "",
     "log": "",
 }
@@ -44,9 +46,11 @@ def edit(
     wsi edit RUN rename bank.1 money
     wsi edit RUN merge bank.2 bank.3
     wsi edit RUN split bank.2
+    wsi edit RUN open bank.2            its subsenses become senses
     wsi edit RUN drop bank.4
-    wsi edit RUN move USAGE... bank.2   usages by their ids
+    wsi edit RUN move USAGE... bank.2   usages by their ids; or to `unassigned`
     wsi edit RUN import usages.csv      an exported sheet whose senses you corrected
+    wsi edit RUN granularity fine       for all words that have no edits
     wsi edit RUN undo
     wsi edit RUN log
     """
@@ -61,6 +65,8 @@ def edit(
         "rename": lambda: before.rename(*given),
         "merge": lambda: before.merge(*given),
         "split": lambda: before.split(given[0], parts=parts),
+        "open": lambda: before.open_sense(given[0]),
+        "granularity": lambda: before.at(given[0].lower()),
         "drop": lambda: before.drop(given[0]),
         "move": lambda: before.move(dict.fromkeys(given[:-1], given[-1]), new_senses=new_senses),
         "import": lambda: before.correct(given[0], new_senses=new_senses, encoding=encoding),
@@ -73,7 +79,10 @@ def edit(
         write_pages(after, run, fields)
 
     history = (before if action == "undo" else after).history
-    words = [] if after is before else [after[step.word] for step in history.edits[-1]]
+    if action == "granularity":
+        words = list(after.values())
+    else:
+        words = [] if after is before else [after[step.word] for step in history.edits[-1]]
     if as_json:
         edits = [list(map(asdict, edit)) for edit in after.history.edits]
         print_json({"edits": edits, "words": [entry.as_json() for entry in words]})
@@ -81,8 +90,10 @@ def edit(
         numbered = [plain(f"{n}. {line}") for n, line in enumerate(history.lines(), 1)]
         echo("\n".join(numbered) or "The run has no edits.")
     else:
-        print_entries(words)
-    if words:
+        (print_overview if len(words) > MANY_WORDS else print_entries)(words)
+    if action == "granularity":
+        log.warning("The run's granularity is %s.", after.settings["granularity"])
+    elif words:
         log.warning("%s%s.", "Undone: " if action == "undo" else "", history.lines()[-1])
     elif action != "log":
         log.warning("Nothing changed: the usages have these senses already.")

@@ -36,6 +36,7 @@ def report(
             help="The N most ambiguous words; 0 for all. Default: all, or 300 of over 2,000.",
         ),
     ] = None,
+    granularity: options.View = None,
     fields: options.Fields = None,
     as_json: options.Json = False,
 ) -> None:
@@ -43,25 +44,26 @@ def report(
     from wsi.report.explorer import explore, save_page, write_page
 
     path = _page_file(output, run, REPORT)
-    has_options = bool(words or fields) or usages is not None or top is not None
+    has_options = bool(words or fields or granularity) or usages is not None or top is not None
     with locked(run):  # An edit in between would leave the page out of date.
         if kind_of(run) == "evaluation":
             from wsi.report.scorecard import saved_scorecard
 
             if has_options:
                 raise WsiError(
-                    f"{run} is an evaluation. --word, --usages, --top and --fields are for runs."
+                    f"{run} is an evaluation. "
+                    "--word, --usages, --top, --granularity and --fields are for runs."
                 )
             log.warning("Wrote %s", saved_scorecard(run).save(path))
         else:
-            inventory = wsi.load(run)
+            inventory = options.view(run, granularity)
             if is_placeholder(path) and not (output or has_options):
                 write_page(inventory, path)
             else:
                 page = explore(inventory, words=words, usages=usages, top=top, fields=fields)
                 save_page(page, path, "Wrote")
             if is_placeholder(run / COMPARISON) and not output:
-                write_page(inventory, run / COMPARISON)
+                write_page(wsi.load(run), run / COMPARISON)
     if as_json:
         print_json({"report": str(path)})
 
@@ -90,6 +92,7 @@ def compare(
     min_count: Annotated[int, Option(min=1, help="The usages of a word that a group needs.")] = 5,
     limit: Annotated[int, Option(min=0, help="Words to print; 0 for all.")] = 40,
     output: PageFile = None,
+    granularity: options.View = None,
     fields: options.Fields = None,
     seed: options.Seed = 0,
     format_: HowToPrint = Format.TERMINAL,
@@ -100,7 +103,7 @@ def compare(
     from wsi.report.tables import change_tables
 
     with locked(run):  # An edit in between would leave the page out of date.
-        inventory = wsi.load(run)
+        inventory = options.view(run, granularity)
         found = wsi.compare(
             inventory,
             by,
@@ -140,12 +143,13 @@ def export(
         ),
     ] = None,
     words: options.OnlyWords = None,
+    granularity: options.View = None,
 ) -> None:
     """Hand on a run's usages or senses, with its edits."""
     from wsi.report import exporting
 
     chosen = exporting.format_of(output, format_)
-    inventory = wsi.load(run).only(words)
+    inventory = options.view(run, granularity, words).only(words)
     if output:
         log.warning("Wrote %s", exporting.export(inventory, output, format=chosen))
     else:

@@ -43,6 +43,9 @@ Model = Annotated[
 ]
 Senses = Annotated[int | None, Option(min=1, help="This many senses for every word.")]
 Granularity = Annotated[str, Option(help="coarse, medium or fine.")]
+View = Annotated[
+    str | None, Option("--granularity", help="coarse, medium or fine. Default: the run's own.")
+]
 Vectors = Annotated[
     str, Option(help="The word space: lsa, ppmi, counts, word2vec, or a file of vectors.")
 ]
@@ -106,6 +109,12 @@ def targets(
     return [
         wsi.Target(name, add=forms(name, added), exclude=forms(name, excluded)) for name in names
     ]
+
+
+def view(run: Path, granularity: str | None, words: list[str] | None = None) -> "wsi.Inventory":
+    """Open a run, or some of its words, at a granularity. The run itself stays as it is."""
+    inventory = wsi.load(run)
+    return inventory.only(words).at(granularity) if granularity else inventory
 
 
 def destination(output: Path | None, name: str, kind: str) -> AbstractContextManager[Path]:

@@ -194,35 +194,53 @@ def show(
         bool, Option("--concordance", "-c", help="A line for each usage, by sense.")
     ] = False,
     sense: Annotated[
-        str | None, Option(help="The concordance of one sense, by its id or number.")
+        str | None, Option(help="The concordance of a sense or subsense, or of `unassigned`.")
     ] = None,
     limit: Annotated[int, Option(min=0, help="Lines for each sense; 0 for all.")] = 20,
+    granularity: options.View = None,
     as_json: options.Json = False,
 ) -> None:
     """Show a run's senses again, or a concordance."""
     import polars as pl
 
-    inventory = wsi.load(run).only([word] if word else None)
+    words = [word] if word else None
+    inventory = options.view(run, granularity, words).only(words)
     if not (concordance or sense):
         if as_json:
             print_json(inventory.as_json())
         else:
             (print_overview if len(inventory) > MANY_WORDS else print_entries)(inventory.values())
         return
-    ids = {id_: name for name, (_, own) in inventory.outline.items() for id_ in own}
-    wanted = [id_ for id_ in ids if sense in (None, id_) or id_.endswith(f".{sense}")]
-    if not wanted:
-        raise unknown("sense", sense, list(ids)[:30])
     lines = (
-        inventory.samples[ids[id_]]
-        .filter(sense=id_)
-        .sort("probability", descending=True, maintain_order=True)[: limit or None]
-        for id_ in wanted
+        table.sort("probability", descending=True, maintain_order=True)[: limit or None]
+        for table in _usages_by_sense(inventory, sense)
     )
     if as_json:
         print_json(inventory.as_json() | {"usages": pl.concat(lines).fill_nan(None).to_dicts()})
     else:
         print_concordance(row for table in lines for row in table.iter_rows(named=True))
+
+
+def _usages_by_sense(inventory: "wsi.Inventory", wanted: str | None) -> "Iterable[pl.DataFrame]":
+    """Yield the usages of each sense and the unassigned ones, or only those that are `wanted`."""
+    import polars as pl
+
+    from wsi.inventory.word import NO_SENSE
+
+    is_known = False
+    for name, table in inventory.samples.items():
+        ids, stem = inventory.outline[name][1], name.replace(" ", "_")
+        groups = {id_: pl.col("sense") == id_ for id_ in ids}
+        if wanted:
+            subsenses = table["subsense"].drop_nulls().unique()
+            groups |= {id_: pl.col("subsense") == id_ for id_ in subsenses}
+        for id_, condition in (groups | {NO_SENSE: pl.col("sense").is_null()}).items():
+            if not wanted or id_ in (wanted, f"{stem}.{wanted}"):
+                is_known = True
+                yield table.filter(condition)
+    if not is_known:
+        known = [id_ for _, ids in inventory.outline.values() for id_ in ids]
+        raise unknown("sense", wanted, known[:30])
 
 
 @with_reader
@@ -234,13 +252,14 @@ def tag(
         Path | None,
         Option("--output", "-o", help=f"Write {FILE}, or a new folder of Parquet parts."),
     ] = None,
+    granularity: options.View = None,
     *,
     reader: Reader,
     as_json: options.Json = False,
 ) -> None:
     """Label every usage of a run's words in new text."""
     check_output(output, or_folder=not as_json)
-    inventory = wsi.load(run)
+    inventory = options.view(run, granularity, words)
     names = [inventory[word].word for word in words or ()]
     corpus = inventory.open(*sources, words=names, **reader.keywords)
     if output and output.suffix.lower() in ("", ".parquet") and not as_json:

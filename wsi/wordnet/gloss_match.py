@@ -22,6 +22,7 @@ _NULL_SENSES = 2000
 _NEW_SENSE_P_VALUE = 0.15
 
 Keywords = Sequence[Sequence[str]]
+Arguments = tuple[Usages, np.ndarray, Keywords, np.ndarray, np.ndarray | None]  # Of `match`.
 
 
 @dataclass(frozen=True)
@@ -54,37 +55,45 @@ class Matcher:
         self._null = self._signatures_of(self._null_rows)
 
     def match(
-        self, usages: Usages, labels: np.ndarray, keywords: Keywords, senses: np.ndarray
+        self,
+        usages: Usages,
+        labels: np.ndarray,
+        keywords: Keywords,
+        senses: np.ndarray,
+        allowed: np.ndarray | None = None,
     ) -> Match:
         """Match one word's induced senses.
 
         Args:
-            labels: The number of each usage's induced sense.
+            labels: The number of each usage's induced sense, or -1.
             keywords: The keywords of each induced sense.
             senses: The word's rows in `lexicon.senses`.
+            allowed: Which of them each induced sense may match: one at least, and by default all.
         """
-        return next(self.match_many([(usages, labels, keywords, senses)]))
+        return next(self.match_many([(usages, labels, keywords, senses, allowed)]))
 
-    def match_many(
-        self, words: Sequence[tuple[Usages, np.ndarray, Keywords, np.ndarray]]
-    ) -> Iterator[Match]:
+    def match_many(self, words: Sequence[Arguments]) -> Iterator[Match]:
         """Yield `match` for each tuple of arguments, much faster than one word at a time."""
-        all_senses, end = np.concatenate([senses for *_, senses in words]), 0
+        all_senses, end = np.concatenate([senses for *_, senses, _ in words]), 0
         signatures, topics = self._signatures_of(all_senses)
         log_prior = self._log_prior(all_senses, topics)
-        for usages, labels, keywords, senses in words:
+        for usages, labels, keywords, senses, allowed in words:
             own = slice(end, end + len(senses))
             end = own.stop
             members = np.equal.outer(np.arange(len(keywords)), labels).astype(np.float32)
             profiles = self._profiles(usages, members, keywords)
             similarity = _similarity(*profiles, signatures[own], topics[own])
+            allowed = np.ones(similarity.shape, bool) if allowed is None else allowed
+            similarity = np.where(allowed, similarity, -np.inf)
             scores = similarity + self._spelling_scores(usages, members, senses)
             # The prior is about the word as a whole, so it counts less for a minor sense.
             scores += members.mean(axis=1, keepdims=True) * log_prior[own]
             odds = np.exp(scores - scores.max(axis=1, keepdims=True))
             null = _similarity(*profiles, *self._null)[:, ~np.isin(self._null_rows, senses)]
             better = (null >= similarity.max(axis=1, keepdims=True)).sum(1) / max(null.shape[1], 1)
-            yield Match(odds / odds.sum(axis=1, keepdims=True), 1 - (1 - better) ** len(senses))
+            yield Match(
+                odds / odds.sum(axis=1, keepdims=True), 1 - (1 - better) ** allowed.sum(axis=1)
+            )
 
     def _profiles(
         self, usages: Usages, members: np.ndarray, keywords: Keywords

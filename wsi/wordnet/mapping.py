@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,7 @@ from wsi.inventory.data import stacked
 from wsi.inventory.entry import Candidate, Entry, Sense
 from wsi.inventory.inventory import Inventory
 from wsi.inventory.mapping import mapping_matrix
+from wsi.inventory.word import Word
 from wsi.runtime.tasks import one_thread
 from wsi.text import counted
 from wsi.vectors.space import WordSpace
@@ -33,6 +34,11 @@ Rows = Iterable[tuple[str, str, str]]  # A word, a usage's id and its induced se
 
 _MIN_ATTESTED_SCORE = 0.1  # An induced sense may lump several of WordNet's together.
 _USAGES_AT_ONCE, _MAX_SPACE_USAGES = 50_000, 200_000
+
+
+class _Candidates(NamedTuple):
+    senses: np.ndarray  # Rows of `Lexicon.senses`: the word's, and those of its expressions.
+    allowed: np.ndarray  # Induced senses by these: whether their grammar agrees.
 
 
 def labelled_usages(
@@ -136,13 +142,16 @@ def map_senses(
     }
     if absent := [name for name, senses in known.items() if not len(senses)]:
         log.warning("WordNet %s does not have %s.", lexicon.version, quoted_words(absent))
-    present = {name: senses for name, senses in known.items() if len(senses)}
+    candidates = {
+        name: _candidates(word, known[name], lexicon) for name, word in inventory.words.items()
+    }
+    present = {name: own for name, own in candidates.items() if len(own.senses)}
     with one_thread():  # The products are small: more threads would only spin.
         matches = dict(_matches(inventory, present, Matcher(lexicon, space, prior=prior)))
 
     words = {}
     for name, word in inventory.words.items():
-        senses = _map_by_glosses(word.entry, matches.get(name), known[name], lexicon)
+        senses = _map_by_glosses(word.entry, matches.get(name), candidates[name], lexicon)
         senses = _map_by_labels(senses, labelled.get(name, []), lexicon)
         unattested = _unattested(senses, known[name], lexicon)
         words[name] = replace(word, entry=replace(word.entry, senses=senses, unattested=unattested))
@@ -150,6 +159,26 @@ def map_senses(
     if labels is not None:
         recorded["labels"] = "key" if isinstance(labels, Key) else Path(labels).resolve().name
     return replace(inventory, words=words, mapping=recorded)
+
+
+def _candidates(word: Word, known: np.ndarray, lexicon: Lexicon) -> _Candidates:
+    """Find the WordNet senses that each induced sense may be, given the word's own, `known`.
+
+    A name must be a name there, an expression that WordNet lists one of that phrase's senses, and
+    any other sense of the same part of speech.
+    """
+    pos, choices = lexicon.pos_of[lexicon.synset_of[known]], []
+    for sense in word.entry:
+        phrases = sorted({word.tagger.leaves[leaf].phrase for leaf in sense.leaves} - {""})
+        listed = [row for p in phrases for row in lexicon.senses_of(p, "v" * (sense.pos == "v"))]
+        if sense.kind == "name":
+            choices.append(known[lexicon.is_name[known]])
+        elif sense.kind == "expression" and listed:
+            choices.append(np.array(listed))
+        else:
+            choices.append(known[pos == sense.pos] if sense.pos else known)
+    senses = np.concatenate([known, np.setdiff1d(np.concatenate(choices), known)])
+    return _Candidates(senses, np.array([np.isin(senses, own) for own in choices]))
 
 
 def _space_of_contexts(inventory: Inventory) -> WordSpace:
@@ -165,7 +194,7 @@ def _usages(inventory: Inventory, table: pl.DataFrame) -> dict[str, Usages]:
 
 
 def _matches(
-    inventory: Inventory, known: Mapping[str, np.ndarray], matcher: Matcher
+    inventory: Inventory, known: Mapping[str, _Candidates], matcher: Matcher
 ) -> Iterator[tuple[str, Match]]:
     """Match each word with its glosses, in batches that bound memory."""
     done = 0
@@ -175,20 +204,25 @@ def _matches(
         for (name,), rows in table.select("word", "sense").group_by("word", maintain_order=True):
             word = inventory.words[name]
             keywords = [sense.keywords for sense in word.entry]
-            arguments.append((usages[name], word.labels(rows), keywords, known[name]))
+            senses, allowed = known[name]
+            allowed = allowed | ~allowed.any(axis=1, keepdims=True)  # Such a match is ignored.
+            arguments.append((usages[name], word.labels(rows), keywords, senses, allowed))
         yield from zip(usages, matcher.match_many(arguments), strict=True)
         done += len(usages)
 
 
 def _map_by_glosses(
-    entry: Entry, match: Match | None, known: np.ndarray, lexicon: Lexicon
+    entry: Entry, match: Match | None, candidates: _Candidates, lexicon: Lexicon
 ) -> list[Sense]:
-    if match is None:
-        return [replace(sense, wordnet=[], possibly_new=True, labelled=0) for sense in entry]
-    return [
-        replace(sense, wordnet=lexicon.candidates(known, row), possibly_new=bool(new), labelled=0)
-        for sense, row, new in zip(entry, match.probabilities, match.possibly_new, strict=True)
-    ]
+    senses = []
+    for place, (sense, allowed) in enumerate(zip(entry, candidates.allowed, strict=True)):
+        found, is_new = [], True
+        if match and allowed.any():
+            scores = match.probabilities[place, allowed]
+            found = lexicon.candidates(candidates.senses[allowed], scores)
+            is_new = bool(match.possibly_new[place])
+        senses.append(replace(sense, wordnet=found, possibly_new=is_new, labelled=0))
+    return senses
 
 
 def _map_by_labels(senses: list[Sense], labelled: Labelled, lexicon: Lexicon) -> list[Sense]:
