@@ -216,7 +216,9 @@ def test_a_sheet_moves_usages_from_and_to_unassigned(run, tmp_path, columns):
     sheet.write_csv(file)
     assert run.correct(file) is run
     moves = {ids_of(run, "food")[0]: "bank.2", ids_of(run, "river")[0]: "unassigned"}
-    sheet.with_columns(sense=pl.col("id").replace_strict(moves, default=pl.col("sense"))).write_csv(file)
+    sheet.with_columns(sense=pl.col("id").replace_strict(moves, default=pl.col("sense"))).write_csv(
+        file
+    )
     corrected = run.correct(file)
     assert corrected.history.steps[0].moves == moves
     sheet.write_csv(file)

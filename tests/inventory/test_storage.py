@@ -1,7 +1,9 @@
+import json
 import tempfile
 from pathlib import Path
 
 import pytest
+from fixtures.make_run import answers, make_run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -21,7 +23,7 @@ def assert_same(found, expected):
     assert found.as_json() == expected.as_json()
     assert found.usages.equals(expected.usages)
     assert found.tag(NEW_TEXT).equals(expected.tag(NEW_TEXT))
-    assert found.history.edits == expected.history.edits
+    assert list(found.history.edits) == list(expected.history.edits)
 
 
 @settings(max_examples=15)
@@ -68,3 +70,26 @@ def test_a_run_of_format_2_keeps_opening():
     assert (money["sense"], money["sense_key"]) == ("bank.money", "bank%1:14:00::")
     assert run.words["bank"].ambiguity > 0
     assert [sense.share for sense in undo(undo(run))["bank"]] == [0.6, 0.4]
+
+
+@pytest.mark.parametrize("old", sorted(FIXTURES.glob("run-format-[123]*")), ids=lambda p: p.name)
+def test_a_run_from_before_the_tree_has_plain_senses_at_one_level(old):
+    run = wsi.load(old)
+    assert {(s.kind, s.pos, len(s.subsenses)) for s in run["bank"]} == {("sense", None, 0)}
+    assert run.usages["subsense"].is_null().all() and run["bank"].unassigned == 0
+    with pytest.raises(wsi.WsiError, match="Induce it again with --granularity fine"):
+        run.at("fine")
+    edited = run.move({run.usages["id"][0]: "unassigned"})
+    assert edited.usages["sense"][0] is None and edited["bank"].unassigned > 0
+    assert_same(undo(edited), run)
+
+
+def test_a_run_of_format_4_keeps_tagging_as_it_did(tmp_path):
+    """Never make the fixture again once it is released: it stands for users' runs."""
+    if not (folder := FIXTURES / "run-format-4").exists():
+        folder = make_run(tmp_path / "run")
+    recorded = json.loads((folder / "tags.json").read_text("utf-8"))
+    found = answers(wsi.load(folder), recorded["text"])
+    assert found.keys() == recorded["tags"].keys()
+    for view, rows in recorded["tags"].items():
+        assert found[view] == [pytest.approx(row, abs=1e-4) for row in rows]

@@ -188,3 +188,23 @@ def test_wikipedias_senses_map_to_the_right_synsets(data, princeton):
     for word, meanings in expected.items():
         glosses = " ".join(s.wordnet[0].gloss for s in mapped[word] if not s.possibly_new)
         assert all(meaning in glosses for meaning in meanings), mapped[word]
+
+
+def test_grammar_restricts_a_senses_candidates(inventory, lexicon):
+    def mapped_as(name, kind, pos, phrase=""):
+        word = inventory.words[name]
+        leaves = [leaf._replace(phrase=phrase) for leaf in word.tagger.leaves]
+        senses = [replace(sense, kind=kind, pos=pos) for sense in word.entry]
+        entry, tree = replace(word.entry, senses=senses), replace(word.tagger, leaves=leaves)
+        run = replace(inventory, words={name: replace(word, entry=entry, tagger=tree)})
+        return wsi.map_senses(run.only(name), wordnet=lexicon)[name][0]
+
+    def keys(sense):
+        return {candidate.key for candidate in sense.wordnet}
+
+    assert keys(mapped_as("bank", "sense", "n")) == {SHORE, LENDER, KEYS}
+    assert keys(mapped_as("bank", "sense", "v")) == {"bank%2:40:00::"}
+    assert keys(mapped_as("bank", "expression", "v", "hand in")) == {"hand_in%2:40:00::"}
+    assert keys(mapped_as("bank", "expression", "v", "bank on")) == {"bank%2:40:00::"}
+    for sense in (mapped_as("banjo", "name", "n"), mapped_as("banjo", "sense", "v")):
+        assert sense.verdict == "not in WordNet"
