@@ -70,7 +70,9 @@ def _sentences(topic, count, target=None, seed=0):
         words = list(random.choice(TOPICS[topic].split(), 9, replace=False))
         if target:
             words[random.integers(2, 7)] = target
-        text = " ".join(f"{random.choice(GLUE)} {word}" for word in words)
+        # After "that" or "was", the target could pass for a verb.
+        pairs = [(random.choice(GLUE), word) for word in words]
+        text = " ".join(f"{'the' if word == target else glue} {word}" for glue, word in pairs)
         texts.append(text.capitalize() + ".")
     return texts
 

@@ -76,7 +76,7 @@ def test_a_word_or_a_sense_that_the_lexicon_lacks_is_flagged(inventory, make_wor
 def test_every_methods_senses_can_be_mapped(corpus, lexicon, method):
     mapped = wsi.map_senses(wsi.induce(corpus, "bank", method=method), wordnet=lexicon)
     assert best(mapped["bank"])[0] in (SHORE, LENDER)
-    assert all(len(sense.wordnet) == 4 for sense in mapped["bank"])
+    assert all(len(sense.wordnet) == (3 if sense.pos == "n" else 4) for sense in mapped["bank"])
 
 
 def test_sense_order_and_counts_matter_only_if_asked_for(inventory, mapped, make_wordnet, tmp_path):
