@@ -123,6 +123,13 @@ def test_a_name_is_labelled_by_its_full_form(names, label):
     assert sorted(found.label.split(", ")) == sorted(label.split(", "))
 
 
+def test_a_name_that_one_long_article_leaves_bare_stays_bare():
+    article = " ".join(f"The priests of Apollo sang {n} hymns." for n in range(30))
+    rest = [f"They knew Apollo {name} well." for name in ("Maponus", "Grannus", "Belenus")]
+    god, _ = described("apollo", [[article, *rest], ["It was Apollo 8."]], [leaf("n", "name")] * 2)
+    assert god.label.startswith("Apollo (")
+
+
 def test_examples_are_whole_sentences_without_markup():
     poor = [
         "The river bank and the river boats and the herons in the rain",

@@ -20,7 +20,8 @@ def corpus(planted):
 
 @pytest.fixture(scope="module")
 def inventory(corpus):
-    return wsi.induce(corpus, ["bank", "banjo", "river"])
+    # The made-up sentences are ungrammatical, so their parts of speech are noise.
+    return wsi.induce(corpus, ["bank", "banjo", "river"], settings={"grammar": False})
 
 
 @pytest.fixture
@@ -178,7 +179,7 @@ def test_groups_without_an_order_show_no_direction(visit, saved, inventory):
 
 def test_an_evaluation_leads_from_scores_to_usages(visit, cli, planted):
     rows = pl.DataFrame(planted).filter(pl.col("text").str.contains("bank"))
-    rows.select(word=pl.lit("bank"), context="text", sense="topic").write_csv("mine.csv")
+    rows.select(word=pl.lit("bank.n"), context="text", sense="topic").write_csv("mine.csv")
     assert cli("evaluate", "mine.csv", "-m", "default", "-m", "one-cluster", "-o", "out")[0] == 0
     assert cli("report", "out", "-o", "copy.html")[0] == 0
     page = visit(Path("copy.html"))

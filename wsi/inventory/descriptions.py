@@ -25,6 +25,7 @@ _MANY_USAGES = 200  # Among so many, a word that occurs once is no keyword.
 _SHORTLIST = 16  # The usages of a sense from which its examples are chosen.
 _MAX_SIDE_LENGTH, _MAX_SIDE_TOKENS = 160, 24
 _MAIN_NAME_SHARE = 0.5  # Names that have less of an item's usages do not stand for it alone.
+_BARE_NAME_SHARE = 0.7  # A name that stands alone less often is short for longer ones.
 _PROPER_NAME_SHARE = 0.8  # Of its tokens, a proper name has a capital in more than this.
 _MIN_LABEL_SHARE = 0.015  # Of a sense's usages.
 # How well a relation serves in a label, where that is not 1.
@@ -296,7 +297,7 @@ def _labels(
         names = full_names(usages[rows], documents[rows], 4)
         longer = [(name, share) for name, share in names if len(name) > len(word) + 2]
         word, share = names[0]
-        if longer and (share < _MAIN_NAME_SHARE or names[0] in longer):
+        if longer and (share < _BARE_NAME_SHARE or names[0] in longer):
             shares = np.cumsum([share for _, share in longer[:2]])
             if shares[-1] >= _MAIN_NAME_SHARE:
                 yield ", ".join(n for n, _ in longer[: 1 + (shares[0] < _MAIN_NAME_SHARE)])
@@ -354,7 +355,9 @@ def _readability(usages: Usages) -> np.ndarray:
     # A stop after a very short word may mark an initial or an abbreviation.
     tokens, places = corpus.arrays["tokens"], corpus.arrays["places"]
     start, end = usages.first - before, usages.last + after
-    is_short = vocabulary.form_bytes[tokens.take([start - 2, end], mode="clip")] <= 2
+    before_stops = tokens.take([start - 2, end], mode="clip")
+    sizes = vocabulary.form_bytes[before_stops]
+    is_short, may_be_title = sizes <= 2, (sizes <= 4) & is_capitalised(vocabulary)[before_stops]
     follows_stop = is_stop(REACH - before - 1)
     opens = np.where(follows_stop, ~is_short[0], usages.window[rows, REACH - before - 1] < 0)
     closes = is_stop(REACH + after) & ~is_short[1]
@@ -362,7 +365,8 @@ def _readability(usages: Usages) -> np.ndarray:
     is_cut = np.maximum(edges[1] - edges[0], edges[3] - edges[2] + 15) > _MAX_SIDE_LENGTH
     has_capital = is_capitalised(vocabulary)[tokens[start]]
     faults = np.sum([~opens, ~closes, is_cut, ~has_capital], axis=0)
-    return np.asarray(score * 0.001**faults)
+    doubts = (may_be_title[0] & follows_stop) | may_be_title[1]  # As in "Gen. Grant".
+    return np.asarray(score * 0.001**faults * 0.1**doubts)
 
 
 def _choose_examples(

@@ -206,7 +206,8 @@ def _best_of_each(
 def full_names(usages: Usages, documents: np.ndarray, most: int) -> list[tuple[str, float]]:
     """Return the commonest names that these usages are part of, each with its share.
 
-    A name is a run of capitalised words, perhaps joined by *of*. A document counts once for each.
+    A name is a run of capitalised words, perhaps joined by *of*.
+    In the ranking, usages in the same document count for less.
     """
     near = _Neighbours(usages)
     is_part = is_capitalised(usages.corpus.vocabulary)[near.types] & (
@@ -219,11 +220,12 @@ def full_names(usages: Usages, documents: np.ndarray, most: int) -> list[tuple[s
         for side in (-1, 1)
     )
     names = near.hashes(np.arange(len(usages)), low, high)
-    _, once_each = np.unique(names + documents, return_index=True)
-    _, first, counts = np.unique(names[once_each], return_index=True, return_counts=True)
-    best = np.argsort(-counts, kind="stable")[:most]
-    rows = once_each[first[best]]
-    shares = (counts[best] / counts.sum()).tolist()
+    _, first, name, counts = np.unique(
+        names, return_index=True, return_inverse=True, return_counts=True
+    )
+    _, pair, in_document = np.unique(names + documents, return_inverse=True, return_counts=True)
+    best = np.argsort(-np.bincount(name, in_document[pair] ** -0.5), kind="stable")[:most]
+    rows, shares = first[best], (counts[best] / len(usages)).tolist()
     return list(zip(_texts(usages, rows, low[rows], high[rows]), shares, strict=True))
 
 

@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import os
+import re
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -278,9 +279,11 @@ def _sense_lines(sense: "Sense", id_width: int, columns: int) -> Iterator[Line]:
 
     indent, label = _indent(id_width, columns), plain(sense.label)
     room = columns - id_width - 10 - width(label and f"{label}: ")
-    items, gap = (
-        (sense.further_patterns, "; ") if _shows_patterns(sense) else (sense.keywords, ", ")
-    )
+    if _shows_patterns(sense):
+        items, gap = sense.further_patterns, "; "
+    else:
+        in_label = re.split(r"[ (),]", sense.label)
+        items, gap = [word for word in sense.keywords if word not in in_label], ", "
     head: Line = [
         "  ",
         (pad_or_cut(plain(sense.id), id_width), "bold"),
