@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
+from scipy.special import logit
 
-from wsi.clustering.base import Clusterer
+from wsi.clustering import merge_rule
+from wsi.clustering.base import GRANULARITIES, Clusterer, Hints
 from wsi.clustering.partitions import (
     cut_tree,
     gaussians,
@@ -19,9 +21,15 @@ from wsi.clustering.partitions import (
 from wsi.errors import check_share
 from wsi.runtime.compiled import compiled
 
-# All were fitted on the dev sets and on pseudowords.
+# For the trained rule. The log odds were chosen with scripts/fit_merge_rule.py.
+_LOG_ODDS = {"coarse": -0.5, "medium": 0.5, "fine": 1.6}  # A merge with lower ones is undone.
+_MAX_RULE_GROUPS, _RULE_GROUPS_PER_ROOT, _RULE_COMPONENTS = 48, 1.3, 24
+_MIN_USAGES = {"coarse": 4, "medium": 4, "fine": 2}
+
+# For plain vectors. All were fitted on the dev sets and on pseudowords.
+_THRESHOLD, _SMALLEST = 0.62, 0.015
 _MAX_GROUPS, _VECTORS_PER_GROUP = 30, 3
-_N_COMPONENTS, _WARD_SAMPLE = 20, 500
+_N_COMPONENTS, _WARD_SAMPLE = 20, 400
 _SELF_SIMILARITY = 0.9  # How much of a vector's cosine with itself a group's cohesion leaves out.
 _MIN_COHESION = 0.005
 _LOOSER_WEIGHT = 0.63  # In the geometric mean of two groups' cohesions.
@@ -43,17 +51,44 @@ class Distinct(Clusterer):
         smallest: The least share of a cluster.
     """
 
-    threshold: float = 0.62
-    smallest: float = 0.015
+    threshold: float | None = None
+    smallest: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_share("smallest", self.smallest)
+        check_share("smallest", self.smallest or 0)
+
+    def fit_tree(self, vectors: np.ndarray, hints: Hints) -> np.ndarray:
+        if len(hints.views) != merge_rule.N_VIEWS or hints.sources is None:
+            return super().fit_tree(vectors, hints)
+        labels = small_groups(vectors, self.n_clusters)
+        groups = merge_rule.Groups.of(vectors, labels, hints.views, hints.sources)
+        levels = self.cut(groups, merge_rule.trained_rule())[:, labels]
+        return reassign_leaves(vectors, levels)
+
+    def cut(self, groups: merge_rule.Groups, rule: merge_rule.MergeRule) -> np.ndarray:
+        """Return each group's coarse, medium and fine cluster, as three rows."""
+        merges = merge_rule.merge_all(groups, rule.same_sense)
+        odds, sizes = merge_rule.merge_odds(merges, rule), np.array([m.size for m in merges])
+        is_fixed = sizes < (self.smallest or 0) * groups.sizes.sum()
+        is_fixed[: -merge_rule.LAST_MERGES] = True
+        if self.n_clusters:
+            order = np.lexsort((odds, is_fixed | (sizes < _MIN_USAGES["medium"])))
+            made = [np.argsort(order) >= self.n_clusters - 1] * 3
+        else:
+            shift = (
+                0 if self.threshold is None else logit(min(self.threshold, 1)) - _LOG_ODDS["medium"]
+            )
+            made = [
+                is_fixed | (sizes < _MIN_USAGES[level]) | (odds >= _LOG_ODDS[level] + shift)
+                for level in GRANULARITIES
+            ]
+        return np.array([merge_rule.labels_after(merges, is_made) for is_made in made])
 
     def _cluster(self, vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
-        min_size = max(2.0, self.smallest * len(vectors))
+        min_size = max(2.0, (_SMALLEST if self.smallest is None else self.smallest) * len(vectors))
         number = max(min(_MAX_GROUPS, len(vectors) // _VECTORS_PER_GROUP), self.n_clusters or 1)
-        groups = _initial_groups(vectors, number, self.seed)
+        groups = _initial_groups(vectors, number, _N_COMPONENTS)
         labels = _reassign(vectors, self._merge(vectors, groups, min_size))
         if self.granularity == "fine" and not self.n_clusters:
             return _subdivide(_with_neighbours(vectors, background), labels, min_size)
@@ -62,7 +97,8 @@ class Distinct(Clusterer):
     def _merge(self, vectors: np.ndarray, groups: np.ndarray, min_size: float) -> np.ndarray:
         membership = one_hot(groups)
         sums, sizes = (membership.T @ vectors).astype(float), membership.sum(axis=0, dtype=float)
-        threshold = self.threshold - _COARSE_MARGIN * (self.granularity == "coarse")
+        threshold = _THRESHOLD if self.threshold is None else self.threshold
+        threshold -= _COARSE_MARGIN * (self.granularity == "coarse")
 
         def next_pair(products: np.ndarray, labels: np.ndarray) -> tuple[int, int] | None:
             score, a, b = _most_similar(products[0], np.bincount(labels, sizes), min_size)
@@ -103,29 +139,44 @@ def _most_similar(
     return best
 
 
-def _initial_groups(vectors: np.ndarray, number: int, seed: int) -> np.ndarray:
+def small_groups(vectors: np.ndarray, at_least: int | None = None) -> np.ndarray:
+    """Return the groups that the trained rule starts from. More vectors make more groups."""
+    count = len(vectors)
+    number = min(
+        _MAX_RULE_GROUPS, int(_RULE_GROUPS_PER_ROOT * count**0.5), count // _VECTORS_PER_GROUP
+    )
+    labels = _initial_groups(vectors, max(number, at_least or 1), _RULE_COMPONENTS)
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def reassign_leaves(vectors: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Move each vector to its most probable fine cluster, and with it at the other levels."""
+    membership = one_hot(levels[2])
+    leaves = posteriors(vectors, *gaussians(vectors, membership)).argmax(axis=1)
+    return np.asarray(levels[:, membership.argmax(axis=0)[leaves]])
+
+
+def _initial_groups(vectors: np.ndarray, number: int, components: int) -> np.ndarray:
     """Ward's clusters of a sample, refined by k-means, on the leading principal components.
 
     A single context is mostly noise. The components hold what many contexts have in common.
     """
     centred = unit(vectors - vectors.mean(axis=0))
     if len(centred) < centred.shape[1]:
-        variances, scores = _leading_eigenvectors(centred @ centred.T)
+        variances, scores = _leading_eigenvectors(centred @ centred.T, components)
         reduced = unit(scores * variances)
     else:
-        variances, axes = _leading_eigenvectors(centred.T @ centred)
+        variances, axes = _leading_eigenvectors(centred.T @ centred, components)
         reduced = unit(centred @ axes * np.sqrt(variances))
-    sample = reduced[
-        np.random.default_rng(seed).permutation(len(reduced))[: max(_WARD_SAMPLE, number)]
-    ]
+    sample = reduced[:: max(len(reduced) // max(_WARD_SAMPLE, number), 1)]
     centres = unit(one_hot(cut_tree(tree(sample, "ward"), number)).T @ sample)
     return spherical_kmeans(reduced, (reduced @ centres.T).argmax(axis=1), iterations=5)
 
 
-def _leading_eigenvectors(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _leading_eigenvectors(products: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
     from scipy.linalg import eigh
 
-    wanted = max(len(products) - _N_COMPONENTS, 0), len(products) - 1
+    wanted = max(len(products) - number, 0), len(products) - 1
     values, vectors = eigh(products.T, subset_by_index=wanted, overwrite_a=True, check_finite=False)
     return np.maximum(values, 0), vectors
 

@@ -23,6 +23,7 @@ REACH = 50  # Tokens of context on each side.
 OFFSETS = np.concatenate([np.arange(-REACH, 0), np.arange(1, REACH + 1)])
 DISTANCES = np.abs(OFFSETS).astype(np.float32)
 
+_SOURCE_TOKENS = 5000  # A book is many sources.
 _RUN = 7  # So many content words in a row around the target do not recur by chance.
 _MIN_SENTENCE_TOKENS = 5  # A shorter sentence may well recur by chance.
 # A hash is the sum of word numbers times a row of these. There is a row for the whole context, one
@@ -130,6 +131,15 @@ class Usages:
     def documents(self) -> np.ndarray:
         """The number of each usage's document."""
         return self.corpus.passages[self.passages, 2]
+
+    @property
+    def sources(self) -> np.ndarray:
+        """A number that changes with the document and, within a long one, every few pages."""
+        changes = np.diff(self.documents, prepend=-1) != 0
+        starts = self.first[changes][np.cumsum(changes) - 1]
+        return np.cumsum(
+            changes | (np.diff((self.first - starts) // _SOURCE_TOKENS, prepend=0) != 0)
+        )
 
     @cached_property
     def _bounds(self) -> tuple[np.ndarray, np.ndarray]:

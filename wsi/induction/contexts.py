@@ -16,12 +16,16 @@ from wsi.vectors.encoders import Encoder, OwnEncoder, as_encoder
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
 
-_DEFAULT_ENCODER = SecondOrder(focus=2.5, neighbours=0.5, form=0.35)
+_DEFAULT_ENCODER = SecondOrder(focus=1.0, neighbours=0.5, form=0.35)
 _USAGES_FOR_FINE = 3000  # Fine differences need many usages; the background supplies the rest.
 _MAX_MEAN_COSINE = 0.3  # Fitted on CoarseWSD-20 by scripts/fit_common_part.py.
 # Clusters of few usages look further apart than new usages will find them. With this many, the
 # tagger's log odds are halved.
 _HALF_CONFIDENCE_AT = 200
+# A usage does not fit a sense if it is less like it than all but this share of its members, and
+# than this part of their mean.
+_ODD_SHARE, _MAX_FLOOR = 0.05, 0.6
+_MIN_USAGES_TO_ABSTAIN = 20
 
 
 @dataclass(frozen=True, init=False)
@@ -57,7 +61,11 @@ class ContextMethod:
         """Find the senses of some usages of one word."""
         encoder = self.encoder.fit(usages, task.space)
         vectors = encoder.encode(usages, task.space)
-        return _fit_tagger(encoder, vectors, self._cluster(vectors, Hints(), task))
+        hints = Hints(views=encoder.views(task.space), sources=usages.sources[vectors.any(axis=1)])
+        levels = self._cluster(vectors, hints, task)
+        return _fit_tagger(
+            encoder, vectors, levels, may_abstain=bool(self.grammar and not task.senses)
+        )
 
     def _cluster(self, vectors: np.ndarray, hints: Hints, task: Task) -> np.ndarray:
         """Label the vectors at three levels. Zero vectors and outliers get -1, unless all would."""
@@ -76,19 +84,40 @@ class ContextMethod:
         return levels if levels.max() >= 0 else np.zeros_like(levels)
 
 
-def _fit_tagger(encoder: Encoder, vectors: np.ndarray, levels: np.ndarray) -> Fit:
+def _fit_tagger(
+    encoder: Encoder, vectors: np.ndarray, levels: np.ndarray, *, may_abstain: bool
+) -> Fit:
     """Fit a Gaussian to each fine cluster, and give every usage its probabilities under those."""
     placed = np.flatnonzero(levels[2] >= 0)
     membership = one_hot(levels[2, placed])
     model = _soften(*gaussians(vectors[placed], membership), 1 + _HALF_CONFIDENCE_AT / len(placed))
     tagger = Tagger(encoder, *model)
+    if may_abstain and len(placed) >= _MIN_USAGES_TO_ABSTAIN:
+        tagger = replace(tagger, floors=_floors(vectors[placed], membership, tagger.prototypes))
     probabilities = tagger.tag_vectors(vectors)
     # Where the tagger disagrees with the clusterer, the clusterer's label wins, but narrowly.
     disagrees = probabilities[placed].argmax(axis=1) != membership.argmax(axis=1)
     rows, clusters = placed[disagrees], membership[disagrees].astype(float)
-    probabilities[rows] = 0.49 * probabilities[rows] + 0.51 * clusters
+    probabilities[rows] = 0.49 * probabilities[rows] + 0.51 * clusters * probabilities[rows].sum(
+        axis=1, keepdims=True
+    )
     probabilities[(levels[2] < 0) & vectors.any(axis=1)] *= UNASSIGNED
     return Fit(probabilities, tagger, parents=levels[:2, placed[membership.argmax(axis=0)]])
+
+
+def _floors(vectors: np.ndarray, membership: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
+    """For each cluster, the product with its prototype that all but its oddest members reach.
+
+    A member is measured against the mean of the others, as a new usage would be.
+    """
+    floors = []
+    for is_member, prototype in zip(membership.T > 0, prototypes, strict=True):
+        own = vectors[is_member]
+        mean, others = own.mean(axis=0), max(len(own) - 1, 1)
+        products = (len(own) * (own @ mean) - np.einsum("ij,ij->i", own, own)) / others
+        floor = min(np.quantile(products, _ODD_SHARE), _MAX_FLOOR * products.mean())
+        floors.append(floor * np.linalg.norm(prototype) / max(np.linalg.norm(mean), 1e-12))
+    return np.array(floors)
 
 
 def _with_small_common_part(vectors: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wsi.clustering.partitions import posteriors
+from wsi.clustering.partitions import one_hot, posteriors
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.index.vocabulary import CONTENT, Vocabulary
 from wsi.corpus.usages import DISTANCES, REACH, Usages
@@ -23,6 +23,7 @@ from wsi.induction.word_clusters import (
     ClusterSimilarity,
     Topics,
     merge_clusters,
+    parents_of,
     usages_won,
     winners,
 )
@@ -155,10 +156,11 @@ class VotingMethod:
         if not scores.any():
             return replace(OneCluster().fit(usages, task), evidence=clustering.evidence)
         topics = Topics.of(usages, task) if self.spread else None
-        grouping = np.eye(len(found))
+        levels = np.tile(np.arange(len(found)), (3, 1))
         if self.merge or task.senses:
             measures = [topics.similarity(winners(scores))] if topics else []
-            grouping = merge_clusters([_lift(contexts, votes), *measures], scores, task)
+            levels = merge_clusters([_lift(contexts, votes), *measures], scores, task)
+        grouping = one_hot(levels[2])
         grouping = grouping[:, usages_won(scores @ grouping) > 0]
         if topics:
             fit = topics.fit(winners(scores @ grouping))
@@ -171,7 +173,8 @@ class VotingMethod:
             labels[_ranked(words, merit, clustering.hubs)].tolist()
             for words, merit in zip(members, merits, strict=True)
         ]
-        return replace(fit, keywords=keywords, evidence=clustering.evidence.with_senses(keywords))
+        evidence, parents = clustering.evidence.with_senses(keywords), parents_of(levels, grouping)
+        return replace(fit, keywords=keywords, evidence=evidence, parents=parents)
 
 
 def _keyness(contexts: Contexts, fit: Fit) -> np.ndarray:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from wsi.clustering.partitions import gaussians, merge_greedily, one_hot, posteriors
+from wsi.clustering.partitions import gaussians, merge_greedily, nest, one_hot, posteriors
 from wsi.corpus.usages import Usages
 from wsi.induction.contexts import OneCluster, own_lemmas, with_background
 from wsi.induction.contract import Evidence, Fit, Task
@@ -40,17 +41,19 @@ class ClusterSimilarity:
 def merge_clusters(
     measures: Sequence[ClusterSimilarity], scores: np.ndarray, task: Task
 ) -> np.ndarray:
-    """Merge clusters of words into senses, and return a one-hot matrix of clusters by senses.
+    """Merge clusters of words into senses, and label them at three levels: shape (3, clusters).
 
     The most similar pair is merged while it is one sense by every measure. Then a sense with few
     usages joins the one that it is most like. `scores` has the shape (usages, clusters).
     """
     scores, min_size = scores.astype(np.float32), max(_MIN_SHARE * len(scores), _MIN_USAGES)
 
-    def next_pair(affinities: np.ndarray, labels: np.ndarray) -> tuple[int, int] | None:
+    def next_pair(
+        threshold: float, affinities: np.ndarray, labels: np.ndarray
+    ) -> tuple[int, int] | None:
         norms = np.array([each.norms(own) for each, own in zip(measures, affinities, strict=True)])
         similarities = _lowest_similarities(affinities, norms)
-        count, is_similar = len(similarities), similarities.max() >= _THRESHOLDS[task.granularity]
+        count, is_similar = len(similarities), similarities.max() >= threshold
         if not is_similar or count <= 2 * (task.senses or 0):
             sizes = usages_won(scores @ one_hot(labels))
             if sizes.min() < min_size:
@@ -60,7 +63,16 @@ def merge_clusters(
         return divmod(int(similarities.argmax()), count)
 
     affinities = np.stack([each.affinity for each in measures])
-    return one_hot(merge_greedily(affinities, next_pair, task.senses))
+    thresholds = [_THRESHOLDS["medium"]] * 3 if task.senses else _THRESHOLDS.values()
+    coarse, medium, fine = (
+        merge_greedily(affinities, partial(next_pair, own), task.senses) for own in thresholds
+    )
+    return nest(coarse, medium, fine, usages_won(scores))
+
+
+def parents_of(levels: np.ndarray, grouping: np.ndarray) -> np.ndarray:
+    """Return `Fit.parents`, given the clusters' levels and a matrix of clusters by fine senses."""
+    return np.asarray(levels[:2, grouping.argmax(axis=0)])
 
 
 @compiled
@@ -162,15 +174,16 @@ def senses_by_topic(
         return replace(OneCluster().fit(usages, task), evidence=evidence)
     support = usages_won(scores)
     used = np.flatnonzero(support)
-    membership, grouping = winners(scores)[:, used], np.eye(len(used))
+    membership, levels = winners(scores)[:, used], np.tile(np.arange(len(used)), (3, 1))
     if merge or task.senses:
-        grouping = merge_clusters([topics.similarity(membership)], membership, task)
+        levels = merge_clusters([topics.similarity(membership)], membership, task)
+    grouping = one_hot(levels[2])
     labels, keywords = words["label"].to_numpy(), []
     for sense, is_part in zip((membership @ grouping).T, grouping.T, strict=True):
         parts, topic_cosines = used[is_part > 0], vectors @ unit(sense @ topics.vectors)
         best = _best_first([clusters[part] for part in parts], support[parts], topic_cosines)
         keywords.append(labels[best].tolist())
-    fit = topics.fit(membership @ grouping)
+    fit = replace(topics.fit(membership @ grouping), parents=parents_of(levels, grouping))
     return replace(fit, keywords=keywords, evidence=evidence.with_senses(keywords))
 
 

@@ -40,6 +40,10 @@ class Encoder:
         """Whether it can encode usages other than those that it was fitted on."""
         return True
 
+    def views(self, space: Space) -> list[slice]:
+        """Return the columns of the topic, the left and right neighbours and the form, if any."""
+        return []
+
     def fit(self, usages: Usages, space: Space) -> Self:
         """Return a copy that has learnt whatever it needs about this word."""
         return self

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -45,6 +46,12 @@ class SecondOrder(Encoder):
 
     def __post_init__(self) -> None:
         check_reach(self.reach)
+
+    def views(self, space: Space) -> list[slice]:
+        if not (self.neighbours and self.forms) or self.common:
+            return []
+        topics, roles = space().topics.shape[1], space().roles.shape[1]
+        return list(starmap(slice, pairwise(np.cumsum([0, topics, roles, roles, len(self.forms)]))))
 
     def fit(self, usages: Usages, space: Space) -> "SecondOrder":
         """Return a copy that knows the target's commonest forms, mean topic and collocates."""

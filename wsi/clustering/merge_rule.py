@@ -1,0 +1,211 @@
+"""The trained rule that merges small groups of usages into a tree, and says where to cut it.
+
+Two groups are compared in several views of their contexts: the topic, the neighbours on each side,
+and the word's form. One small network gives the odds that they belong to the same sense, and so the
+order of the merges. Another gives the odds that the smaller group is no sense of its own.
+`scripts/fit_merge_rule.py` fits both on words with known senses.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from wsi.clustering.partitions import merge_greedily, one_hot
+from wsi.runtime.compiled import compiled, vectorised
+
+N_VIEWS = 4
+N_FEATURES = 5 * (N_VIEWS + 1) + 6
+LAST_MERGES = 12  # Earlier merges are never undone, unless a number of clusters is asked for.
+_PRIOR_PAIRS = 4.0  # A mean cosine is smoothed by this many pairs at the mean of all groups.
+_MIN_COSINE = 0.01  # Keeps ratios and logarithms finite.
+
+
+class Network(NamedTuple):
+    """A perceptron with one hidden layer, which turns rows of features into log odds."""
+
+    hidden_weights: np.ndarray
+    hidden_biases: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        hidden = np.maximum(features @ self.hidden_weights + self.hidden_biases, 0)
+        return np.asarray(hidden @ self.weights + self.bias)
+
+
+class MergeRule(NamedTuple):
+    """The two networks. For both, higher log odds speak for a merge."""
+
+    same_sense: Callable[[np.ndarray], np.ndarray]
+    no_own_sense: Callable[[np.ndarray], np.ndarray]
+
+
+@cache
+def trained_rule() -> MergeRule:
+    """Load the weights that come with the package."""
+    with (files(__package__) / "merge_rule.npz").open("rb") as file, np.load(file) as stored:
+        return MergeRule._make(
+            Network._make(stored[f"{network}.{part}"] for part in Network._fields)
+            for network in MergeRule._fields
+        )
+
+
+@dataclass(frozen=True)
+class Groups:
+    """All that the rule knows of some groups of vectors.
+
+    Usages from one source, such as an article, are alike whatever their sense. So only pairs from
+    different sources count towards a cosine.
+    """
+
+    sizes: np.ndarray
+    # Groups by groups: the sums of cosines in all views together and in each; then the numbers of
+    # pairs from different sources and from the same.
+    affinities: np.ndarray
+
+    @classmethod
+    def of(
+        cls, vectors: np.ndarray, labels: np.ndarray, views: Sequence[slice], sources: np.ndarray
+    ) -> "Groups":
+        """Measure the groups `labels`. Vectors with the same source must be next to each other."""
+        membership, bounds = (
+            one_hot(labels),
+            np.array([view.start for view in views] + [vectors.shape[1]]),
+        )
+        sums, sizes = (membership.T @ vectors).astype(float), membership.sum(axis=0, dtype=float)
+        same_source = np.zeros((N_VIEWS + 1, len(sizes), len(sizes)))
+        _add_same_source(
+            vectors, labels, sources, bounds, np.zeros_like(sums, np.float32), same_source
+        )
+        products = np.array([sums[:, view] @ sums[:, view].T for view in views]) - same_source[:-1]
+        squares = np.add.reduceat(np.einsum("ij,ij->j", vectors, vectors), bounds[:-1])
+        cosines = products * (len(vectors) / np.maximum(squares, 1e-9))[:, None, None]
+        pairs = np.outer(sizes, sizes) - same_source[-1], same_source[-1] - np.diag(sizes)
+        return cls(sizes, np.array([products.sum(axis=0), *cosines, *pairs]))
+
+
+class Merge(NamedTuple):
+    """One step of the merging. Each side is named by a group that was in it from the start."""
+
+    larger: int
+    smaller: int
+    size: float  # Of the smaller side.
+    features: np.ndarray
+
+
+def merge_all(groups: Groups, same_sense: Callable[[np.ndarray], np.ndarray]) -> list[Merge]:
+    """Merge the two groups that are most likely one sense, until one is left."""
+    count, merges = len(groups.sizes), list[Merge]()
+    totals = groups.affinities.sum(axis=(1, 2))
+    means = totals[:-2] / max(totals[-2], 1)
+    sizes, names = groups.sizes.copy(), list(range(count))
+    scores, stale = np.full((count, count), -np.inf), np.array(np.triu_indices(count, 1))
+
+    def next_pair(affinities: np.ndarray, _: np.ndarray) -> tuple[int, int]:
+        nonlocal sizes, scores, stale
+        scores[stale[0], stale[1]] = same_sense(pair_features(affinities, sizes, means, stale))
+        a, b = divmod(int(scores.argmax()), len(sizes))
+        larger, smaller = (a, b) if sizes[a] >= sizes[b] else (b, a)
+        [features] = pair_features(affinities, sizes, means, np.array([[a], [b]]))
+        merges.append(Merge(names[larger], names[smaller], sizes[smaller], features))
+        sizes[a], names[a] = sizes[a] + sizes[b], names[larger]
+        del names[b]
+        kept = np.arange(len(sizes)) != b
+        sizes, scores = sizes[kept], scores[kept][:, kept]
+        others = np.flatnonzero(np.arange(len(sizes)) != a)
+        stale = np.array([np.minimum(others, a), np.maximum(others, a)])
+        return a, b
+
+    merge_greedily(groups.affinities, next_pair, 1)
+    return merges
+
+
+def merge_odds(merges: Sequence[Merge], rule: MergeRule) -> np.ndarray:
+    """Return the log odds that each merge is right: the mean of the two networks'."""
+    features = np.array([merge.features for merge in merges]).reshape(-1, N_FEATURES)
+    return np.asarray((rule.same_sense(features) + rule.no_own_sense(features)) / 2)
+
+
+def labels_after(merges: Sequence[Merge], is_made: np.ndarray) -> np.ndarray:
+    """Return each group's cluster if only some merges are made. More merges give coarser ones."""
+    labels = np.arange(len(merges) + 1)
+    for merge, made in zip(reversed(merges), is_made[::-1], strict=True):
+        if made:
+            labels[merge.smaller] = labels[merge.larger]
+    return labels
+
+
+@compiled
+def pair_features(
+    affinities: np.ndarray, sizes: np.ndarray, means: np.ndarray, pairs: np.ndarray
+) -> np.ndarray:
+    """Describe each pair of groups, given as two rows, by `N_FEATURES` numbers.
+
+    In each view these are the cosine across the groups relative to that within them, each group's
+    cohesion, that of all groups, and the distance between the two means. Then come the sizes, and
+    how much the groups share or repeat their sources.
+    """
+    features, total = np.empty((pairs.shape[1], N_FEATURES)), 0.0
+    for size in sizes:
+        total += size
+    counts, shared = affinities[-2], affinities[-1]
+    for pair in range(pairs.shape[1]):
+        a, b, row = pairs[0, pair], pairs[1, pair], features[pair]
+        if sizes[a] < sizes[b]:
+            a, b = b, a
+        for view in range(len(means)):
+            sums, prior = affinities[view], _PRIOR_PAIRS * means[view]
+            in_a = max((sums[a, a] + prior) / (counts[a, a] + _PRIOR_PAIRS), 0) + _MIN_COSINE
+            in_b = max((sums[b, b] + prior) / (counts[b, b] + _PRIOR_PAIRS), 0) + _MIN_COSINE
+            across = (sums[a, b] + prior) / (counts[a, b] + _PRIOR_PAIRS) + _MIN_COSINE
+            row[5 * view] = min(max(across / math.sqrt(in_a * in_b), -0.5), 1.5)
+            row[5 * view + 1], row[5 * view + 2] = math.log(in_a), math.log(in_b)
+            row[5 * view + 3] = math.log(max(means[view], 0) + _MIN_COSINE)
+            row[5 * view + 4] = math.sqrt(max(in_a + in_b - 2 * across, 0))
+        row[-6], row[-5], row[-4] = math.log(sizes[b]), math.log(sizes[a]), math.log(total)
+        expected = math.sqrt((shared[a, a] + 1) * (shared[b, b] + 1))
+        row[-3] = math.log((shared[a, b] + 1) / (expected + 1))
+        row[-2], row[-1] = shared[b, b] / sizes[b] ** 2, shared[a, a] / sizes[a] ** 2
+    return features
+
+
+@vectorised
+def _add_same_source(
+    vectors: np.ndarray,
+    labels: np.ndarray,
+    sources: np.ndarray,
+    bounds: np.ndarray,
+    sums: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add to `out` each view's dot products, and last the number, of pairs with the same source."""
+    counts, present, found = np.zeros(len(sums)), np.empty(len(sums), np.int64), 0
+    for row in range(len(vectors)):
+        group = labels[row]
+        if not counts[group]:
+            present[found], found = group, found + 1
+        counts[group] += 1
+        own, vector = sums[group], vectors[row]
+        for column in range(len(own)):
+            own[column] += vector[column]
+        if row + 1 < len(vectors) and sources[row + 1] == sources[row]:
+            continue
+        for a in present[:found]:
+            for b in present[:found]:
+                out[-1, a, b] += counts[a] * counts[b]
+                for view in range(len(bounds) - 1):
+                    left = sums[a, bounds[view] : bounds[view + 1]]
+                    right, product = sums[b, bounds[view] : bounds[view + 1]], np.float32(0)
+                    for column in range(len(left)):
+                        product += left[column] * right[column]
+                    out[view, a, b] += product
+        for a in present[:found]:
+            counts[a], own = 0, sums[a]
+            for column in range(len(own)):
+                own[column] = 0
+        found = 0
