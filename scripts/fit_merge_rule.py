@@ -24,7 +24,6 @@ from sklearn.neural_network import MLPClassifier
 
 import wsi
 from wsi.clustering import merge_rule
-from wsi.clustering.distinct import small_groups
 from wsi.clustering.merge_rule import Groups, MergeRule, Network
 from wsi.corpus.benchmarks import read_benchmark
 from wsi.corpus.search import find
@@ -60,18 +59,15 @@ class Case:
     grammar = True  # A case is also a method, which records what the rule would be given.
 
     def fit(self, usages: Usages, task: Task) -> Fit:
-        fit = OneCluster().fit(usages, task)
-        encoder = wsi.ContextMethod().encoder.fit(usages, task.space)
-        vectors = encoder.encode(usages, task.space)
-        usages, vectors = usages[vectors.any(axis=1)], vectors[vectors.any(axis=1)]
-        gold = self.gold[np.searchsorted(self.usages.first, usages.first)]
+        _, vectors, hints = wsi.ContextMethod().encode(usages, task)
+        is_informative = vectors.any(axis=1)
+        gold = self.gold[np.searchsorted(self.usages.first, usages.first[is_informative])]
         if (gold >= 0).sum() >= 6:
-            labels = small_groups(vectors)
+            labels, groups, _ = wsi.Distinct().small_groups(vectors[is_informative], hints)
             counts = np.zeros((labels.max() + 1, self.gold.max() + 1))
             np.add.at(counts, (labels[gold >= 0], gold[gold >= 0]), 1)
-            views = encoder.views(task.space)
-            self.parts.append((Groups.of(vectors, labels, views, usages.sources), counts))
-        return fit
+            self.parts.append((groups, counts))
+        return OneCluster().fit(usages, task)
 
 
 class InflectedPseudoword(Usages):
@@ -101,7 +97,9 @@ def dictionary_cases(folder: Path, background: wsi.Corpus | None) -> Iterator[Ca
     task = task_for(corpus, background or corpus)
     spans = pl.read_csv(folder / "senses.tsv", separator="\t", schema_overrides={"sense": str})
     spans = spans.with_columns(pl.col("sense").rank("dense").over("lemma").cast(int) - 1)
-    for usages in all_usages(corpus, (folder / "words.txt").read_text().split()):
+    words = (folder / "words.txt").read_text().split()
+    task = task.expecting(words)
+    for usages in all_usages(corpus, words):
         labelled = usages.table.select("document", "start").join(
             spans.filter(lemma=usages.word), ["document", "start"], "left", maintain_order="left"
         )
@@ -114,6 +112,7 @@ def sample_cases(folder: Path, background: wsi.Corpus | None, weight: float) -> 
     by_word = from_contexts(benchmark.instances, wsi.Corpus.sample().reading)
     corpus = next(iter(by_word.values())).corpus
     task = task_for(corpus, background or corpus)
+    task = task.expecting(by_word)
     for word, usages in by_word.items():
         answers, ids = benchmark.gold.words[word], benchmark.instances.filter(word=word)["id"]
         gold = np.unique([answers[id_][0][0] for id_ in ids], return_inverse=True)[1]
@@ -131,7 +130,7 @@ def one_sense_words(corpus: wsi.Corpus, wordnet: Path) -> dict[str, list[Usages]
     frequent = corpus.vocabulary.words.filter(pl.col("count") >= 250)["word"]
     found: dict[str, list[Usages]] = {pos: [] for pos in "nva"}
     for usages in all_usages(corpus, [w for w in frequent if synsets.get(w) in found and w[3:]]):
-        is_plain = Grammar().classes(usages) == synsets[usages.word]
+        is_plain = Grammar.of(usages).classes(usages) == synsets[usages.word]
         if is_plain.mean() > 0.75:
             found[synsets[usages.word]].append(replace(usages[is_plain]))
     return found

@@ -18,9 +18,10 @@ _SET_BY_RUN = {"set_by_run": True}  # A run has options for these, so `--set` do
 class Hints:
     """What a clusterer may use besides the vectors."""
 
+    sources: np.ndarray  # Vectors with the same number are alike for that reason.
+    views: Sequence[np.ndarray] = ()  # The same items by each kind of evidence: see `merge_rule`.
     background: np.ndarray | None = None  # More unit vectors of the same kind.
-    views: Sequence[slice] = ()  # The columns that hold each kind of evidence.
-    sources: np.ndarray | None = None  # Vectors with the same number are alike for that reason.
+    share: float = 1.0  # The vectors' part of all that are clustered for the word.
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,11 @@ from wsi.errors import check_share
 from wsi.runtime.compiled import compiled
 
 # For the trained rule. The log odds were chosen with scripts/fit_merge_rule.py.
-_LOG_ODDS = {"coarse": -0.5, "medium": 0.5, "fine": 1.6}  # A merge with lower ones is undone.
+_LOG_ODDS = {"coarse": -0.5, "medium": 0.5, "fine": 1.8}  # A merge with lower ones is undone.
 _MAX_RULE_GROUPS, _RULE_GROUPS_PER_ROOT, _RULE_COMPONENTS = 48, 1.3, 24
-_MIN_USAGES = {"coarse": 4, "medium": 4, "fine": 2}
+_MIN_SIZE = 4
+# So few vectors make groups that are too small for the rule to find fine senses. Average link does.
+_FEW_VECTORS, _MAIN_SHARE = 400, 0.4
 
 # For plain vectors. All were fitted on the dev sets and on pseudowords.
 _THRESHOLD, _SMALLEST = 0.62, 0.015
@@ -59,30 +61,44 @@ class Distinct(Clusterer):
         check_share("smallest", self.smallest or 0)
 
     def fit_tree(self, vectors: np.ndarray, hints: Hints) -> np.ndarray:
-        if len(hints.views) != merge_rule.N_VIEWS or hints.sources is None:
+        if len(hints.views) != merge_rule.N_VIEWS:
             return super().fit_tree(vectors, hints)
-        labels = small_groups(vectors, self.n_clusters)
-        groups = merge_rule.Groups.of(vectors, labels, hints.views, hints.sources)
-        levels = self.cut(groups, merge_rule.trained_rule())[:, labels]
-        return reassign_leaves(vectors, levels)
+        labels, groups, smoothed = self.small_groups(vectors, hints)
+        levels = _reassign_leaves(vectors, self.cut(groups, merge_rule.trained_rule())[:, labels])
+        if len(vectors) <= _FEW_VECTORS and not self.n_clusters and hints.share >= _MAIN_SHARE:
+            min_size = max(2.0, (self.smallest or _SMALLEST) * len(vectors) / hints.share)
+            levels[2] = _subdivide(smoothed, levels[1], min_size)
+        return levels
+
+    def small_groups(
+        self, vectors: np.ndarray, hints: Hints
+    ) -> tuple[np.ndarray, merge_rule.Groups, np.ndarray]:
+        """Return the labels and measurements of the first groups, and the smoothed vectors."""
+        count, smoothed = len(vectors), vectors
+        if hints.background is not None or count <= _FEW_VECTORS:
+            smoothed = _with_neighbours(vectors, hints.background)
+        number = min(
+            _MAX_RULE_GROUPS, int(_RULE_GROUPS_PER_ROOT * count**0.5), count // _VECTORS_PER_GROUP
+        )
+        grouped = vectors if hints.background is None else smoothed
+        labels = _initial_groups(grouped, max(number, self.n_clusters or 1), _RULE_COMPONENTS)
+        labels = np.unique(labels, return_inverse=True)[1]
+        return labels, merge_rule.Groups.of(hints.views, labels, hints.sources), smoothed
 
     def cut(self, groups: merge_rule.Groups, rule: merge_rule.MergeRule) -> np.ndarray:
         """Return each group's coarse, medium and fine cluster, as three rows."""
         merges = merge_rule.merge_all(groups, rule.same_sense)
         odds, sizes = merge_rule.merge_odds(merges, rule), np.array([m.size for m in merges])
-        is_fixed = sizes < (self.smallest or 0) * groups.sizes.sum()
+        is_fixed = sizes < max((self.smallest or 0) * groups.sizes.sum(), _MIN_SIZE)
         is_fixed[: -merge_rule.LAST_MERGES] = True
         if self.n_clusters:
-            order = np.lexsort((odds, is_fixed | (sizes < _MIN_USAGES["medium"])))
+            order = np.lexsort((odds, is_fixed))
             made = [np.argsort(order) >= self.n_clusters - 1] * 3
         else:
             shift = (
                 0 if self.threshold is None else logit(min(self.threshold, 1)) - _LOG_ODDS["medium"]
             )
-            made = [
-                is_fixed | (sizes < _MIN_USAGES[level]) | (odds >= _LOG_ODDS[level] + shift)
-                for level in GRANULARITIES
-            ]
+            made = [is_fixed | (odds >= _LOG_ODDS[level] + shift) for level in GRANULARITIES]
         return np.array([merge_rule.labels_after(merges, is_made) for is_made in made])
 
     def _cluster(self, vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
@@ -139,17 +155,7 @@ def _most_similar(
     return best
 
 
-def small_groups(vectors: np.ndarray, at_least: int | None = None) -> np.ndarray:
-    """Return the groups that the trained rule starts from. More vectors make more groups."""
-    count = len(vectors)
-    number = min(
-        _MAX_RULE_GROUPS, int(_RULE_GROUPS_PER_ROOT * count**0.5), count // _VECTORS_PER_GROUP
-    )
-    labels = _initial_groups(vectors, max(number, at_least or 1), _RULE_COMPONENTS)
-    return np.unique(labels, return_inverse=True)[1]
-
-
-def reassign_leaves(vectors: np.ndarray, levels: np.ndarray) -> np.ndarray:
+def _reassign_leaves(vectors: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """Move each vector to its most probable fine cluster, and with it at the other levels."""
     membership = one_hot(levels[2])
     leaves = posteriors(vectors, *gaussians(vectors, membership)).argmax(axis=1)

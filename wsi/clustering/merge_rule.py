@@ -1,7 +1,7 @@
 """The trained rule that merges small groups of usages into a tree, and says where to cut it.
 
-Two groups are compared in several views of their contexts: the topic, the neighbours on each side,
-and the word's form. One small network gives the odds that they belong to the same sense, and so the
+Two groups are compared in several views of their contexts: the topic, the word's form, and the
+words close to it. One small network gives the odds that they belong to the same sense, and so the
 order of the merges. Another gives the odds that the smaller group is no sense of its own.
 `scripts/fit_merge_rule.py` fits both on words with known senses.
 """
@@ -18,9 +18,10 @@ import numpy as np
 from wsi.clustering.partitions import merge_greedily, one_hot
 from wsi.runtime.compiled import compiled, vectorised
 
-N_VIEWS = 4
+N_VIEWS = 7
 N_FEATURES = 5 * (N_VIEWS + 1) + 6
 LAST_MERGES = 12  # Earlier merges are never undone, unless a number of clusters is asked for.
+_JOINT_WEIGHTS = np.array([0.62, 0.15, 0.15, 0.08])  # Of the first views in the encoder's vectors.
 _PRIOR_PAIRS = 4.0  # A mean cosine is smoothed by this many pairs at the mean of all groups.
 _MIN_COSINE = 0.01  # Keeps ratios and logarithms finite.
 
@@ -69,24 +70,18 @@ class Groups:
     affinities: np.ndarray
 
     @classmethod
-    def of(
-        cls, vectors: np.ndarray, labels: np.ndarray, views: Sequence[slice], sources: np.ndarray
-    ) -> "Groups":
+    def of(cls, views: Sequence[np.ndarray], labels: np.ndarray, sources: np.ndarray) -> "Groups":
         """Measure the groups `labels`. Vectors with the same source must be next to each other."""
-        membership, bounds = (
-            one_hot(labels),
-            np.array([view.start for view in views] + [vectors.shape[1]]),
-        )
-        sums, sizes = (membership.T @ vectors).astype(float), membership.sum(axis=0, dtype=float)
-        same_source = np.zeros((N_VIEWS + 1, len(sizes), len(sizes)))
-        _add_same_source(
-            vectors, labels, sources, bounds, np.zeros_like(sums, np.float32), same_source
-        )
-        products = np.array([sums[:, view] @ sums[:, view].T for view in views]) - same_source[:-1]
-        squares = np.add.reduceat(np.einsum("ij,ij->j", vectors, vectors), bounds[:-1])
-        cosines = products * (len(vectors) / np.maximum(squares, 1e-9))[:, None, None]
-        pairs = np.outer(sizes, sizes) - same_source[-1], same_source[-1] - np.diag(sizes)
-        return cls(sizes, np.array([products.sum(axis=0), *cosines, *pairs]))
+        membership = one_hot(labels).T
+        sizes, cosines = membership.sum(axis=1, dtype=float), []
+        for vectors in [*views, np.ones((len(labels), 1), np.float32)]:
+            sums, same_source = (membership @ vectors).astype(float), np.zeros((len(sizes),) * 2)
+            buffer = np.zeros(sums.shape, np.float32)
+            _add_same_source(vectors, labels, sources, buffer, same_source)
+            mean_square = max(float(np.vdot(vectors, vectors)) / len(vectors), 1e-9)
+            cosines.append((sums @ sums.T - same_source) / mean_square)
+        joint = np.tensordot(_JOINT_WEIGHTS, cosines[: len(_JOINT_WEIGHTS)], 1)
+        return cls(sizes, np.array([joint, *cosines, same_source - np.diag(sizes)]))
 
 
 class Merge(NamedTuple):
@@ -176,36 +171,26 @@ def pair_features(
 
 @vectorised
 def _add_same_source(
-    vectors: np.ndarray,
-    labels: np.ndarray,
-    sources: np.ndarray,
-    bounds: np.ndarray,
-    sums: np.ndarray,
-    out: np.ndarray,
+    vectors: np.ndarray, labels: np.ndarray, sources: np.ndarray, sums: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add to `out` each view's dot products, and last the number, of pairs with the same source."""
-    counts, present, found = np.zeros(len(sums)), np.empty(len(sums), np.int64), 0
+    """Add to `out` the dot products of vectors with the same source. `sums` is a zeroed buffer."""
+    is_present, present, found = np.zeros(len(sums), np.bool_), np.empty(len(sums), np.int64), 0
     for row in range(len(vectors)):
         group = labels[row]
-        if not counts[group]:
-            present[found], found = group, found + 1
-        counts[group] += 1
-        own, vector = sums[group], vectors[row]
-        for column in range(len(own)):
-            own[column] += vector[column]
+        if not is_present[group]:
+            is_present[group], present[found], found = True, group, found + 1
+        for column in range(sums.shape[1]):
+            sums[group, column] += vectors[row, column]
         if row + 1 < len(vectors) and sources[row + 1] == sources[row]:
             continue
         for a in present[:found]:
             for b in present[:found]:
-                out[-1, a, b] += counts[a] * counts[b]
-                for view in range(len(bounds) - 1):
-                    left = sums[a, bounds[view] : bounds[view + 1]]
-                    right, product = sums[b, bounds[view] : bounds[view + 1]], np.float32(0)
-                    for column in range(len(left)):
-                        product += left[column] * right[column]
-                    out[view, a, b] += product
+                product = np.float32(0)
+                for column in range(sums.shape[1]):
+                    product += sums[a, column] * sums[b, column]
+                out[a, b] += product
         for a in present[:found]:
-            counts[a], own = 0, sums[a]
-            for column in range(len(own)):
-                own[column] = 0
+            is_present[a] = False
+            for column in range(sums.shape[1]):
+                sums[a, column] = 0
         found = 0

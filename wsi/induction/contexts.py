@@ -17,7 +17,7 @@ from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
 
 _DEFAULT_ENCODER = SecondOrder(focus=1.0, neighbours=0.5, form=0.35)
-_USAGES_FOR_FINE = 3000  # Fine differences need many usages; the background supplies the rest.
+_ENOUGH_USAGES = 2500  # A rarer word borrows the rest from the background.
 _MAX_MEAN_COSINE = 0.3  # Fitted on CoarseWSD-20 by scripts/fit_common_part.py.
 # Clusters of few usages look further apart than new usages will find them. With this many, the
 # tagger's log odds are halved.
@@ -59,13 +59,25 @@ class ContextMethod:
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         """Find the senses of some usages of one word."""
-        encoder = self.encoder.fit(usages, task.space)
-        vectors = encoder.encode(usages, task.space)
-        hints = Hints(views=encoder.views(task.space), sources=usages.sources[vectors.any(axis=1)])
+        encoder, vectors, hints = self.encode(usages, task)
         levels = self._cluster(vectors, hints, task)
         return _fit_tagger(
             encoder, vectors, levels, may_abstain=bool(self.grammar and not task.senses)
         )
+
+    def encode(self, usages: Usages, task: Task) -> tuple[Encoder, np.ndarray, Hints]:
+        """Return the fitted encoder, the usages' vectors, and what else the clusterer may use."""
+        enough = _ENOUGH_USAGES if self.encoder.uses_background else 0
+        _, *more = with_background(usages, task, enough)
+        encoder = self.encoder.fit(usages, task.space)
+        if more:
+            encoder = encoder.with_background(more[0], task.space)
+        vectors = encoder.encode(usages, task.space)
+        background = unit(encoder.encode(more[0], task.space)) if more else None
+        is_informative = np.asarray(vectors.any(axis=1))
+        rows = slice(None) if is_informative.all() else is_informative
+        views = encoder.views(usages[rows], vectors[rows], task.space)
+        return encoder, vectors, Hints(usages.sources[rows], views, background, task.share)
 
     def _cluster(self, vectors: np.ndarray, hints: Hints, task: Task) -> np.ndarray:
         """Label the vectors at three levels. Zero vectors and outliers get -1, unless all would."""
@@ -171,7 +183,9 @@ def with_background(usages: Usages, task: Task, enough: int) -> list[Usages]:
     more = (task.more_usages or BackgroundUsages(corpus, task.seed)).usages(
         usages.word, enough - len(usages)
     )
-    return [usages, more[~is_repeat(more)]] if len(more) else [usages]
+    if len(more):
+        more = more[~is_repeat(more) & (task.is_in_class(more) if task.is_in_class else True)]
+    return [usages, more] if len(more) else [usages]
 
 
 def own_lemmas(pools: list[Usages]) -> list[str]:

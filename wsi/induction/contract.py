@@ -1,6 +1,6 @@
 """What every method is given, and what it gives back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -122,10 +122,12 @@ class Task:
     background: Corpus  # The larger corpus, or else the usages' own.
     senses: int | None = None
     granularity: str = "medium"
-    share: float = 1.0  # Of the word's usages, the part that the method is given in this fit.
     seed: int = 0
     jobs: int | None = None
     more_usages: BackgroundUsages | None = None  # Finds a word in the background.
+    # If the method is given one class of the grammar: its share, and a test of further usages.
+    share: float = 1.0
+    is_in_class: Callable[[Usages], np.ndarray] | None = None
 
     def expecting(self, words: Iterable[str]) -> "Task":
         """Return the task for these words, which then share one search of the background."""

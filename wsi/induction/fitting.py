@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -63,7 +64,9 @@ def fit_word(method: Method, usages: Usages, task: Task, sample: int = SAMPLE) -
                 found[name] = fits[name]
                 continue
             own = OneCluster() if "~" in name else method
-            fit = own.fit(usages[rows], replace(task, share=len(rows) / size))
+            is_in_class = partial(grammar.is_in_class, name) if grammar else None
+            part = replace(task, share=len(rows) / size, is_in_class=is_in_class)
+            fit = own.fit(usages[rows], part)
             found[name] = rows, _for_random_sample(fit, is_sampled[rows])
         return found
 

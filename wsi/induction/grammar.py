@@ -19,11 +19,13 @@ from wsi.corpus.usages import REACH, Usages
 from wsi.vectors.encoders import once
 
 NAME = "name"
+Offset = int | np.ndarray
 
 _MIN_EXPRESSION_USAGES, _MIN_EXPRESSION_SHARE = 10, 0.0075
 _MOSTLY_CAPITALISED = 0.8  # Such a word is a name wherever it has a capital.
+_NAME_REACH = 400  # Tokens within which a name's other mentions count.
 _MIN_WITHOUT_OBJECT = 0.25  # A preposition that lacks an object this often is a verb's particle.
-_MIN_OVERLAP = 0.6  # A phrase and a sense are the same thing if each has this much of the other.
+_MIN_OVERLAP = 0.5  # A phrase and a sense are the same thing if each has this much of the other.
 
 _PARTICLES = "up out down off away apart aside"
 _PARTICLES_OR_PREPOSITIONS = "on in over through around along about by"
@@ -66,8 +68,14 @@ class Grammar:
         for phrase in self.expressions:
             classes[tokens.has(phrase)] = phrase
         if not usages.is_pseudoword and not usages.corpus.language.capitalises_nouns:
-            classes[tokens.is_capitalised(0) if self.is_mostly_name else tokens.is_name()] = NAME
+            is_proper_noun = tokens.is_capitalised(0) & (tokens.pos != "a")
+            classes[is_proper_noun if self.is_mostly_name else tokens.is_name()] = NAME
         return classes
+
+    def is_in_class(self, name: str, usages: Usages) -> np.ndarray:
+        """Return whether each usage is of a class. An untagged one has any part of speech."""
+        classes = self.classes(usages)
+        return np.asarray((classes == name) | ((classes == "") & (name != NAME)))
 
 
 def expressions_among(usages: Usages, senses: np.ndarray, word_size: int) -> list[str]:
@@ -125,18 +133,19 @@ class _Tokens:
 
     @cached_property
     def is_inside_sentence(self) -> np.ndarray:
-        """Whether a word or a comma comes before, so that a capital letter means something."""
-        return (self.kinds(-1) != PUNCTUATION) | self.is_one_of(-1, ",")
+        """Whether a word, a comma or an initial comes before, so that a capital means something."""
+        follows_initial = self.is_one_of(-1, ".") & self._form_matches(-2, r"^\p{Lu}$")
+        return (self.kinds(-1) != PUNCTUATION) | self.is_one_of(-1, ", &") | follows_initial
 
-    def words(self, offset: int) -> np.ndarray:
+    def words(self, offset: Offset) -> np.ndarray:
         """The rows of the vocabulary, or -1 beyond the passage."""
         return self.usages.window[:, REACH + offset - (offset > 0)]
 
-    def kinds(self, offset: int) -> np.ndarray:
+    def kinds(self, offset: Offset) -> np.ndarray:
         words = self.words(offset)
         return np.where(words < 0, PUNCTUATION, self.usages.corpus.vocabulary.kinds[words])
 
-    def is_one_of(self, offset: int, lemmas: str) -> np.ndarray:
+    def is_one_of(self, offset: Offset, lemmas: str) -> np.ndarray:
         vocabulary = self.usages.corpus.vocabulary
 
         def mask() -> np.ndarray:  # A last entry serves -1.
@@ -144,8 +153,8 @@ class _Tokens:
 
         return np.asarray(once(vocabulary, ("lemmas", lemmas), mask)[self.words(offset)])
 
-    def is_capitalised(self, offset: int) -> np.ndarray:
-        is_there = self.words(offset) >= 0 if offset else True
+    def is_capitalised(self, offset: Offset) -> np.ndarray:
+        is_there = self.words(offset) >= 0 if np.any(offset) else True
         return np.asarray(self._form_matches(offset, r"^\p{Lu}") & is_there)
 
     def has(self, phrase: str) -> np.ndarray:
@@ -164,7 +173,7 @@ class _Tokens:
 
         A capital is not enough: *the State*, *Figure 3*, *Western art* and headings are no names.
         """
-        is_name = self._form_matches(0, r"^\p{Lu}.*\p{Ll}") & self.is_inside_sentence
+        is_name = self._form_matches(0, r"^\p{Lu}.*\p{Ll}")
         if not is_name.any():
             return is_name
         near = _Tokens(self.usages[is_name])
@@ -175,34 +184,48 @@ class _Tokens:
             is_in_longer_name |= near.is_capitalised(side) & (near.kinds(side) != FUNCTION)
         stands_alone = np.isin(near.pos, ("n", "")) & (near.kinds(1) != NUMBER)
         stands_alone &= ~near.is_one_of(-1, _DETERMINERS) & ~near.is_one_of(1, _AFTER_A_LABEL)
-        is_name[is_name] = (is_in_longer_name | stands_alone) & near._is_in_prose()
+        has_telling_capital = near.is_inside_sentence | near._recurs_inside_sentence()
+        is_name[is_name] = (
+            (is_in_longer_name | stands_alone) & has_telling_capital & near._is_in_prose()
+        )
         return is_name
+
+    def _recurs_inside_sentence(self) -> np.ndarray:
+        """Whether the same form, capital and all, follows a word somewhere near."""
+        tokens, first = self.usages.corpus.arrays["tokens"], self.usages.first
+        vocabulary = self.usages.corpus.vocabulary
+        places = first[:, None] + np.arange(-_NAME_REACH, _NAME_REACH)
+        rows, columns = np.nonzero(tokens.take(places, mode="clip") == tokens[first, None])
+        places, corpus = places[rows, columns].clip(1, len(tokens) - 1), self.usages.corpus
+        passages = corpus.passage_of(places)
+        is_evidence = vocabulary.kinds[corpus.words_at(places - 1)] != PUNCTUATION
+        is_evidence &= corpus.passage_starts[passages] < places
+        is_evidence &= corpus.passages[passages, 2] == self.usages.documents[rows]
+        return np.bincount(rows[is_evidence], minlength=len(first)) > 0
 
     def _is_in_prose(self) -> np.ndarray:
         """Whether the lower-case words nearby show that this is no heading in title case."""
-        evidence = np.zeros(len(self.usages))
-        for offset in (*range(-6, 0), *range(1, 7)):
-            kinds = self.kinds(offset)
-            weights = 3 * (kinds == CONTENT) + (kinds == FUNCTION)
-            evidence += weights * ~self.is_capitalised(offset)
-        return evidence >= 3
+        offsets = np.r_[-6:0, 1:7]
+        kinds = self.kinds(offsets)
+        weights = 3 * (kinds == CONTENT) + (kinds == FUNCTION)
+        return np.asarray((weights * ~self.is_capitalised(offsets)).sum(axis=1) >= 3)
 
-    def _types(self, offset: int) -> np.ndarray:
-        tokens = self.usages.corpus.arrays["tokens"]
-        origins = self.usages.last if offset > 0 else self.usages.first
-        return np.asarray(tokens.take(origins + offset, mode="clip"))
+    def _types(self, offset: Offset) -> np.ndarray:
+        first, last = (np.add.outer(end, offset) for end in (self.usages.first, self.usages.last))
+        places = np.where(offset > 0, last, first)
+        return np.asarray(self.usages.corpus.arrays["tokens"].take(places, mode="clip"))
 
-    def _pos_at(self, offset: int) -> np.ndarray:
+    def _pos_at(self, offset: Offset) -> np.ndarray:
         return np.asarray(self.usages.corpus.vocabulary.pos_of_type[self._types(offset)])
 
-    def _form_matches(self, offset: int, pattern: str) -> np.ndarray:
+    def _form_matches(self, offset: Offset, pattern: str) -> np.ndarray:
         return self._holds(offset, pattern, pl.col("form").str.contains(pattern))
 
     def _is_base_form(self) -> np.ndarray:
         form, lemma = (pl.col(name).str.to_lowercase() for name in ("form", "lemma"))
         return self._holds(0, "base form", form == lemma)
 
-    def _holds(self, offset: int, name: str, condition: pl.Expr) -> np.ndarray:
+    def _holds(self, offset: Offset, name: str, condition: pl.Expr) -> np.ndarray:
         """Test the tokens at an offset. The condition is worked out once for all types."""
         vocabulary = self.usages.corpus.vocabulary
         by_type = once(vocabulary, name, lambda: vocabulary.types.select(condition).to_numpy())

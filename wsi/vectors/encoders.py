@@ -32,7 +32,7 @@ class Encoder:
     """
 
     uses_space: ClassVar = False  # If so, a run must hold the word space.
-    uses_background: ClassVar = True  # Whether fine senses gain from the background's usages.
+    uses_background: ClassVar = True  # Whether it gains from the background's usages.
     encodes_senses: ClassVar = False  # Whether its dimensions are the senses already found.
 
     @property
@@ -40,12 +40,16 @@ class Encoder:
         """Whether it can encode usages other than those that it was fitted on."""
         return True
 
-    def views(self, space: Space) -> list[slice]:
-        """Return the columns of the topic, the left and right neighbours and the form, if any."""
+    def views(self, usages: Usages, vectors: np.ndarray, space: Space) -> list[np.ndarray]:
+        """Return the matrices that the trained merge rule compares, if this encoder has them."""
         return []
 
     def fit(self, usages: Usages, space: Space) -> Self:
         """Return a copy that has learnt whatever it needs about this word."""
+        return self
+
+    def with_background(self, usages: Usages, space: Space) -> Self:
+        """Return a fitted encoder that has also learnt from the word's usages in another corpus."""
         return self
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:

@@ -3,15 +3,15 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import pairwise, starmap
 
 import numpy as np
 
 from wsi.corpus.usages import DISTANCES, OFFSETS, REACH, Usages
 from wsi.runtime.compiled import vectorised
-from wsi.vectors.encoders import Encoder, Space, check_reach, learnt, with_common_part
+from wsi.vectors.encoders import Encoder, Space, check_reach, learnt, once, with_common_part
 from wsi.vectors.space import WordSpace, unit
 
+_CLOSE, _CODE_SIZE = 4, 96
 _NO_FOCUS = np.zeros(0, np.float32)
 # For the left and the right side: the six nearest tokens, each weighted by 1 / distance.
 _SIDE_WEIGHTS = [((np.sign(OFFSETS) == side) & (DISTANCES <= 6)) / DISTANCES for side in (-1, 1)]
@@ -47,11 +47,38 @@ class SecondOrder(Encoder):
     def __post_init__(self) -> None:
         check_reach(self.reach)
 
-    def views(self, space: Space) -> list[slice]:
+    def views(self, usages: Usages, vectors: np.ndarray, space: Space) -> list[np.ndarray]:
+        """Return the four parts of the usages' `vectors`, and three views of the closest words.
+
+        Those are their topic, which content words they are, and which two words are adjacent. One
+        sense keeps its collocates from subject to subject, and two senses do not.
+        """
         if not (self.neighbours and self.forms) or self.common:
             return []
-        topics, roles = space().topics.shape[1], space().roles.shape[1]
-        return list(starmap(slice, pairwise(np.cumsum([0, topics, roles, roles, len(self.forms)]))))
+        words, rows = space(), space().rows(usages)
+        topics, roles = words.topics.shape[1], words.roles.shape[1]
+        parts = np.split(vectors, np.cumsum([topics, roles, roles]), axis=1)
+        rows = np.where(usages.in_sentence, rows, -1)
+        association = np.ones(len(words.rarity), np.float32)
+        if self.association is not None:
+            association[self.collocates] += self.association
+
+        def sums(table: np.ndarray, importance: np.ndarray, nearness: np.ndarray) -> np.ndarray:
+            out = np.zeros((len(rows), table.shape[1]), np.float32)
+            _write_sums(
+                table, rows, importance, nearness.astype(np.float32), _NO_FOCUS, out, 0, 1.0
+            )
+            return out
+
+        codes = once(words, "codes", lambda: _random_codes(len(words.rarity)))
+        is_close, is_known = DISTANCES <= _CLOSE, np.sign(words.rarity)
+        before, after = (sums(codes, is_known, np.equal(OFFSETS, side)) for side in (-1, 1))
+        return [
+            *map(np.ascontiguousarray, parts),
+            sums(words.topics, words.rarity * words.has_topic, is_close / DISTANCES),
+            sums(codes, association * words.has_topic, is_close),
+            before + after[:, ::-1],
+        ]
 
     def fit(self, usages: Usages, space: Space) -> "SecondOrder":
         """Return a copy that knows the target's commonest forms, mean topic and collocates."""
@@ -71,6 +98,19 @@ class SecondOrder(Encoder):
             centre=unit(topics.mean(axis=0)),
             collocates=collocates[attracted],
             association=np.log((counts - 1)[attracted] / expected[attracted]).astype(np.float32),
+        )
+
+    def with_background(self, usages: Usages, space: Space) -> "SecondOrder":
+        """Return a copy whose collocates are those of either corpus."""
+        if self.centre is None:
+            return self
+        other, association = self.fit(usages, space), np.zeros(len(space().rarity), np.float32)
+        association[self.collocates] = self.association
+        np.maximum.at(association, np.asarray(other.collocates), np.asarray(other.association))
+        collocates = np.flatnonzero(association).astype(np.int32)
+        centre = unit(self.centre + other.centre)
+        return replace(
+            self, centre=centre, collocates=collocates, association=association[collocates]
         )
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
@@ -102,6 +142,12 @@ class SecondOrder(Encoder):
             focus = np.float32(self.focus) * self.centre.reshape(space.topics.shape[1])
         nearness = DISTANCES**-self.decay * (self.reach >= DISTANCES)
         return _write_sums(space.topics, rows, importance, nearness, focus, vectors, 0, 1.0)
+
+
+def _random_codes(count: int) -> np.ndarray:
+    """A vector of random signs for each word. Their sums compare like bags of words, but faster."""
+    bits = np.random.default_rng(0).integers(2, size=(count, _CODE_SIZE), dtype=np.int8)
+    return (2 * bits - 1).astype(np.float32)
 
 
 def _write_sums(
