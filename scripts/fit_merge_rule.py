@@ -48,7 +48,7 @@ class Case:
     usages: Usages
     gold: np.ndarray
     task: Task
-    weight: float = 1  # Small sets count for more.
+    weight: float = 1  # Small sets count for more, and so do the frequent words.
     # For each class of the grammar: its groups, and each group's number of usages of each sense.
     parts: list[tuple[Groups, np.ndarray]] = field(default_factory=list)
 
@@ -175,9 +175,9 @@ def training_sets(data: Path) -> dict[str, list[Case]]:
         "coarsewsd, background": list(sample_cases(data / "coarsewsd", wikipedia, 6)),
         "semeval2007-dev": list(sample_cases(data / "semeval2007-dev", wikipedia, 1)),
         "line, hard, ...": list(sample_cases(data / "line-hard-serve-interest", wikipedia, 4)),
-        "one sense": [Case(w, np.zeros(len(w), int), task) for w in frequent],
+        "one sense": [Case(w, np.zeros(len(w), int), task, 3) for w in frequent],
         "pseudowords": [replace(case, weight=0.6) for case in mixed if case],
-        "long tail": [case for case in tails if case],
+        "long tail": [replace(case, weight=4) for case in tails if case],
     }
 
 

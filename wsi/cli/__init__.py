@@ -149,7 +149,8 @@ for command in (
     *(corpora.neighbours, corpora.graph, _with_lock(wordnet.map_), wordnet.rank),
     *(evaluate.score, evaluate.evaluate, disambiguate.disambiguate),
 ):
-    app.command(command.__name__.rstrip("_"))(_with_polars(command))
+    needs_polars = command is not evaluate.score  # Loading it would slow scoring by a tenth.
+    app.command(command.__name__.rstrip("_"))(_with_polars(command) if needs_polars else command)
 app.command()(corpora.cache)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from wsi.clustering import merge_rule
-from wsi.clustering.base import GRANULARITIES, Clusterer, Hints
+from wsi.clustering.base import Clusterer, Hints
 from wsi.clustering.partitions import (
     cut_tree,
     gaussians,
@@ -22,11 +22,13 @@ from wsi.errors import check_share
 from wsi.runtime.compiled import compiled
 
 # For the trained rule. The log odds were chosen with scripts/fit_merge_rule.py.
-_LOG_ODDS = {"coarse": -0.5, "medium": 0.5, "fine": 1.8}  # A merge with lower ones is undone.
+_COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.6, 0.3, 1.8  # A merge with lower ones is undone.
 _MAX_RULE_GROUPS, _RULE_GROUPS_PER_ROOT, _RULE_COMPONENTS = 48, 1.3, 24
 _MIN_SIZE = 4
-# So few vectors make groups that are too small for the rule to find fine senses. Average link does.
-_FEW_VECTORS, _MAIN_SHARE = 400, 0.4
+_MIN_FINE_SHARE = 0.04
+# So few vectors make groups that are too small for the rule to find fine clusters. Average link
+# does, in the clusters that have this share.
+_FEW_VECTORS, _LARGE_SHARE = 400, 0.4
 
 # For plain vectors. All were fitted on the dev sets and on pseudowords.
 _THRESHOLD, _SMALLEST = 0.62, 0.015
@@ -37,7 +39,7 @@ _MIN_COHESION = 0.005
 _LOOSER_WEIGHT = 0.63  # In the geometric mean of two groups' cohesions.
 _SMALL_SIZE_PENALTY, _SMALL_SHARE_PENALTY = 0.38, 0.044
 _COARSE_MARGIN = 0.015  # Coarse clusters have a threshold that is lower by this.
-_FINE_CUT = 0.87  # Fine clusters are cut at this share of the mean cosine.
+_FINE_CUT = 0.84  # Fine clusters are cut at this share of the mean cosine.
 _N_NEIGHBOURS = 30
 
 
@@ -64,10 +66,13 @@ class Distinct(Clusterer):
         if len(hints.views) != merge_rule.N_VIEWS:
             return super().fit_tree(vectors, hints)
         labels, groups, smoothed = self.small_groups(vectors, hints)
-        levels = _reassign_leaves(vectors, self.cut(groups, merge_rule.trained_rule())[:, labels])
-        if len(vectors) <= _FEW_VECTORS and not self.n_clusters and hints.share >= _MAIN_SHARE:
-            min_size = max(2.0, (self.smallest or _SMALLEST) * len(vectors) / hints.share)
-            levels[2] = _subdivide(smoothed, levels[1], min_size)
+        levels = _reassign_leaves(
+            vectors, self.cut(groups, merge_rule.trained_rule(), hints.share)[:, labels]
+        )
+        if len(vectors) <= _FEW_VECTORS and not self.n_clusters:
+            whole = len(vectors) / hints.share
+            min_size, large = max(2.0, _MIN_FINE_SHARE * whole), _LARGE_SHARE * whole
+            levels[2] = _subdivide(smoothed, levels[1], min_size, large)
         return levels
 
     def small_groups(
@@ -85,21 +90,26 @@ class Distinct(Clusterer):
         labels = np.unique(labels, return_inverse=True)[1]
         return labels, merge_rule.Groups.of(hints.views, labels, hints.sources), smoothed
 
-    def cut(self, groups: merge_rule.Groups, rule: merge_rule.MergeRule) -> np.ndarray:
-        """Return each group's coarse, medium and fine cluster, as three rows."""
+    def cut(
+        self, groups: merge_rule.Groups, rule: merge_rule.MergeRule, share: float
+    ) -> np.ndarray:
+        """Return each group's coarse, medium and fine cluster, as three rows.
+
+        `share` is the groups' part of all the word's usages.
+        """
         merges = merge_rule.merge_all(groups, rule.same_sense)
         odds, sizes = merge_rule.merge_odds(merges, rule), np.array([m.size for m in merges])
-        is_fixed = sizes < max((self.smallest or 0) * groups.sizes.sum(), _MIN_SIZE)
+        shares = sizes * share / groups.sizes.sum()
+        is_fixed = (sizes < _MIN_SIZE) | (shares < (self.smallest or 0))
         is_fixed[: -merge_rule.LAST_MERGES] = True
         if self.n_clusters:
-            order = np.lexsort((odds, is_fixed))
-            made = [np.argsort(order) >= self.n_clusters - 1] * 3
+            coarse = medium = fine = np.argsort(np.lexsort((odds, is_fixed))) >= self.n_clusters - 1
         else:
-            shift = (
-                0 if self.threshold is None else logit(min(self.threshold, 1)) - _LOG_ODDS["medium"]
-            )
-            made = [is_fixed | (odds >= _LOG_ODDS[level] + shift) for level in GRANULARITIES]
-        return np.array([merge_rule.labels_after(merges, is_made) for is_made in made])
+            if self.threshold is not None:
+                odds = odds + _MEDIUM_ODDS - logit(min(self.threshold, 1))
+            coarse, medium = (is_fixed | (odds >= least) for least in (_COARSE_ODDS, _MEDIUM_ODDS))
+            fine = medium & (is_fixed | (odds >= _FINE_ODDS) | (shares < _MIN_FINE_SHARE))
+        return np.array([merge_rule.labels_after(merges, made) for made in (coarse, medium, fine)])
 
     def _cluster(self, vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
         min_size = max(2.0, (_SMALLEST if self.smallest is None else self.smallest) * len(vectors))
@@ -199,8 +209,10 @@ def _reassign(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return labels
 
 
-def _subdivide(vectors: np.ndarray, clusters: np.ndarray, min_size: float) -> np.ndarray:
-    """Divide each cluster by average link, where its parts are less alike than the mean pair."""
+def _subdivide(
+    vectors: np.ndarray, clusters: np.ndarray, min_size: float, large: float = 0
+) -> np.ndarray:
+    """Divide each `large` cluster by average link, into parts less alike than the mean pair."""
     from scipy.cluster.hierarchy import fcluster
 
     count = len(vectors)
@@ -208,7 +220,7 @@ def _subdivide(vectors: np.ndarray, clusters: np.ndarray, min_size: float) -> np
     labels = clusters * (count + 1)  # Leaves room for the numbers of each cluster's parts.
     for cluster in np.unique(clusters):
         own = vectors[clusters == cluster]
-        if len(own) < 2 * min_size:
+        if len(own) < max(2 * min_size, large):
             continue
         parts = one_hot(fcluster(tree(own, "average"), 1 - _FINE_CUT * mean_cosine, "distance"))
         parts = parts[:, parts.sum(axis=0) >= min_size]

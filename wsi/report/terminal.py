@@ -15,14 +15,13 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console
-from rich.segment import Segment, Segments
-from rich.style import Style
 
 from wsi.errors import WsiError
 from wsi.text import plain
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from wsi.inventory.entry import Entry, Sense
 
 MANY_WORDS = 2000  # With more words than this, commands print only an overview.
@@ -135,8 +134,10 @@ def showing_progress() -> Iterator[None]:
         log.setLevel(level)
 
 
-def console() -> Console:
+def console() -> "Console":
     """Erase the progress line, and return a console that reads no markup in what it prints."""
+    from rich.console import Console  # Late, so that --help and --json do not wait for it.
+
     clear_progress()
     return Console(markup=False, emoji=False, highlight=False)
 
@@ -178,16 +179,22 @@ def shortened(line: Line, columns: int) -> Line:
     return [*_slice_parts(line, 0, len(pad_or_cut(text, columns - 1).rstrip())), "…"]
 
 
-def print_lines(terminal: Console, lines: Iterable[Line]) -> None:
+def print_lines(terminal: "Console", lines: Iterable[Line]) -> None:
     """Print lines of styled parts as they are."""
+    from rich.segment import Segment, Segments
+    from rich.style import Style
+
+    def segment(part: Part) -> Segment:
+        return Segment(part) if isinstance(part, str) else Segment(part[0], Style.parse(part[1]))
+
     if terminal.color_system:
-        segments = [_segment(part) for line in lines for part in (*line, "\n")]
+        segments = [segment(part) for line in lines for part in (*line, "\n")]
     else:
         segments = [Segment("".join(map(_text, line)) + "\n") for line in lines]
     terminal.print(Segments(segments), crop=False)
 
 
-def print_indented(terminal: Console, indent: int, *parts: Part) -> None:
+def print_indented(terminal: "Console", indent: int, *parts: Part) -> None:
     """Print styled parts as one indented, wrapped paragraph."""
     print_lines(terminal, wrapped(terminal.width, indent, *parts))
 
@@ -211,10 +218,6 @@ def _slice_parts(parts: Iterable[Part], start: int, end: int) -> Iterator[Part]:
 
 def _text(part: Part) -> str:
     return part if isinstance(part, str) else part[0]
-
-
-def _segment(part: Part) -> Segment:
-    return Segment(part) if isinstance(part, str) else Segment(part[0], Style.parse(part[1]))
 
 
 def print_entries(entries: Iterable["Entry"]) -> None:
