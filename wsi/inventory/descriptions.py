@@ -156,7 +156,8 @@ class _Contexts:
     def of(cls, usages: Usages, table: pl.DataFrame | None) -> "_Contexts":
         names = None if table is None else table["document"].rank("dense").to_numpy()
         documents = (usages.documents if names is None else names).astype(np.int64)
-        has_few = np.count_nonzero(np.diff(documents)) + 1 < _MIN_DOCUMENTS
+        shares = np.unique(documents, return_counts=True)[1] / len(usages)
+        has_few = 1 / (shares @ shares) < _MIN_DOCUMENTS  # The effective number, by Simpson.
         spread = np.arange(len(usages)) if has_few else documents  # Each usage then counts as one.
         bags, corpus = Bags.of(usages, _KEYWORD_WINDOW), usages.corpus
         if len(usages) >= _MANY_USAGES:
