@@ -68,9 +68,10 @@ def test_the_concordance_filters_and_sorts(visit, saved, inventory):
     page.get_by_label("Text", exact=True).fill("TROUT")
     assert shown(page) == (table["left"] + table["right"]).str.contains("trout").sum() > 5
 
-    for order, side, nearest in [("Word before", ".before", -1), ("Word after", ".after", 1)]:
+    for order, side, step in [("Word before", ".before", -1), ("Word after", ".after", 1)]:
         page.get_by_label("Sort lines").select_option(order)
-        words = [line.lower().split()[nearest] for line in texts(page, f".line {side}")]
+        lines = texts(page, f".line {side}")
+        words = [tuple(line.lower().split()[::step][:2]) for line in lines]
         assert words == sorted(words) and len(set(words)) > 1
     targets = page.locator(".line b").all()
     assert len({round(target.bounding_box()["x"]) for target in targets}) == 1
