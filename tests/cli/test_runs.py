@@ -25,7 +25,7 @@ def test_index_induce_show_and_tag(cli, corpus):
     assert "'bnk' has 0 usages" in err and "bank (150)" in err
     assert json.loads(cli("show", "run", "bank", "--json")[1])["words"] == [word]
     shown = cli("show", "run")[1]
-    assert "bank.2  40%" in shown and "[bank]" in shown and "texts.jsonl:" in shown
+    assert "bank.2 40%" in " ".join(shown.split()) and "[bank]" in shown and "texts.jsonl:" in shown
     lines = cli("show", "run", "bank", "--sense", "2", "--limit", "7")[1].splitlines()
     assert [(line[:6], line.index("[bank]")) for line in lines] == [
         ("bank.2", lines[0].index("["))

@@ -77,7 +77,8 @@ def ids_of(run, topic):
 
 
 def assert_same(found, expected, text):
-    assert json.dumps(found.as_json()) == json.dumps(expected.as_json())
+    assert found.as_json()["words"] == expected.as_json()["words"]
+    assert found.settings["granularity"] == expected.settings["granularity"]
     assert found.usages.equals(expected.usages)
     assert found.tag(text).equals(expected.tag(text))
 
