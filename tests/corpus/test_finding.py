@@ -84,9 +84,9 @@ def test_a_german_vocabulary_has_the_noun_and_the_verb():
 def test_words_share_one_search_of_a_background(planted, monkeypatch):
     corpus, searches = wsi.Corpus.open(planted), []
     alone = [
-        BackgroundUsages(corpus, 3).usages(word, 20).first.tolist() for word in ("bank.n", "banjo")
+        BackgroundUsages(corpus).usages(word, 20).first.tolist() for word in ("bank.n", "banjo")
     ]
     monkeypatch.setattr(search, "find", lambda *a, **k: (searches.append(1), find(*a, **k))[1])
-    lender = BackgroundUsages(corpus, 3, ["banjo", "bank.n", "absent"])
+    lender = BackgroundUsages(corpus, ["banjo", "bank.n", "absent"])
     assert [lender.usages(word, 20).first.tolist() for word in ("bank.n", "banjo")] == alone
     assert (len(alone[0]), len(lender.usages("absent", 20)), len(searches)) == (20, 0, 1)

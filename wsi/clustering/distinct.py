@@ -22,10 +22,11 @@ from wsi.errors import check_share
 from wsi.runtime.compiled import compiled
 
 # For the trained rule. The log odds were chosen with scripts/fit_merge_rule.py.
-_COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.6, 0.3, 1.8  # A merge with lower ones is undone.
+_COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.7, 0.2, 1.6  # A merge with lower ones is undone.
 _MAX_RULE_GROUPS, _RULE_GROUPS_PER_ROOT, _RULE_COMPONENTS = 48, 1.3, 24
-_MIN_SIZE = 4
+_MIN_SIZE, _MIN_SIZE_PER_ROOT = 4, 0.4
 _MIN_FINE_SHARE = 0.04
+_MIN_TOPIC_COHESION = 0.03  # Unrelated contexts come near this.
 # So few vectors make groups that are too small for the rule to find fine clusters. Average link
 # does, in the clusters that have this share.
 _FEW_VECTORS, _LARGE_SHARE = 400, 0.4
@@ -93,14 +94,17 @@ class Distinct(Clusterer):
     def cut(
         self, groups: merge_rule.Groups, rule: merge_rule.MergeRule, share: float
     ) -> np.ndarray:
-        """Return each group's coarse, medium and fine cluster, as three rows.
+        """Return each group's coarse, medium and fine cluster, as three rows; -1 for junk.
 
         `share` is the groups' part of all the word's usages.
         """
         merges = merge_rule.merge_all(groups, rule.same_sense)
         odds, sizes = merge_rule.merge_odds(merges, rule), np.array([m.size for m in merges])
-        shares = sizes * share / groups.sizes.sum()
-        is_fixed = (sizes < _MIN_SIZE) | (shares < (self.smallest or 0))
+        whole = groups.sizes.sum() / share
+        shares = sizes / whole
+        is_fixed = (sizes < max(_MIN_SIZE, _MIN_SIZE_PER_ROOT * whole**0.5)) | (
+            shares < (self.smallest or 0)
+        )
         is_fixed[: -merge_rule.LAST_MERGES] = True
         if self.n_clusters:
             coarse = medium = fine = np.argsort(np.lexsort((odds, is_fixed))) >= self.n_clusters - 1
@@ -109,7 +113,14 @@ class Distinct(Clusterer):
                 odds = odds + _MEDIUM_ODDS - logit(min(self.threshold, 1))
             coarse, medium = (is_fixed | (odds >= least) for least in (_COARSE_ODDS, _MEDIUM_ODDS))
             fine = medium & (is_fixed | (odds >= _FINE_ODDS) | (shares < _MIN_FINE_SHARE))
-        return np.array([merge_rule.labels_after(merges, made) for made in (coarse, medium, fine)])
+        levels = np.array(
+            [merge_rule.labels_after(merges, made) for made in (coarse, medium, fine)]
+        )
+        if not self.n_clusters:
+            is_junk = groups.cohesion(levels[1]) < _MIN_TOPIC_COHESION
+            is_junk &= levels[1] != np.bincount(levels[1], groups.sizes).argmax()
+            levels[:, is_junk] = -1
+        return levels
 
     def _cluster(self, vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
         min_size = max(2.0, (_SMALLEST if self.smallest is None else self.smallest) * len(vectors))
@@ -167,9 +178,11 @@ def _most_similar(
 
 def _reassign_leaves(vectors: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """Move each vector to its most probable fine cluster, and with it at the other levels."""
-    membership = one_hot(levels[2])
+    placed = np.flatnonzero(levels[2] >= 0)
+    vectors, membership = vectors[placed], one_hot(levels[2, placed])
     leaves = posteriors(vectors, *gaussians(vectors, membership)).argmax(axis=1)
-    return np.asarray(levels[:, membership.argmax(axis=0)[leaves]])
+    levels[:, placed] = levels[:, placed[membership.argmax(axis=0)[leaves]]]
+    return levels
 
 
 def _initial_groups(vectors: np.ndarray, number: int, components: int) -> np.ndarray:
@@ -218,7 +231,7 @@ def _subdivide(
     count = len(vectors)
     mean_cosine = (np.sum(vectors.sum(axis=0) ** 2) - count) / max(count * (count - 1), 1)
     labels = clusters * (count + 1)  # Leaves room for the numbers of each cluster's parts.
-    for cluster in np.unique(clusters):
+    for cluster in np.unique(clusters[clusters >= 0]):
         own = vectors[clusters == cluster]
         if len(own) < max(2 * min_size, large):
             continue

@@ -22,6 +22,10 @@ N_VIEWS = 7
 N_FEATURES = 5 * (N_VIEWS + 1) + 6
 LAST_MERGES = 12  # Earlier merges are never undone, unless a number of clusters is asked for.
 _JOINT_WEIGHTS = np.array([0.62, 0.15, 0.15, 0.08])  # Of the first views in the encoder's vectors.
+_NEIGHBOUR_RATIOS, _LOG_TOTAL = [10, 15, 35], -4  # Columns of the features.
+# Chosen on the one-sense words and long-tailed pseudowords of the fitting script.
+_FREQUENT, _ODDS_PER_TENFOLD = 300, 0.7
+_SAME_NEIGHBOURS, _SAME_NEIGHBOURS_WEIGHT = 0.7, 12.0
 _PRIOR_PAIRS = 4.0  # A mean cosine is smoothed by this many pairs at the mean of all groups.
 _MIN_COSINE = 0.01  # Keeps ratios and logarithms finite.
 
@@ -83,6 +87,12 @@ class Groups:
         joint = np.tensordot(_JOINT_WEIGHTS, cosines[: len(_JOINT_WEIGHTS)], 1)
         return cls(sizes, np.array([joint, *cosines, same_source - np.diag(sizes)]))
 
+    def cohesion(self, clusters: np.ndarray) -> np.ndarray:
+        """Return for each group the mean cosine of topics within its cluster."""
+        is_mate = clusters[:, None] == clusters
+        cosines, pairs = (((is_mate @ self.affinities[n]) * is_mate).sum(axis=1) for n in (1, -2))
+        return np.asarray(np.divide(cosines, pairs, out=np.ones(len(pairs)), where=pairs > 0))
+
 
 class Merge(NamedTuple):
     """One step of the merging. Each side is named by a group that was in it from the start."""
@@ -121,9 +131,17 @@ def merge_all(groups: Groups, same_sense: Callable[[np.ndarray], np.ndarray]) ->
 
 
 def merge_odds(merges: Sequence[Merge], rule: MergeRule) -> np.ndarray:
-    """Return the log odds that each merge is right: the mean of the two networks'."""
+    """Return the log odds that each merge is right.
+
+    They are the mean of the two networks', but for a frequent word, of which the networks have seen
+    few. There weaker evidence keeps two groups apart, unless they have the same neighbours: that is
+    one meaning in two subjects.
+    """
     features = np.array([merge.features for merge in merges]).reshape(-1, N_FEATURES)
-    return np.asarray((rule.same_sense(features) + rule.no_own_sense(features)) / 2)
+    odds = (rule.same_sense(features) + rule.no_own_sense(features)) / 2
+    frequency = np.maximum(features[:, _LOG_TOTAL] - math.log(_FREQUENT), 0) / math.log(10)
+    shared = np.maximum(features[:, _NEIGHBOUR_RATIOS].mean(axis=1) - _SAME_NEIGHBOURS, 0)
+    return np.asarray(odds + frequency * (_SAME_NEIGHBOURS_WEIGHT * shared - _ODDS_PER_TENFOLD))
 
 
 def labels_after(merges: Sequence[Merge], is_made: np.ndarray) -> np.ndarray:

@@ -44,7 +44,7 @@ class ShardMatches(NamedTuple):
 
 
 def find(
-    corpus: Corpus, targets: Sequence[Target], *, most: int | None = None, seed: int = 0
+    corpus: Corpus, targets: Sequence[Target], *, most: int | None = None, seed: int | None = 0
 ) -> Iterator[Matches]:
     """Yield the matches of each target, in the order of `targets`.
 
@@ -222,8 +222,8 @@ class BackgroundUsages:
     The first request finds all the `expected` words too, so that they share one pass.
     """
 
-    def __init__(self, corpus: Corpus, seed: int, expected: Iterable[str] = ()) -> None:
-        self._corpus, self._seed, self._expected = corpus, seed, list(expected)
+    def __init__(self, corpus: Corpus, expected: Iterable[str] = ()) -> None:
+        self._corpus, self._expected = corpus, list(expected)
         self._found: dict[str, Matches] = {}
         self._lock = Lock()
 
@@ -233,11 +233,11 @@ class BackgroundUsages:
             if word not in self._found:
                 words, self._expected = list({word, *self._expected}), []
                 found = find(
-                    self._corpus, list(map(self._target, words)), most=_MAX_USAGES, seed=self._seed
+                    self._corpus, list(map(self._target, words)), most=_MAX_USAGES, seed=None
                 )
                 self._found.update(zip(words, found, strict=True))
         own = self._found[word]
-        return Usages(self._corpus, word, own.first, own.last).sample(size, self._seed)
+        return Usages(self._corpus, word, own.first, own.last).sample(size, None)
 
     def _target(self, word: str) -> Target:
         target = Target(word.replace("_", " ").strip() or word)

@@ -118,7 +118,7 @@ class Usages:
         vars(part).update({name: vars(self)[name][rows] for name in computed})
         return part
 
-    def sample(self, size: int, seed: int) -> "Usages":
+    def sample(self, size: int, seed: int | None) -> "Usages":
         """Return at most `size` usages, drawn at random and kept in corpus order."""
         return self if len(self) <= size else self[sample_indices(len(self), size, seed)]
 
@@ -297,10 +297,17 @@ def with_labels(table: pl.DataFrame, **labels: Any) -> pl.DataFrame:
     return pl.DataFrame([*columns[: len(COLUMNS)], *new, *columns[len(COLUMNS) :]])
 
 
-def sample_indices(count: int, size: int, seed: int) -> np.ndarray:
-    """Return `size` random indices below `count`, in order; all of them if there are no more."""
+def sample_indices(count: int, size: int, seed: int | None) -> np.ndarray:
+    """Return `size` random indices below `count`, in order; all of them if there are no more.
+
+    Without a seed the sample is stratified, one index from each of `size` equal stretches, and
+    always the same.
+    """
     if count <= size:
         return np.arange(count)
+    if seed is None:
+        bounds = np.arange(size + 1) * count // size
+        return np.random.default_rng(0).integers(bounds[:-1], bounds[1:])
     return np.sort(np.random.default_rng(seed).choice(count, size, replace=False))
 
 

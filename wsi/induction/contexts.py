@@ -24,7 +24,7 @@ _MAX_MEAN_COSINE = 0.3  # Fitted on CoarseWSD-20 by scripts/fit_common_part.py.
 _HALF_CONFIDENCE_AT = 200
 # A usage does not fit a sense if it is less like it than all but this share of its members, and
 # than this part of their mean.
-_ODD_SHARE, _MAX_FLOOR = 0.05, 0.6
+_ODD_SHARE, _MAX_FLOOR = 0.07, 0.7
 _MIN_USAGES_TO_ABSTAIN = 20
 
 
@@ -180,9 +180,7 @@ def with_background(usages: Usages, task: Task, enough: int) -> list[Usages]:
         or len(usages) >= enough
     ):
         return [usages]
-    more = (task.more_usages or BackgroundUsages(corpus, task.seed)).usages(
-        usages.word, enough - len(usages)
-    )
+    more = (task.more_usages or BackgroundUsages(corpus)).usages(usages.word, enough - len(usages))
     if len(more):
         more = more[~is_repeat(more) & (task.is_in_class(more) if task.is_in_class else True)]
     return [usages, more] if len(more) else [usages]

@@ -131,7 +131,7 @@ class Task:
 
     def expecting(self, words: Iterable[str]) -> "Task":
         """Return the task for these words, which then share one search of the background."""
-        return replace(self, more_usages=BackgroundUsages(self.background, self.seed, words))
+        return replace(self, more_usages=BackgroundUsages(self.background, words))
 
     def __post_init__(self) -> None:
         check_options(self.senses, self.granularity, self.seed)

@@ -24,7 +24,8 @@ SEARCH_FACTOR = 10  # Unusual usages are sought among this many times the sample
 _UNUSUAL_SHARE = 0.5  # and may add this much to it.
 _SEARCH_ENCODER = SecondOrder(reach=20)
 _MIN_CLASS_USAGES, _MIN_CLASS_SHARE = 3, 0.01  # A smaller class may be the tagger's errors.
-_MIN_NAME_SHARE = 0.03  # Rarer names share one item.
+_MIN_MODIFIER_SHARE = 0.025  # It errs more often on adjectives and adverbs.
+_MIN_NAME_SHARE = 0.05  # Rarer names share one item.
 
 
 def pinned(method: Method, language: Language) -> Method:
@@ -100,9 +101,9 @@ def _choose_usages(
     A rare sense has too few usages in the random sample to be seen. So the usages beyond it whose
     topics are least like the word's usual one are fitted too.
     """
-    usages = usages.sample(SEARCH_FACTOR * sample, task.seed)
+    usages = usages.sample(SEARCH_FACTOR * sample, None)
     is_sampled = np.zeros(len(usages), bool)
-    is_sampled[sample_indices(len(usages), sample, task.seed)] = True
+    is_sampled[sample_indices(len(usages), sample, None)] = True
     is_chosen, room = is_sampled.copy(), int(_UNUSUAL_SHARE * sample)
     if len(usages) > sample and _has_grammar(method, task):
         topics = _SEARCH_ENCODER.encode(usages, task.space)
@@ -123,8 +124,11 @@ def _classes(
     classes = grammar.classes(usages) if grammar else np.full(len(usages), "")
     sizes = Counter(classes[is_sampled & ~repeats].tolist())
     main, *others = sorted(sizes, key=lambda name: ("~" in name, -sizes[name], name))
-    min_size = max(_MIN_CLASS_USAGES, _MIN_CLASS_SHARE * sizes.total())
-    names = [main, *(name for name in others if sizes[name] >= min_size or "~" in name)]
+    names = [main]
+    for name in others:
+        share = _MIN_MODIFIER_SHARE if name in ("a", "r", "x") else _MIN_CLASS_SHARE
+        if "~" in name or sizes[name] >= max(_MIN_CLASS_USAGES, share * sizes.total()):
+            names.append(name)
     return {name: np.flatnonzero((classes == name) & ~repeats) for name in names}
 
 

@@ -143,11 +143,7 @@ def fit_words(
     outcomes: dict[str, Outcome] = {**_load_finished(Checkpoints(cache), targets, min_count)}
     new = [target for target in targets if target.name not in outcomes]
     jobs = []
-    matches = (
-        find(recipe.corpus, new, most=SEARCH_FACTOR * recipe.sample, seed=recipe.task.seed)
-        if new
-        else ()
-    )
+    matches = find(recipe.corpus, new, most=SEARCH_FACTOR * recipe.sample, seed=None) if new else ()
     for target, found in zip(new, matches, strict=True):
         if found.total < min_count:
             outcomes[target.name] = Skipped(target.name, found.total, min_count)
