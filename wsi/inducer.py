@@ -352,7 +352,7 @@ class _SenseInducer:
         )
         method = pinned(method, usages.corpus.language)
         with one_thread():
-            fit = fit_word(method, usages, task)
+            fit = fit_word(method, usages, task, SAMPLE)
             probabilities = fit.tree.at(self.granularity, fit.extend(usages, task.space))
         show(messages(unmet_options(method, task, fit)))
 
