@@ -34,7 +34,7 @@ _FEW_VECTORS, _LARGE_SHARE = 400, 0.4
 # For plain vectors. All were fitted on the dev sets and on pseudowords.
 _THRESHOLD, _SMALLEST = 0.62, 0.015
 _MAX_GROUPS, _VECTORS_PER_GROUP = 30, 3
-_N_COMPONENTS, _WARD_SAMPLE = 20, 400
+_N_COMPONENTS, _WARD_SAMPLE = 20, 500
 _SELF_SIMILARITY = 0.9  # How much of a vector's cosine with itself a group's cohesion leaves out.
 _MIN_COHESION = 0.005
 _LOOSER_WEIGHT = 0.63  # In the geometric mean of two groups' cohesions.
@@ -197,9 +197,13 @@ def _initial_groups(vectors: np.ndarray, number: int, components: int) -> np.nda
     else:
         variances, axes = _leading_eigenvectors(centred.T @ centred, components)
         reduced = unit(centred @ axes * np.sqrt(variances))
-    sample = reduced[:: max(len(reduced) // max(_WARD_SAMPLE, number), 1)]
+    sample = reduced[_evenly_spaced(len(reduced), max(_WARD_SAMPLE, number))]
     centres = unit(one_hot(cut_tree(tree(sample, "ward"), number)).T @ sample)
     return spherical_kmeans(reduced, (reduced @ centres.T).argmax(axis=1), iterations=5)
+
+
+def _evenly_spaced(count: int, size: int) -> np.ndarray:
+    return np.arange(min(count, size)) * count // min(count, size)
 
 
 def _leading_eigenvectors(products: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:

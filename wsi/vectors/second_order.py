@@ -11,7 +11,8 @@ from wsi.runtime.compiled import vectorised
 from wsi.vectors.encoders import Encoder, Space, check_reach, learnt, once, with_common_part
 from wsi.vectors.space import WordSpace, unit
 
-_CLOSE, _CODE_SIZE = 4, 96
+_CLOSE, _CODE_SIZE = 4, 96  # Tokens that count as close, and the length of a word's random code.
+_USAGES_FOR_CENTRE = 300  # More hardly move their mean.
 _NO_FOCUS = np.zeros(0, np.float32)
 # For the left and the right side: the six nearest tokens, each weighted by 1 / distance.
 _SIDE_WEIGHTS = [((np.sign(OFFSETS) == side) & (DISTANCES <= 6)) / DISTANCES for side in (-1, 1)]
@@ -91,6 +92,7 @@ class SecondOrder(Encoder):
         collocates, counts = np.unique(near[near >= 0], return_counts=True)
         expected = counts.sum() * np.exp(-words.rarity[collocates]) + 0.5
         attracted = counts - 1 > expected
+        rows = np.ascontiguousarray(rows[:: len(rows) // _USAGES_FOR_CENTRE + 1])
         topics = np.zeros((len(rows), words.topics.shape[1]), np.float32)
         fitted._add_topics(rows, words, topics)
         return replace(
