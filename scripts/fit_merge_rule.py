@@ -63,7 +63,8 @@ class Case:
         is_informative = vectors.any(axis=1)
         gold = self.gold[np.searchsorted(self.usages.first, usages.first[is_informative])]
         if (gold >= 0).sum() >= 6:
-            labels, groups, _ = wsi.Distinct().small_groups(vectors[is_informative], hints)
+            labels, _ = wsi.TrainedMerge().small_groups(vectors[is_informative], hints.background)
+            groups = Groups.of(hints.views, labels, hints.sources)
             counts = np.zeros((labels.max() + 1, self.gold.max() + 1))
             np.add.at(counts, (labels[gold >= 0], gold[gold >= 0]), 1)
             self.parts.append((groups, counts))

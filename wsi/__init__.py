@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from wsi.clustering.graphs import chinese_whispers as chinese_whispers
     from wsi.clustering.graphs import markov_clusters as markov_clusters
     from wsi.clustering.linked import Linked as Linked
+    from wsi.clustering.trained import TrainedMerge as TrainedMerge
     from wsi.corpus.index.corpus import Corpus as Corpus
     from wsi.corpus.targets import Target as Target
     from wsi.disambiguation.tagging import disambiguate as disambiguate
@@ -63,6 +64,7 @@ _MODULES = {
     "ContextMethod": "induction.contexts",
     "Corpus": "corpus.index.corpus",
     "Distinct": "clustering.distinct",
+    "TrainedMerge": "clustering.trained",
     "EM": "clustering.classic",
     "Embeddings": "vectors.neural.encoders",
     "Entry": "inventory.entry",

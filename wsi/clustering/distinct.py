@@ -1,13 +1,11 @@
-"""The default clusterer: make too many groups, then merge all that are not distinct."""
+"""A clusterer for any count-based vectors: make many groups, and merge those that are not distinct."""
 
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-from scipy.special import logit
 
-from wsi.clustering import merge_rule
-from wsi.clustering.base import Clusterer, Hints
+from wsi.clustering.base import Clusterer
 from wsi.clustering.partitions import (
     cut_tree,
     gaussians,
@@ -21,17 +19,7 @@ from wsi.clustering.partitions import (
 from wsi.errors import check_share
 from wsi.runtime.compiled import compiled
 
-# For the trained rule. The log odds were chosen with scripts/fit_merge_rule.py.
-_COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.7, 0.2, 1.6  # A merge with lower ones is undone.
-_MAX_RULE_GROUPS, _RULE_GROUPS_PER_ROOT, _RULE_COMPONENTS = 48, 1.3, 24
-_MIN_SIZE, _MIN_SIZE_PER_ROOT = 4, 0.4
-_MIN_FINE_SHARE = 0.04
-_MIN_TOPIC_COHESION = 0.03  # Unrelated contexts come near this.
-# So few vectors make groups that are too small for the rule to find fine clusters. Average link
-# does, in the clusters that have this share.
-_FEW_VECTORS, _LARGE_SHARE = 400, 0.4
-
-# For plain vectors. All were fitted on the dev sets and on pseudowords.
+# All were fitted on the dev sets and on pseudowords.
 _THRESHOLD, _SMALLEST = 0.62, 0.015
 _MAX_GROUPS, _VECTORS_PER_GROUP = 30, 3
 _N_COMPONENTS, _WARD_SAMPLE = 20, 500
@@ -52,8 +40,8 @@ class Distinct(Clusterer):
 
     Args:
         threshold: Two groups merge if their `relative_similarity` reaches this, once a penalty
-            for a small group is added. A higher one gives more clusters.
-        smallest: The least share of a cluster.
+            for a small group is added; by default 0.62. A higher one gives more clusters.
+        smallest: The least share of a cluster; by default 0.015.
     """
 
     threshold: float | None = None
@@ -63,72 +51,13 @@ class Distinct(Clusterer):
         super().__post_init__()
         check_share("smallest", self.smallest or 0)
 
-    def fit_tree(self, vectors: np.ndarray, hints: Hints) -> np.ndarray:
-        if len(hints.views) != merge_rule.N_VIEWS:
-            return super().fit_tree(vectors, hints)
-        labels, groups, smoothed = self.small_groups(vectors, hints)
-        levels = _reassign_leaves(
-            vectors, self.cut(groups, merge_rule.trained_rule(), hints.share)[:, labels]
-        )
-        if len(vectors) <= _FEW_VECTORS and not self.n_clusters:
-            whole = len(vectors) / hints.share
-            min_size, large = max(2.0, _MIN_FINE_SHARE * whole), _LARGE_SHARE * whole
-            levels[2] = _subdivide(smoothed, levels[1], min_size, large)
-        return levels
-
-    def small_groups(
-        self, vectors: np.ndarray, hints: Hints
-    ) -> tuple[np.ndarray, merge_rule.Groups, np.ndarray]:
-        """Return the labels and measurements of the first groups, and the smoothed vectors."""
-        count, smoothed = len(vectors), vectors
-        if hints.background is not None or count <= _FEW_VECTORS:
-            smoothed = _with_neighbours(vectors, hints.background)
-        number = min(
-            _MAX_RULE_GROUPS, int(_RULE_GROUPS_PER_ROOT * count**0.5), count // _VECTORS_PER_GROUP
-        )
-        grouped = vectors if hints.background is None else smoothed
-        labels = _initial_groups(grouped, max(number, self.n_clusters or 1), _RULE_COMPONENTS)
-        labels = np.unique(labels, return_inverse=True)[1]
-        return labels, merge_rule.Groups.of(hints.views, labels, hints.sources), smoothed
-
-    def cut(
-        self, groups: merge_rule.Groups, rule: merge_rule.MergeRule, share: float
-    ) -> np.ndarray:
-        """Return each group's coarse, medium and fine cluster, as three rows; -1 for junk.
-
-        `share` is the groups' part of all the word's usages.
-        """
-        merges = merge_rule.merge_all(groups, rule.same_sense)
-        odds, sizes = merge_rule.merge_odds(merges, rule), np.array([m.size for m in merges])
-        whole = groups.sizes.sum() / share
-        shares = sizes / whole
-        is_fixed = (sizes < max(_MIN_SIZE, _MIN_SIZE_PER_ROOT * whole**0.5)) | (
-            shares < (self.smallest or 0)
-        )
-        is_fixed[: -merge_rule.LAST_MERGES] = True
-        if self.n_clusters:
-            coarse = medium = fine = np.argsort(np.lexsort((odds, is_fixed))) >= self.n_clusters - 1
-        else:
-            if self.threshold is not None:
-                odds = odds + _MEDIUM_ODDS - logit(min(self.threshold, 1))
-            coarse, medium = (is_fixed | (odds >= least) for least in (_COARSE_ODDS, _MEDIUM_ODDS))
-            fine = medium & (is_fixed | (odds >= _FINE_ODDS) | (shares < _MIN_FINE_SHARE))
-        levels = np.array(
-            [merge_rule.labels_after(merges, made) for made in (coarse, medium, fine)]
-        )
-        if not self.n_clusters:
-            is_junk = groups.cohesion(levels[1]) < _MIN_TOPIC_COHESION
-            is_junk &= levels[1] != np.bincount(levels[1], groups.sizes).argmax()
-            levels[:, is_junk] = -1
-        return levels
-
     def _cluster(self, vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
         min_size = max(2.0, (_SMALLEST if self.smallest is None else self.smallest) * len(vectors))
         number = max(min(_MAX_GROUPS, len(vectors) // _VECTORS_PER_GROUP), self.n_clusters or 1)
-        groups = _initial_groups(vectors, number, _N_COMPONENTS)
+        groups = initial_groups(vectors, number, _N_COMPONENTS)
         labels = _reassign(vectors, self._merge(vectors, groups, min_size))
         if self.granularity == "fine" and not self.n_clusters:
-            return _subdivide(_with_neighbours(vectors, background), labels, min_size)
+            return subdivide(with_neighbours(vectors, background), labels, min_size)
         return labels
 
     def _merge(self, vectors: np.ndarray, groups: np.ndarray, min_size: float) -> np.ndarray:
@@ -176,16 +105,7 @@ def _most_similar(
     return best
 
 
-def _reassign_leaves(vectors: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Move each vector to its most probable fine cluster, and with it at the other levels."""
-    placed = np.flatnonzero(levels[2] >= 0)
-    vectors, membership = vectors[placed], one_hot(levels[2, placed])
-    leaves = posteriors(vectors, *gaussians(vectors, membership)).argmax(axis=1)
-    levels[:, placed] = levels[:, placed[membership.argmax(axis=0)[leaves]]]
-    return levels
-
-
-def _initial_groups(vectors: np.ndarray, number: int, components: int) -> np.ndarray:
+def initial_groups(vectors: np.ndarray, number: int, components: int) -> np.ndarray:
     """Ward's clusters of a sample, refined by k-means, on the leading principal components.
 
     A single context is mostly noise. The components hold what many contexts have in common.
@@ -226,7 +146,7 @@ def _reassign(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return labels
 
 
-def _subdivide(
+def subdivide(
     vectors: np.ndarray, clusters: np.ndarray, min_size: float, large: float = 0
 ) -> np.ndarray:
     """Divide each `large` cluster by average link, into parts less alike than the mean pair."""
@@ -248,7 +168,7 @@ def _subdivide(
     return labels
 
 
-def _with_neighbours(vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
+def with_neighbours(vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:
     """Append to each vector the mean of its nearest neighbours, the background's included."""
     pool = vectors if background is None else np.vstack([vectors, background])
     number = min(_N_NEIGHBOURS, len(pool) // 16)

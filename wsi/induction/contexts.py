@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from wsi.clustering.base import Clusterer, Hints, OwnClusterer, as_clusterer
-from wsi.clustering.distinct import Distinct
 from wsi.clustering.partitions import gaussians, one_hot, split_until, unit
+from wsi.clustering.trained import TrainedMerge
 from wsi.corpus.search import BackgroundUsages
 from wsi.corpus.usages import Usages, is_repeat
 from wsi.induction.contract import Fit, Task
@@ -36,7 +36,7 @@ class ContextMethod:
         encoder: One of ours; an object whose `encode` takes a list of strings; a function from a
             table of usages to a matrix; or the matrix itself. By default, `default`'s.
         clusterer: One of ours; one of scikit-learn's; or a function from a matrix to labels. By
-            default, `Distinct`. Its outliers are unassigned.
+            default, `TrainedMerge`. Its outliers are unassigned.
         grammar: Whether to keep parts of speech, names and expressions apart. By default they
             are, unless a part is the user's own or has a number of clusters.
     """
@@ -49,7 +49,7 @@ class ContextMethod:
         self, encoder: Any = None, clusterer: Any = None, grammar: bool | None = None
     ) -> None:
         encoder = _DEFAULT_ENCODER if encoder is None else as_encoder(encoder)
-        clusterer = Distinct() if clusterer is None else as_clusterer(clusterer)
+        clusterer = TrainedMerge() if clusterer is None else as_clusterer(clusterer)
         is_own = isinstance(encoder, OwnEncoder) or isinstance(clusterer, OwnClusterer)
         if grammar is None:
             grammar = not is_own and not clusterer.n_clusters

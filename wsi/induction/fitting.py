@@ -19,7 +19,7 @@ from wsi.induction.tagger import Leaf, SenseTree, labels_of
 from wsi.text import counted
 from wsi.vectors.second_order import SecondOrder
 
-SAMPLE = 2000  # Of a more frequent word, so many usages are drawn at random.
+SAMPLE = 2000  # Of a more frequent word, so many usages are drawn, from all over the corpus.
 SEARCH_FACTOR = 10  # Unusual usages are sought among this many times the sample,
 _UNUSUAL_SHARE = 0.5  # and may add this much to it.
 _SEARCH_ENCODER = SecondOrder(reach=20)
@@ -51,7 +51,7 @@ def prepare(method: Method, words: Iterable[Usages], task: Task, sample: int = S
 def fit_word(method: Method, usages: Usages, task: Task, sample: int = SAMPLE) -> WordFit:
     """Find the tree of one word's senses with any method.
 
-    The method sees a random `sample` of the usages and some unusual ones, without repeats, and
+    The method sees a stratified `sample` of the usages and some unusual ones, without repeats, and
     one class of the grammar at a time.
     """
     usages, is_sampled, repeats = _choose_usages(method, usages, task, sample)
@@ -96,7 +96,7 @@ def _grammar(method: Method, usages: Usages, task: Task) -> Grammar | None:
 def _choose_usages(
     method: Method, usages: Usages, task: Task, sample: int
 ) -> tuple[Usages, np.ndarray, np.ndarray]:
-    """Return the usages to fit, which of them were drawn at random, and which are repeats.
+    """Return the usages to fit, which of them are in the sample, and which are repeats.
 
     A rare sense has too few usages in the random sample to be seen. So the usages beyond it whose
     topics are least like the word's usual one are fitted too.
