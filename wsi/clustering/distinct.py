@@ -1,4 +1,4 @@
-"""A clusterer for any count-based vectors: make many groups, and merge those that are not distinct."""
+"""A clusterer for any count-based vectors: make many groups, and merge those that are alike."""
 
 from dataclasses import dataclass
 from functools import reduce

@@ -12,9 +12,9 @@ from wsi.clustering.partitions import gaussians, one_hot, posteriors
 
 # All were chosen on the sets of scripts/fit_merge_rule.py.
 _MAX_GROUPS, _GROUPS_PER_ROOT, _N_COMPONENTS = 48, 1.3, 24
-_COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.7, 0.2, 1.6  # A merge with lower log odds is undone.
+_COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.7, 0.2, 2.1  # A merge with lower log odds is undone.
 _MIN_SIZE, _MIN_SIZE_PER_ROOT = 4, 0.4  # Of a cluster. The root is that of the word's usages.
-_MIN_FINE_SHARE = 0.04
+_MIN_FINE_SHARE = 0.03
 _MIN_TOPIC_COHESION = 0.03  # Unrelated contexts come near this.
 # So few vectors make groups that are too small for the rule to find fine clusters. Average link
 # finds them, in the clusters that have this share of the word.

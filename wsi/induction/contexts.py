@@ -24,7 +24,7 @@ _MAX_MEAN_COSINE = 0.3  # Fitted on CoarseWSD-20 by scripts/fit_common_part.py.
 _HALF_CONFIDENCE_AT = 200
 # A usage does not fit a sense if it is less like it than all but this share of its members, and
 # than this part of their mean.
-_ODD_SHARE, _MAX_FLOOR = 0.07, 0.7
+_ODD_SHARE, _MAX_FLOOR = 0.07, 0.6
 _MIN_USAGES_TO_ABSTAIN = 20
 
 
