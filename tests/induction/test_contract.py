@@ -1,6 +1,5 @@
 """What every row of the table of methods must do."""
 
-import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 from sklearn.metrics import adjusted_rand_score
@@ -11,6 +10,7 @@ from wsi.corpus.usages import Usages
 from wsi.induction.contract import Task
 from wsi.induction.fitting import fit_word
 from wsi.induction.methods import METHODS
+from wsi.induction.tagger import labels_of
 from wsi.vectors.space import LazySpace
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -87,11 +87,13 @@ def test_probabilities_sum_to_one(method, case, senses, corpus):
     [found] = find(corpus, [wsi.Target("bank")])
     usages = Usages(corpus, "bank", found.first, found.last)
     space = LazySpace(corpus, corpus, wsi.SpaceSettings(), 1)
-    fit, _ = fit_word(METHODS[method], usages, Task(space=space, background=corpus, senses=senses))
-    for probabilities in (fit.probabilities, fit.tagger.tag(usages, space)):
-        assert probabilities.shape == (len(usages), len(np.unique(fit.labels)))
+    fit = fit_word(METHODS[method], usages, Task(space=space, background=corpus, senses=senses))
+    for probabilities in (fit.probabilities, fit.tree.tag(usages, space)):
+        assert probabilities.shape == (len(usages), len(fit.tree.leaves))
         assert probabilities.min() >= 0
-        assert probabilities.sum(axis=1) == pytest.approx(1)
+        is_assigned = labels_of(probabilities) >= 0
+        assert is_assigned.mean() > 0.6
+        assert probabilities[is_assigned].sum(axis=1) == pytest.approx(1)
 
 
 @every_method

@@ -74,7 +74,7 @@ def test_look_ups_do_not_keep_a_corpus_alive(planted):
 
 
 def test_usages_without_a_vote_are_counted(planted):
-    texts = [record["text"] for record in planted] + [f"The bank of {n}." for n in range(7)]
+    texts = [record["text"] for record in planted] + [f"The bank of{' the' * n}." for n in range(7)]
     entry = wsi.induce(texts, "bank", method="mcl", settings={"spread": False})["bank"]
     assert entry.without_evidence == 7
     assert "without evidence" in entry.summary
@@ -140,11 +140,11 @@ def test_a_wrong_setting_is_explained(method, setting, message, corpus):
 @every_method
 def test_a_pseudowords_name_and_parts_are_not_used(method, corpus):
     trial = mix("50/50", usages_of(corpus, "otter"), usages_of(corpus, "garlic"))
-    fit, _ = fit_word(METHODS[method], trial.usages, task_on(corpus))
-    renamed, _ = fit_word(METHODS[method], replace(trial.usages, word="bank"), task_on(corpus))
+    fit = fit_word(METHODS[method], trial.usages, task_on(corpus))
+    renamed = fit_word(METHODS[method], replace(trial.usages, word="bank"), task_on(corpus))
     assert np.array_equal(fit.probabilities, renamed.probabilities)
     assert not {"otter", "garlic"} & set(fit.evidence.nodes)
-    assert balanced_accuracy(trial.truth, fit.labels) > 0.95
+    assert balanced_accuracy(trial.truth, fit.labels()) > 0.95
 
 
 @every_method

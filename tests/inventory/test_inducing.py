@@ -60,14 +60,17 @@ def test_examples_are_whole_distinct_sentences_of_their_sense(inventory, planted
         assert [topic_of[text] for text in texts] == [topic] * 3
 
 
-def test_a_frequent_word_is_fitted_on_a_seeded_sample(planted):
+def test_a_frequent_word_is_fitted_on_a_sample_that_no_seed_changes(planted):
     first, second = (wsi.induce(planted, "bank", sample=50, seed=seed) for seed in (0, 1))
     assert (first["bank"].usages, len(first.usages)) == (150, 50)
-    assert set(first.usages["id"]) != set(second.usages["id"])
+    assert first["bank"] == second["bank"]
+    assert [sense.share for sense in first["bank"]] == [0.6, 0.4]  # It is stratified.
 
 
 def test_tagging_finds_every_usage_in_order(inventory):
-    text = "A banjo. Otters fish by the muddy river banks.\nThe Bank gave the customer a loan."
+    text = (
+        "A banjo tune.\nOtters fish by the muddy river banks.\nThe Bank gave the customer a loan."
+    )
     tagged = inventory.tag(text)
     assert tagged["sense"].to_list() == ["banjo.1", "bank.1", "bank.2"]
     assert [text[a:b] for a, b in tagged.select("start", "end").rows()] == [
@@ -172,4 +175,5 @@ def test_wikipedia(data):
     for word, (first, second) in HOMONYMS.items():
         entry = inventory[word]
         assert sense_with(entry, *first.split()) != sense_with(entry, *second.split())
-    assert [len(inventory[word]) for word in whole] == [1, 1]
+    for word in whole:
+        assert [sense.kind for sense in inventory[word]].count("sense") == 1

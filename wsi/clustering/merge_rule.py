@@ -22,10 +22,13 @@ N_VIEWS = 7
 N_FEATURES = 5 * (N_VIEWS + 1) + 6
 LAST_MERGES = 12  # Earlier merges are never undone, unless a number of clusters is asked for.
 _JOINT_WEIGHTS = np.array([0.62, 0.15, 0.15, 0.08])  # Of the first views in the encoder's vectors.
-_NEIGHBOUR_RATIOS, _LOG_TOTAL = [10, 15, 35], -4  # Columns of the features.
-# Chosen on the one-sense words and long-tailed pseudowords of the fitting script.
+# Columns of the features.
+_TOPIC_RATIO, _LOG_TOPIC_COHESIONS, _NEIGHBOUR_RATIOS, _LOG_TOTAL = 5, [6, 7], [10, 15, 35], -4
+# For `merge_odds`. They were set by hand, and checked on the sets of the fitting script.
+_FEW, _ODDS_OF_FEW = 40, 1.5
 _FREQUENT, _ODDS_PER_TENFOLD = 300, 0.7
 _SAME_NEIGHBOURS, _SAME_NEIGHBOURS_WEIGHT = 0.7, 12.0
+_NARROW, _UNRELATED, _ODDS_OF_UNRELATED = 0.5, 0.1, -2.0
 _PRIOR_PAIRS = 4.0  # A mean cosine is smoothed by this many pairs at the mean of all groups.
 _MIN_COSINE = 0.01  # Keeps ratios and logarithms finite.
 
@@ -131,17 +134,24 @@ def merge_all(groups: Groups, same_sense: Callable[[np.ndarray], np.ndarray]) ->
 
 
 def merge_odds(merges: Sequence[Merge], rule: MergeRule) -> np.ndarray:
-    """Return the log odds that each merge is right.
+    """Return the log odds that each merge is right: the mean of the two networks'.
 
-    They are the mean of the two networks', but for a frequent word, of which the networks have seen
-    few. There weaker evidence keeps two groups apart, unless they have the same neighbours: that is
-    one meaning in two subjects.
+    Three corrections cover the cases of which the networks have seen few.
     """
     features = np.array([merge.features for merge in merges]).reshape(-1, N_FEATURES)
     odds = (rule.same_sense(features) + rule.no_own_sense(features)) / 2
-    frequency = np.maximum(features[:, _LOG_TOTAL] - math.log(_FREQUENT), 0) / math.log(10)
+    usages = np.exp(features[:, _LOG_TOTAL])
+    # A handful of usages always falls into parts.
+    odds += _ODDS_OF_FEW * np.maximum(_FEW / usages - 1, 0)
+    # A frequent word's groups stay apart on weaker evidence, unless they have the same neighbours:
+    # that is one meaning in two subjects.
     shared = np.maximum(features[:, _NEIGHBOUR_RATIOS].mean(axis=1) - _SAME_NEIGHBOURS, 0)
-    return np.asarray(odds + frequency * (_SAME_NEIGHBOURS_WEIGHT * shared - _ODDS_PER_TENFOLD))
+    tenfolds = np.log10(np.maximum(usages / _FREQUENT, 1))
+    odds += tenfolds * (_SAME_NEIGHBOURS_WEIGHT * shared - _ODDS_PER_TENFOLD)
+    # Two very narrow topics with nothing in common are two senses.
+    is_narrow = features[:, _LOG_TOPIC_COHESIONS].min(axis=1) > math.log(_NARROW)
+    is_apart = is_narrow & (features[:, _TOPIC_RATIO] < _UNRELATED)
+    return np.asarray(np.where(is_apart, np.minimum(odds, _ODDS_OF_UNRELATED), odds))
 
 
 def labels_after(merges: Sequence[Merge], is_made: np.ndarray) -> np.ndarray:

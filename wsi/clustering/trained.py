@@ -13,7 +13,7 @@ from wsi.clustering.partitions import gaussians, one_hot, posteriors
 # All were chosen on the sets of scripts/fit_merge_rule.py.
 _MAX_GROUPS, _GROUPS_PER_ROOT, _N_COMPONENTS = 48, 1.3, 24
 _COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.7, 0.2, 2.1  # A merge with lower log odds is undone.
-_MIN_SIZE, _MIN_SIZE_PER_ROOT = 4, 0.4  # Of a cluster. The root is that of the word's usages.
+_MIN_SHARE, _MIN_SIZES = 0.03, (4, 25)  # A cluster has this share, but within these sizes.
 _MIN_FINE_SHARE = 0.03
 _MIN_TOPIC_COHESION = 0.03  # Unrelated contexts come near this.
 # So few vectors make groups that are too small for the rule to find fine clusters. Average link
@@ -30,7 +30,7 @@ class TrainedMerge(Distinct):
     Args:
         threshold: Two groups are one cluster if the rule finds that this probable; by default
             0.55. A higher one gives more clusters.
-        smallest: The least share of a cluster. By default only its size counts.
+        smallest: The least share of a cluster. By default 3%, or 25 vectors if that is less.
     """
 
     def fit_tree(self, vectors: np.ndarray, hints: Hints) -> np.ndarray:
@@ -65,7 +65,9 @@ class TrainedMerge(Distinct):
         rule = merge_rule.trained_rule()
         merges = merge_rule.merge_all(groups, rule.same_sense)
         odds, sizes = merge_rule.merge_odds(merges, rule), np.array([m.size for m in merges])
-        min_size = max(_MIN_SIZE, _MIN_SIZE_PER_ROOT * whole**0.5, (self.smallest or 0) * whole)
+        min_size = np.clip(_MIN_SHARE * whole, *_MIN_SIZES)
+        if self.smallest is not None:
+            min_size = max(self.smallest * whole, 2)
         is_final = sizes < min_size
         is_final[: -merge_rule.LAST_MERGES] = True
         if self.n_clusters:

@@ -24,7 +24,7 @@ _MAX_MEAN_COSINE = 0.3  # Fitted on CoarseWSD-20 by scripts/fit_common_part.py.
 _HALF_CONFIDENCE_AT = 200
 # A usage does not fit a sense if it is less like it than all but this share of its members, and
 # than this part of their mean.
-_ODD_SHARE, _MAX_FLOOR = 0.07, 0.6
+_ODD_SHARE, _MAX_FLOOR = 0.07, 0.45
 _MIN_USAGES_TO_ABSTAIN = 20
 
 
@@ -61,9 +61,16 @@ class ContextMethod:
         """Find the senses of some usages of one word."""
         encoder, vectors, hints = self.encode(usages, task)
         levels = self._cluster(vectors, hints, task)
-        return _fit_tagger(
-            encoder, vectors, levels, may_abstain=bool(self.grammar and not task.senses)
-        )
+        tagger = _fit_tagger(encoder, vectors, levels[2])
+        if self.grammar and not task.senses and len(usages) >= _MIN_USAGES_TO_ABSTAIN:
+            topic = encoder.topic_columns(task.space)
+            floors = _floors(vectors[:, topic], levels[2], tagger.prototypes[:, topic])
+            tagger = replace(tagger, floors=floors)
+        probabilities = tagger.tag_vectors(usages, vectors, task.space)
+        probabilities[(levels[2] < 0) & vectors.any(axis=1)] *= UNASSIGNED
+        leaves, members = np.unique(levels[2], return_index=True)
+        parents = levels[:2, members[leaves >= 0]]
+        return Fit(_agreeing_with(levels[2], probabilities), tagger, parents=parents)
 
     def encode(self, usages: Usages, task: Task) -> tuple[Encoder, np.ndarray, Hints]:
         """Return the fitted encoder, the usages' vectors, and what else the clusterer may use."""
@@ -96,35 +103,32 @@ class ContextMethod:
         return levels if levels.max() >= 0 else np.zeros_like(levels)
 
 
-def _fit_tagger(
-    encoder: Encoder, vectors: np.ndarray, levels: np.ndarray, *, may_abstain: bool
-) -> Fit:
-    """Fit a Gaussian to each fine cluster, and give every usage its probabilities under those."""
-    placed = np.flatnonzero(levels[2] >= 0)
-    membership = one_hot(levels[2, placed])
-    model = _soften(*gaussians(vectors[placed], membership), 1 + _HALF_CONFIDENCE_AT / len(placed))
-    tagger = Tagger(encoder, *model)
-    if may_abstain and len(placed) >= _MIN_USAGES_TO_ABSTAIN:
-        tagger = replace(tagger, floors=_floors(vectors[placed], membership, tagger.prototypes))
-    probabilities = tagger.tag_vectors(vectors)
-    # Where the tagger disagrees with the clusterer, the clusterer's label wins, but narrowly.
+def _fit_tagger(encoder: Encoder, vectors: np.ndarray, labels: np.ndarray) -> Tagger:
+    """Fit a Gaussian to each cluster."""
+    placed = np.flatnonzero(labels >= 0)
+    model = gaussians(vectors[placed], one_hot(labels[placed]))
+    return Tagger(encoder, *_soften(*model, 1 + _HALF_CONFIDENCE_AT / len(placed)))
+
+
+def _agreeing_with(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Where the tagger disagrees with the clusterer, let the clusterer win, but narrowly."""
+    placed = np.flatnonzero(labels >= 0)
+    membership = one_hot(labels[placed]).astype(float)
     disagrees = probabilities[placed].argmax(axis=1) != membership.argmax(axis=1)
-    rows, clusters = placed[disagrees], membership[disagrees].astype(float)
-    probabilities[rows] = 0.49 * probabilities[rows] + 0.51 * clusters * probabilities[rows].sum(
-        axis=1, keepdims=True
-    )
-    probabilities[(levels[2] < 0) & vectors.any(axis=1)] *= UNASSIGNED
-    return Fit(probabilities, tagger, parents=levels[:2, placed[membership.argmax(axis=0)]])
+    rows = placed[disagrees]
+    totals = probabilities[rows].sum(axis=1, keepdims=True)
+    probabilities[rows] = 0.49 * probabilities[rows] + 0.51 * totals * membership[disagrees]
+    return probabilities
 
 
-def _floors(vectors: np.ndarray, membership: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
+def _floors(vectors: np.ndarray, labels: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
     """For each cluster, the product with its prototype that all but its oddest members reach.
 
     A member is measured against the mean of the others, as a new usage would be.
     """
     floors = []
-    for is_member, prototype in zip(membership.T > 0, prototypes, strict=True):
-        own = vectors[is_member]
+    for label, prototype in zip(np.unique(labels[labels >= 0]), prototypes, strict=True):
+        own = vectors[labels == label]
         mean, others = own.mean(axis=0), max(len(own) - 1, 1)
         products = (len(own) * (own @ mean) - np.einsum("ij,ij->i", own, own)) / others
         floor = min(np.quantile(products, _ODD_SHARE), _MAX_FLOOR * products.mean())

@@ -23,6 +23,7 @@ Offset = int | np.ndarray
 
 _MIN_EXPRESSION_USAGES, _MIN_EXPRESSION_SHARE = 10, 0.0075
 _MOSTLY_CAPITALISED = 0.8  # Such a word is a name wherever it has a capital.
+_MIN_NOUN_SHARE = 0.01  # Of a common noun's usages in lower case.
 _NAME_REACH = 400  # Tokens within which a name's other mentions count.
 _MIN_WITHOUT_OBJECT = 0.25  # A preposition that lacks an object this often is a verb's particle.
 _MIN_OVERLAP = 0.5  # A phrase and a sense are the same thing if each has this much of the other.
@@ -33,6 +34,7 @@ _PREPOSITIONS = "at by for from in into of off on to under with within without"
 _PRONOUNS = "it they he she i we you them him her me us this that"
 _DETERMINERS = "the a an this these those my your his its our their"
 _AFTER_A_PARTICLE = ". , ; ! ? and as at by from in on to with"
+_OPENING_MARKS = '" “ ‘ « ('
 _AFTER_A_LABEL = ": - ("  # As in "Subject:" and "Clause (b)".
 
 
@@ -41,6 +43,7 @@ class Grammar:
     """The rules that give each usage of one word its class."""
 
     is_mostly_name: bool = False
+    is_common_noun: bool = True  # If not, the word is a name wherever it is a capitalised noun.
     expressions: tuple[str, ...] = ()
 
     @classmethod
@@ -48,7 +51,11 @@ class Grammar:
         """Learn whether the word is usually a name, and which phrasal verbs it forms."""
         tokens = _Tokens(usages)
         is_capitalised = tokens.is_capitalised(0)[tokens.is_inside_sentence]
-        grammar = cls(bool(is_capitalised.sum() > _MOSTLY_CAPITALISED * len(is_capitalised)))
+        is_noun = tokens.pos[~tokens.is_capitalised(0)] == "n"
+        grammar = cls(
+            bool(is_capitalised.sum() > _MOSTLY_CAPITALISED * len(is_capitalised)),
+            bool(is_noun.sum() >= _MIN_NOUN_SHARE * len(is_noun)),
+        )
         if not tokens.can_form_expressions:
             return grammar
         is_verb, has_no_object = tokens.pos == "v", tokens.is_one_of(2, _AFTER_A_PARTICLE)
@@ -70,6 +77,8 @@ class Grammar:
         if not usages.is_pseudoword and not usages.corpus.language.capitalises_nouns:
             is_proper_noun = tokens.is_capitalised(0) & (tokens.pos != "a")
             classes[is_proper_noun if self.is_mostly_name else tokens.is_name()] = NAME
+            if not self.is_common_noun:
+                classes[is_proper_noun & (tokens.pos == "n")] = NAME
         return classes
 
     def is_in_class(self, name: str, usages: Usages) -> np.ndarray:
@@ -184,7 +193,10 @@ class _Tokens:
             is_in_longer_name |= near.is_capitalised(side) & (near.kinds(side) != FUNCTION)
         stands_alone = np.isin(near.pos, ("n", "")) & (near.kinds(1) != NUMBER)
         stands_alone &= ~near.is_one_of(-1, _DETERMINERS) & ~near.is_one_of(1, _AFTER_A_LABEL)
-        has_telling_capital = near.is_inside_sentence | near._recurs_inside_sentence()
+        opens_title = (
+            near.is_one_of(-1, _OPENING_MARKS) & near.is_capitalised(1) & (near.kinds(1) == CONTENT)
+        )
+        has_telling_capital = near.is_inside_sentence | opens_title | near._recurs_inside_sentence()
         is_name[is_name] = (
             (is_in_longer_name | stands_alone) & has_telling_capital & near._is_in_prose()
         )

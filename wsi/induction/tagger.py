@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wsi.clustering.partitions import one_hot, posteriors
+from wsi.corpus.index.vocabulary import CONTENT
 from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.grammar import Grammar
@@ -15,6 +16,7 @@ from wsi.vectors.encoders import Encoder, Space
 # An unassigned usage's probabilities sum to this, so that "no sense" is its likeliest label, while
 # the largest of them still marks the nearest sense.
 UNASSIGNED = 0.25
+_FULL_CONTEXT = 12  # Content words.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +31,8 @@ class Tagger:
     prototypes: np.ndarray  # Senses by dimensions.
     offsets: np.ndarray
     priors: np.ndarray
-    floors: np.ndarray | None = (
-        None  # A usage fits no sense if no vector · prototype reaches these.
-    )
+    # A usage fits no sense if the topic's part of vector · prototype is below these for all.
+    floors: np.ndarray | None = None
 
     def tag(self, usages: Usages, space: Space) -> np.ndarray:
         """Return the probability of each sense for each usage, shape (usages, senses)."""
@@ -43,15 +44,21 @@ class Tagger:
                 f"The senses of '{usages.word}' were found in {self.prototypes.shape[1]} "
                 f"dimensions, but the encoder gives {vectors.shape[1]}. Use the same encoder."
             )
-        return self.tag_vectors(vectors)
+        return self.tag_vectors(usages, vectors, space)
 
-    def tag_vectors(self, vectors: np.ndarray) -> np.ndarray:
+    def tag_vectors(self, usages: Usages, vectors: np.ndarray, space: Space) -> np.ndarray:
         """Return what `tag` does, given the usages' vectors."""
         probabilities = posteriors(vectors, self.prototypes, self.offsets, self.priors)
-        if self.floors is not None:
-            is_far = (self.prototypes @ vectors.T < self.floors[:, None]).all(axis=0)
-            is_far[is_far] = vectors[is_far].any(axis=1)
-            probabilities[is_far] *= UNASSIGNED
+        if self.floors is None:
+            return probabilities
+        topic = self.encoder.topic_columns(space)
+        products, floors = self.prototypes[:, topic] @ vectors[:, topic].T, self.floors[:, None]
+        far = np.flatnonzero((products < floors).all(axis=0) & products.any(axis=0))
+        # The topic of a short context is noisy, so less is asked of it.
+        window, kinds = usages[far].window, usages.corpus.vocabulary.kinds
+        content_words = ((window >= 0) & (kinds[window] == CONTENT)).sum(axis=1)
+        lowered = floors * np.sqrt(np.minimum(content_words / _FULL_CONTEXT, 1))
+        probabilities[far[(products[:, far] < lowered).all(axis=0)]] *= UNASSIGNED
         return probabilities
 
     def keeping(self, senses: np.ndarray) -> "Tagger":

@@ -383,7 +383,7 @@ def _decode_tree(record: Record, prefix: str, arrays: Arrays) -> SenseTree:
         return SenseTree.flat(_decode_tagger(record["encoder"], prefix, arrays))
     rules = record["grammar"]
     return SenseTree(
-        rules and Grammar(rules["is_mostly_name"], tuple(rules["expressions"])),
+        rules and Grammar(**rules | {"expressions": tuple(rules["expressions"])}),
         {name: _decode_tagger(own, f"{name}.", arrays) for name, own in record["taggers"].items()},
         list(map(Leaf._make, record["leaves"])),
     )

@@ -40,6 +40,10 @@ class Encoder:
         """Whether it can encode usages other than those that it was fitted on."""
         return True
 
+    def topic_columns(self, space: Space) -> slice:
+        """Return the columns that say what a context is about."""
+        return slice(None)
+
     def views(self, usages: Usages, vectors: np.ndarray, space: Space) -> list[np.ndarray]:
         """Return the matrices that the trained merge rule compares, if this encoder has them."""
         return []

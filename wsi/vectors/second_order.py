@@ -48,6 +48,9 @@ class SecondOrder(Encoder):
     def __post_init__(self) -> None:
         check_reach(self.reach)
 
+    def topic_columns(self, space: Space) -> slice:
+        return slice(space().topics.shape[1])
+
     def views(self, usages: Usages, vectors: np.ndarray, space: Space) -> list[np.ndarray]:
         """Return the four parts of the usages' `vectors`, and three views of the closest words.
 
