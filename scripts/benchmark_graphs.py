@@ -161,8 +161,8 @@ def methods(source):
         return [Usages(corpus, t.name, m.first, m.last).sample(SAMPLE, 0) for t, m in found]
 
     def encode(pair):
-        (fit, _), usages = pair
-        return fit.tagger.encoder.encode(usages, task.space)  # A word of one sense would skip it.
+        fit, usages = pair
+        return fit.tree.encoder.encode(usages, task.space)
 
     count, total = len(found), sum(map(len, fresh()))
     print(f"{count} words, {total:,} usages\n")

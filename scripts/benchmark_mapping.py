@@ -20,7 +20,7 @@ from wsi.corpus.search import find
 from wsi.corpus.sources import Reading
 from wsi.corpus.targets import Target
 from wsi.corpus.usages import Usages, from_contexts
-from wsi.induction.contract import Task
+from wsi.induction.contract import Method, Task
 from wsi.induction.fitting import fit_word
 from wsi.induction.methods import get_method
 from wsi.inventory.descriptions import describe
@@ -29,6 +29,17 @@ from wsi.wordnet.gloss_match import Matcher
 from wsi.wordnet.lexicon import Lexicon
 
 LEAST_USAGES, HOMONYMS = 5, 300
+
+
+def mapped(
+    usages: Usages, method: Method, task: Task, matcher: Matcher, senses: np.ndarray
+) -> np.ndarray:
+    """Induce a word's senses, and return each usage's probabilities of WordNet's `senses`."""
+    fit = fit_word(method, usages, task, len(usages))
+    probabilities = fit.tree.at(task.granularity, fit.probabilities)
+    keywords = [sense.keywords for sense in describe(usages, probabilities, fit.repeats)]
+    match = matcher.match(usages, probabilities.argmax(axis=1), keywords, senses)
+    return probabilities @ match.probabilities
 
 
 def gold_matrix(
@@ -109,10 +120,7 @@ def main() -> None:
         gold = gold_matrix(target.text, [answers.get(i, ()) for i in ids[word]], senses, lexicon)
         total += sum(id_ in answers for id_ in ids[word])
         for name, (inducer, settings, matcher) in systems.items():
-            fit, repeats = fit_word(inducer, usages, settings)
-            keywords = [sense.keywords for sense in describe(usages, fit, repeats)]
-            matrix = matcher.match(usages, fit.labels, keywords, senses).probabilities
-            chosen = (fit.probabilities @ matrix).argmax(axis=1)
+            chosen = mapped(usages, inducer, settings, matcher, senses).argmax(axis=1)
             right[name] += np.count_nonzero(gold[np.arange(len(gold)), chosen])
         right["random"] += np.count_nonzero(gold) / len(senses)
         right["first sense"] += np.count_nonzero(

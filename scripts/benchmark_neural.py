@@ -14,7 +14,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from benchmark_mapping import gold_matrix
+from benchmark_mapping import gold_matrix, mapped
 
 import wsi
 from wsi.corpus.benchmarks import Benchmark, read_benchmark
@@ -27,7 +27,6 @@ from wsi.induction.contract import Task
 from wsi.induction.fitting import fit_word
 from wsi.induction.methods import get_method
 from wsi.induction.neural import ModelMethod
-from wsi.inventory.descriptions import describe
 from wsi.vectors.neural.model import LanguageModel
 from wsi.vectors.neural.windows import Window, windows
 from wsi.vectors.space import LazySpace, WordSpace
@@ -67,7 +66,7 @@ def whole(methods: dict[str, ModelMethod], given: argparse.Namespace) -> None:
     trials = [trial for trial in make_trials(corpus, seed=given.seed) if trial.kind == "control"]
     words = [trial.usages.sample(given.usages, 0) for trial in trials[given.first :: given.every]]
     for name, method in methods.items():
-        split = [word.word for word in words if fit_word(method, word, task)[0].labels.any()]
+        split = [word.word for word in words if fit_word(method, word, task).labels().max() > 0]
         print(f"{name}: {len(words) - len(split)} of {len(words)} left whole. Split:", *split)
 
 
@@ -87,10 +86,7 @@ def mapping(methods: dict[str, ModelMethod], given: argparse.Namespace) -> None:
                 continue
             answers = [benchmark.gold.words[word].get(id_, ()) for id_ in ids[word]]
             gold = gold_matrix(target.text, answers, senses, lexicon)
-            fit, repeats = fit_word(method, usages, task)
-            keywords = [sense.keywords for sense in describe(usages, fit, repeats)]
-            matrix = matcher.match(usages, fit.labels, keywords, senses).probabilities
-            found, counts = fit.probabilities @ matrix, gold.sum(axis=0)
+            found, counts = mapped(usages, method, task, matcher, senses), gold.sum(axis=0)
             tokens += list(gold[np.arange(len(gold)), found.argmax(axis=1)] > 0)
             types.append(counts[found.sum(axis=0).argmax()] == counts.max() > 0)
         shares = (f"{np.mean(right):.1%} of {len(right):,}" for right in (tokens, types))

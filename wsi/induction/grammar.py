@@ -196,23 +196,24 @@ class _Tokens:
         opens_title = (
             near.is_one_of(-1, _OPENING_MARKS) & near.is_capitalised(1) & (near.kinds(1) == CONTENT)
         )
-        has_telling_capital = near.is_inside_sentence | opens_title | near._recurs_inside_sentence()
+        has_telling_capital = near.is_inside_sentence | opens_title
+        doubtful = np.flatnonzero(~has_telling_capital)
+        has_telling_capital[doubtful] = _Tokens(near.usages[doubtful])._recurs_inside_sentence()
         is_name[is_name] = (
             (is_in_longer_name | stands_alone) & has_telling_capital & near._is_in_prose()
         )
         return is_name
 
     def _recurs_inside_sentence(self) -> np.ndarray:
-        """Whether the same form, capital and all, follows a word somewhere near."""
-        tokens, first = self.usages.corpus.arrays["tokens"], self.usages.first
-        vocabulary = self.usages.corpus.vocabulary
+        """Whether the word also has a capital inside a sentence, nearby in the same document."""
+        corpus, first = self.usages.corpus, self.usages.first
         places = first[:, None] + np.arange(-_NAME_REACH, _NAME_REACH)
-        rows, columns = np.nonzero(tokens.take(places, mode="clip") == tokens[first, None])
-        places, corpus = places[rows, columns].clip(1, len(tokens) - 1), self.usages.corpus
-        passages = corpus.passage_of(places)
-        is_evidence = vocabulary.kinds[corpus.words_at(places - 1)] != PUNCTUATION
-        is_evidence &= corpus.passage_starts[passages] < places
-        is_evidence &= corpus.passages[passages, 2] == self.usages.documents[rows]
+        places = places.clip(0, len(corpus.arrays["tokens"]) - 1)
+        rows, columns = np.nonzero(corpus.words_at(places) == corpus.words_at(first)[:, None])
+        places = places[rows, columns]
+        others = _Tokens(replace(self.usages, first=places, last=places))
+        is_evidence = others.is_capitalised(0) & others.is_inside_sentence
+        is_evidence &= others.usages.documents == self.usages.documents[rows]
         return np.bincount(rows[is_evidence], minlength=len(first)) > 0
 
     def _is_in_prose(self) -> np.ndarray:
