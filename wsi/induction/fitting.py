@@ -56,7 +56,8 @@ def fit_word(method: Method, usages: Usages, task: Task, sample: int = SAMPLE) -
     """
     usages, is_sampled, repeats = _choose_usages(method, usages, task, sample)
     grammar = _grammar(method, usages[is_sampled & ~repeats], task)
-    size, fits = int((~repeats).sum()), dict[str, tuple[np.ndarray, Fit]]()
+    size = int((~repeats).sum())
+    fits: dict[str, tuple[np.ndarray, Fit]] = {}  # Each class's rows, and their senses.
 
     def fit_classes() -> dict[str, tuple[np.ndarray, Fit]]:
         found = {}
@@ -72,6 +73,7 @@ def fit_word(method: Method, usages: Usages, task: Task, sample: int = SAMPLE) -
         return found
 
     fits = fit_classes()
+    # A phrase that came out as a sense becomes a class, and the rest of its class is fitted again.
     phrases = [
         phrase
         for name, (rows, fit) in fits.items()
@@ -111,7 +113,7 @@ def _choose_usages(
         typicality = (topics @ topics.mean(axis=0))[others]
         is_chosen[others[np.argsort(typicality, kind="stable")[:room]]] = True
     usages, is_sampled = (usages if is_chosen.all() else usages[is_chosen]), is_sampled[is_chosen]
-    order = np.argsort(~is_sampled, kind="stable")  # No sampled usage is a repeat of another kind.
+    order = np.argsort(~is_sampled, kind="stable")  # So that the unusual usage is the repeat.
     repeats = np.empty(len(usages), bool)
     repeats[order] = is_repeat(usages if is_sampled.all() else usages[order])
     return usages, is_sampled, repeats
@@ -157,28 +159,18 @@ def _join_classes(
     task: Task,
 ) -> WordFit:
     """Make one tree of the classes' senses, and tag the usages that were not fitted."""
-    target, total = Target(usages.word), (is_sampled & ~repeats).sum()
-    kinds, levels, keywords = (
-        list[tuple[str, str, str]](),
-        list[np.ndarray](),
-        list[Sequence[str]](),
-    )
+    is_counted = is_sampled & ~repeats
+    kinds: list[tuple[str, str, str]] = []
+    levels: list[np.ndarray] = []
+    keywords: list[Sequence[str]] = []
     probabilities = np.zeros((len(usages), sum(len(f.tagger.priors) for _, f in fits.values())))
     for name, (rows, fit) in fits.items():
         start, count, own = len(kinds), len(fit.tagger.priors), fit.levels
         probabilities[rows, start : start + count] = fit.probabilities
-        if name == NAME:
-            kinds += [("name", "n", "")] * count
-            if levels:
-                own = _pool_names(
-                    own, np.bincount(fit.labels[is_sampled[rows]], None, count) / total
-                )
-        elif "~" in name:
-            kinds += [
-                ("expression", "v" if name[0] == "~" else "n", name.replace("~", target.text))
-            ]
-        else:
-            kinds += [("sense", name or target.pos, "")] * count
+        kinds += [_kind_of_class(name, Target(usages.word))] * count
+        if name == NAME and start:  # The word is not mainly a name.
+            sizes = np.bincount(fit.labels[is_sampled[rows]], minlength=count)
+            own = _pool_names(own, sizes / is_counted.sum())
         levels.append(np.array([np.unique(row, return_inverse=True)[1] for row in own]) + start)
         keywords += fit.keywords or [[]] * count
 
@@ -190,7 +182,7 @@ def _join_classes(
     unordered = tree(np.unique(row, return_inverse=True)[1] for row in np.hstack(levels))
     if len(rest := np.flatnonzero(~probabilities.any(axis=1))):
         probabilities[rest] = unordered.tag(usages[rest], task.space)
-    counted_rows = unordered.nested(probabilities)[is_sampled & ~repeats]
+    counted_rows = unordered.nested(probabilities)[is_counted]
     sizes = np.bincount(labels_of(counted_rows) + 1, minlength=len(kinds) + 1)[1:]
     main = next(iter(fits.values()))[1]
     return WordFit(
@@ -204,6 +196,15 @@ def _join_classes(
         main.evidence,
         main.agreement,
     )
+
+
+def _kind_of_class(name: str, target: Target) -> tuple[str, str, str]:
+    """Return the kind, the part of speech and the phrase of a class's senses."""
+    if name == NAME:
+        return "name", "n", ""
+    if "~" in name:
+        return "expression", "v" if name[0] == "~" else "n", name.replace("~", target.text)
+    return "sense", name or target.pos, ""
 
 
 def _pool_names(levels: np.ndarray, shares: np.ndarray) -> np.ndarray:

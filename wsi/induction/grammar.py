@@ -185,24 +185,32 @@ class _Tokens:
         is_name = self._form_matches(0, r"^\p{Lu}.*\p{Ll}")
         if not is_name.any():
             return is_name
-        near = _Tokens(self.usages[is_name])
-        is_in_longer_name = near.is_one_of(1, "of") & (
-            near.is_capitalised(2) | near.is_one_of(2, "the")
-        )
-        for side in (-1, 1):
-            is_in_longer_name |= near.is_capitalised(side) & (near.kinds(side) != FUNCTION)
-        stands_alone = np.isin(near.pos, ("n", "")) & (near.kinds(1) != NUMBER)
-        stands_alone &= ~near.is_one_of(-1, _DETERMINERS) & ~near.is_one_of(1, _AFTER_A_LABEL)
-        opens_title = (
-            near.is_one_of(-1, _OPENING_MARKS) & near.is_capitalised(1) & (near.kinds(1) == CONTENT)
-        )
-        has_telling_capital = near.is_inside_sentence | opens_title
-        doubtful = np.flatnonzero(~has_telling_capital)
-        has_telling_capital[doubtful] = _Tokens(near.usages[doubtful])._recurs_inside_sentence()
-        is_name[is_name] = (
-            (is_in_longer_name | stands_alone) & has_telling_capital & near._is_in_prose()
-        )
+        capitalised = _Tokens(self.usages[is_name])
+        has_shape = capitalised._is_in_longer_name() | capitalised._stands_alone()
+        is_name[is_name] = has_shape & capitalised._needs_no_capital() & capitalised._is_in_prose()
         return is_name
+
+    def _is_in_longer_name(self) -> np.ndarray:
+        """As in *Iain Banks*, *Bank Street* and *Bank of England*."""
+        found = self.is_one_of(1, "of") & (self.is_capitalised(2) | self.is_one_of(2, "the"))
+        for side in (-1, 1):
+            found |= self.is_capitalised(side) & (self.kinds(side) != FUNCTION)
+        return np.asarray(found)
+
+    def _stands_alone(self) -> np.ndarray:
+        """As in *Banks wrote*: a noun without a determiner, and no label before a number."""
+        is_label = (self.kinds(1) == NUMBER) | self.is_one_of(1, _AFTER_A_LABEL)
+        return np.asarray(
+            np.isin(self.pos, ("n", "")) & ~is_label & ~self.is_one_of(-1, _DETERMINERS)
+        )
+
+    def _needs_no_capital(self) -> np.ndarray:
+        """Whether the start of a sentence does not explain the capital."""
+        opens_title = self.is_one_of(-1, _OPENING_MARKS) & self.is_capitalised(1)
+        found = self.is_inside_sentence | (opens_title & (self.kinds(1) == CONTENT))
+        doubtful = np.flatnonzero(~found)
+        found[doubtful] = _Tokens(self.usages[doubtful])._recurs_inside_sentence()
+        return np.asarray(found)
 
     def _recurs_inside_sentence(self) -> np.ndarray:
         """Whether the word also has a capital inside a sentence, nearby in the same document."""
