@@ -138,7 +138,8 @@ def test_the_command_writes_what_tag_writes(cli, planted, labels):
     for ending in ("parquet", "key"):
         cli("tag", "run", "texts.jsonl", "-o", f"tag.{ending}")
         cli("disambiguate", "texts.jsonl", "-w", "bank", "--labels", labels, "-o", f"svm.{ending}")
-    assert pl.read_parquet_schema("tag.parquet") == pl.read_parquet_schema("svm.parquet")
+    induced = pl.read_parquet("tag.parquet").drop("subsense", "nearest_sense")
+    assert induced.schema == pl.read_parquet_schema("svm.parquet")
     assert wsi.score(read_key("tag.key"), read_key("svm.key")).scores["ari"] == 1
 
 

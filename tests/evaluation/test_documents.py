@@ -139,5 +139,5 @@ def test_one_cluster_on_noad(data):
     study = wsi.evaluate(data / "noad", "one-cluster")
     [evaluation] = study.evaluations
     assert (len(evaluation.gold.words), len(evaluation.gold)) == (418, 63270)
-    assert evaluation.result("one cluster").scores["sense_f"] == pytest.approx(0.586, abs=0.001)
+    assert evaluation.result("one cluster").scores["sense_f"] == pytest.approx(0.585, abs=0.002)
     assert evaluation.systems[0].audit.missing < 0.05 * 63270

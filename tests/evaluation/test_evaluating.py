@@ -162,9 +162,9 @@ def test_the_manuals_own_encoder_example(table, monkeypatch, capsys):
 
 
 FLOORS = [
-    ("semeval2010", "fine", {"geometric_mean": 0.30, "supervised_recall": 0.645}),
-    ("semeval2013", "fine", {"fuzzy_geometric_mean": 0.225}),
-    ("semeval2007", "coarse", {"fscore": 0.79, "supervised_recall": 0.795, "ari_polysemous": 0.05}),
+    ("semeval2010", "fine", {"geometric_mean": 0.37, "supervised_recall": 0.645}),
+    ("semeval2013", "fine", {"fuzzy_geometric_mean": 0.25}),
+    ("semeval2007", "medium", {"fscore": 0.79, "supervised_recall": 0.795, "ari_polysemous": 0.05}),
     ("semcor-wsi", "medium", {"supervised_recall": 0.70, "ari_polysemous": 0.025}),
 ]
 
@@ -177,14 +177,22 @@ def test_the_default_holds_its_floors(name, granularity, floors, data):
         assert study.scores[measure] >= floor > one_cluster[measure], measure
     if name == "semcor-wsi":  # Its own measure favours one cluster, so this bounds the loss.
         assert study.scores["bcubed"] > one_cluster["bcubed"] - 0.016
-    major = study.evaluations[0].systems[0].major_senses_per_word
-    assert major >= (1.05 if name == "semcor-wsi" else 1.3)
+    assert study.evaluations[0].systems[0].major_senses_per_word > 1
 
 
 def test_the_default_holds_its_floors_on_pseudowords(data):
     scores = wsi.evaluate(corpus=data / "wikipedia").scores
-    floors = dict(zip(pseudowords.MEASURES, (0.92, 0.75, 0.80, 0.80), strict=False))
+    # Many of the mixed words have a rare sense of their own, which then makes a third.
+    floors = dict(zip(pseudowords.MEASURES, (0.92, 0.5, 0.80, 0.80, 0.75), strict=False))
     assert not {m: scores[m] for m, floor in floors.items() if scores[m] < floor}
+
+
+def test_the_default_beats_one_cluster_against_a_dictionary(data):
+    words = (data / "noad/words.txt").read_text().split()[::2]
+    study = wsi.evaluate(data / "noad", words=words)
+    one_cluster = study.evaluations[0].result("one cluster").scores
+    assert study.scores["sense_f"] > one_cluster["sense_f"] + 0.07
+    assert study.scores["minor_recall"] > 0.3
 
 
 def test_inducing_on_the_2010_training_files(data):

@@ -74,7 +74,7 @@ def test_offsets_choose_the_usage_and_else_the_first_counts(frame, model, rows):
     }
     assert model.predict(frame(table)).tolist() == [-1, 0, 1]
     table = {"text": rows + table["text"]} | {n: [None] * 150 + table[n] for n in ("start", "end")}
-    fitted = wsi.SenseInducer().fit(frame(table))
+    fitted = wsi.SenseInducer(senses=2).fit(frame(table))
     assert fitted.labels_.tolist() == [*TRUTH, -1, 0, 1]
     assert fitted.entry_.forms == {"bank": 152}
 

@@ -33,12 +33,15 @@ class ByTopic:
         prototypes, *rest = gaussians(vectors[known], one_hot(labels[known]))
         if len(self.topics) == 1:
             prototypes = vectors[known].mean(axis=0, keepdims=True)
-        scores = enumerate(prototypes @ vectors.T)
+        topic = encoder.topic_columns(task.space)
+        scores = enumerate(prototypes[:, topic] @ vectors[:, topic].T)
         floors = np.array([(own[labels == n].min() + own[~known].max()) / 2 for n, own in scores])
         tagger = Tagger(encoder, prototypes, *rest, floors)
         parents = np.array([[0, 0, 0], [0, 0, 1]])[:, : len(self.topics)]
         keywords = [[f"{topic}-{n}" for n in (1, 2)] for topic in self.topics]
-        return Fit(tagger.tag_vectors(vectors), tagger, keywords, parents=parents)
+        return Fit(
+            tagger.tag_vectors(usages, vectors, task.space), tagger, keywords, parents=parents
+        )
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,9 @@ UNTIMED |= {"print_concordance", "score_keys", "write_pages"}
 
 def test_every_command_function_and_pipeline_has_a_job():
     names = " ".join(job.name for job in runpy.run_path(ROOT / "scripts/speed/jobs.py")["JOBS"])
-    wanted = [f"`wsi {command.name}" for command in app.registered_commands]
+    wanted = [
+        f"`wsi {command.name or command.callback.__name__}" for command in app.registered_commands
+    ]
     wanted += [f"`wsi.{name}(" for name in wsi.__all__ if name.islower() and name not in UNTIMED]
     wanted += [f"`{script.name}" for script in ROOT.glob("pipelines/*.py")]
     assert [name for name in wanted if name not in names] == []

@@ -23,7 +23,8 @@ REACH = 50  # Tokens of context on each side.
 OFFSETS = np.concatenate([np.arange(-REACH, 0), np.arange(1, REACH + 1)])
 DISTANCES = np.abs(OFFSETS).astype(np.float32)
 
-_SOURCE_TOKENS = 5000  # A book is many sources.
+_SOURCE_TOKENS = (5000, 300, 1)  # A book is many sources.
+_MIN_SOURCES = 6  # Counted by the inverse Simpson index, so that small ones count less.
 _RUN = 7  # So many content words in a row around the target do not recur by chance.
 _MIN_SENTENCE_TOKENS = 5  # A shorter sentence may well recur by chance.
 # A hash is the sum of word numbers times a row of these. There is a row for the whole context, one
@@ -134,12 +135,17 @@ class Usages:
 
     @property
     def sources(self) -> np.ndarray:
-        """A number that changes with the document and, within a long one, every few pages."""
-        changes = np.diff(self.documents, prepend=-1) != 0
-        starts = self.first[changes][np.cumsum(changes) - 1]
-        return np.cumsum(
-            changes | (np.diff((self.first - starts) // _SOURCE_TOKENS, prepend=0) != 0)
-        )
+        """A number that changes with the document and, within a long one, every few pages.
+
+        Where that would leave only a few sources, as in a corpus of one file, they are shorter.
+        """
+        is_new = np.diff(self.documents, prepend=-1) != 0
+        offsets = self.first - self.first[is_new][np.cumsum(is_new) - 1]
+        for length in _SOURCE_TOKENS[int(is_new.sum() < 3) :]:
+            sources = np.cumsum(is_new | (np.diff(offsets // length, prepend=0) != 0))
+            if len(self) ** 2 >= _MIN_SOURCES * (np.bincount(sources) ** 2).sum():
+                break
+        return sources
 
     @cached_property
     def _bounds(self) -> tuple[np.ndarray, np.ndarray]:

@@ -57,7 +57,7 @@ class Tagger:
         # The topic of a short context is noisy, so less is asked of it.
         window, kinds = usages[far].window, usages.corpus.vocabulary.kinds
         content_words = ((window >= 0) & (kinds[window] == CONTENT)).sum(axis=1)
-        lowered = floors * np.sqrt(np.minimum(content_words / _FULL_CONTEXT, 1))
+        lowered = floors * np.minimum(content_words / _FULL_CONTEXT, 1)
         probabilities[far[(products[:, far] < lowered).all(axis=0)]] *= UNASSIGNED
         return probabilities
 

@@ -199,6 +199,11 @@ class Corpus:
         """Return the rows in `vocabulary.words` of the tokens at these positions."""
         return self.vocabulary.word_of_type[self.arrays["tokens"][tokens]]
 
+    def document(self, number: int) -> tuple[str, dict[str, Any]]:
+        """Return a document's name and metadata."""
+        [(name, metadata)] = self.documents_at(np.array([number]))
+        return name, metadata
+
     def documents_at(self, numbers: np.ndarray) -> list[tuple[str, dict[str, Any]]]:
         """Return the name and metadata of each of these documents."""
         bounds, text = self.arrays["documents"], self.arrays["metadata"].data

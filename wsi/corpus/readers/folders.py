@@ -41,7 +41,7 @@ _EXPORT_OPENING = re.compile(
             r'"id"[,\t]"word"[,\t]"sense"[,\t]"probability"[,\t]',  # A sheet, whatever its name.
             r'\{\s*"(usages|words)": \[\s*\{\s*"(id|word)": ',  # What --json prints.
             r"(\S{1,200}) \3\.\d+\.\d+ \S+( \S+)*\n",  # A key.
-            r"## .+\n\n.+\. Forms: .*\.\n\n1\. \*\*",  # Dictionary entries.
+            r"## .+\n\n.+\. Forms: .*\.\n\n(### .+\n\n)?1\. \*\*",  # Dictionary entries.
             r"\d+ \d+\n\S+( -?\d\.\d{5}){2}",  # Sense vectors.
         ]
     )
