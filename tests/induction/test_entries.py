@@ -11,6 +11,7 @@ from wsi.clustering.partitions import nest, unit
 from wsi.corpus.search import find
 from wsi.corpus.usages import Usages, sample_indices
 from wsi.induction.grammar import Grammar
+from wsi.vectors.space import LazySpace
 
 
 def usages_of(texts, word, **options):
@@ -104,6 +105,18 @@ def test_a_background_that_lacks_a_sense_takes_none_away(planted, sentences):
     background = sentences("music", 900) + sentences("food", 900) + sentences("river", 900, "bank")
     entry = wsi.induce(planted, "bank", background=background)["bank"]
     assert [sense.share for sense in entry] == pytest.approx([0.6, 0.4], abs=0.03)
+
+
+def test_a_background_is_centred_on_the_corpus(planted, sentences):
+    """Else a corpus on one subject would look alike throughout."""
+    corpus, background = wsi.Corpus.open(sentences("money", 200)), wsi.Corpus.open(planted)
+    space = LazySpace(corpus, background, wsi.SpaceSettings(), 1)()
+    alone = wsi.WordSpace.of(background)
+    words = ["loan", "credit", "deposit", "cash", "debt", "vault"]
+    together, before = (
+        own.topics[own.words.is_in(words).to_numpy().nonzero()] for own in (space, alone)
+    )
+    assert (together @ together.T).mean() < (before @ before.T).mean() / 2
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 4)] * 3), min_size=1, max_size=40))

@@ -3,7 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from fixtures.make_run import answers, make_run
+from fixtures.make_run import answers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -84,10 +84,9 @@ def test_a_run_from_before_the_tree_has_plain_senses_at_one_level(old):
     assert_same(undo(edited), run)
 
 
-def test_a_run_of_format_4_keeps_tagging_as_it_did(tmp_path):
-    """Never make the fixture again once it is released: it stands for users' runs."""
-    if not (folder := FIXTURES / "run-format-4").exists():
-        folder = make_run(tmp_path / "run")
+def test_a_run_of_format_4_keeps_tagging_as_it_did():
+    """Never make the fixture again: it stands for users' runs."""
+    folder = FIXTURES / "run-format-4"
     recorded = json.loads((folder / "tags.json").read_text("utf-8"))
     found = answers(wsi.load(folder), recorded["text"])
     assert found.keys() == recorded["tags"].keys()

@@ -170,16 +170,19 @@ def _shared_space(corpora: tuple[Corpus, ...], settings: SpaceSettings, _key: st
 def _side_by_side(spaces: list[WordSpace]) -> WordSpace:
     """Concatenate each word's vectors, so that a background hides nothing that the corpus shows.
 
-    A space weighs as much as it has dimensions, which grow with the size of its corpus.
+    A space weighs as much as it has dimensions, which grow with the size of its corpus. All are
+    centred on the first corpus, or its own subject would make all of its contexts look alike.
     """
     words = pl.concat([space.words for space in reversed(spaces)]).unique(maintain_order=True)
     sizes = np.array([space.topics.shape[1] for space in spaces])
+    own_rows = indices_of(words, spaces[0].words)
+    frequencies = np.exp(-spaces[0].rarity[own_rows]) * (own_rows >= 0) + 1e-12
     topics, roles, rarity, known = [], [], np.zeros(len(words)), np.zeros(len(words))
     for space, weight in zip(spaces, (sizes / sizes.sum()).tolist(), strict=True):
         rows = indices_of(words, space.words)
         role_length = float(np.linalg.norm(space.roles[:_ROLE_COLUMNS], axis=1).mean()) or 1
-        topics.append(space.topics[rows] * weight**0.5)
-        roles.append(space.roles[rows] * (weight**0.5 / role_length))
+        topics.append(unit(_centred(space.topics[rows], frequencies)) * weight**0.5)
+        roles.append(_centred(space.roles[rows], frequencies) * (weight**0.5 / role_length))
         rarity += weight * space.rarity[rows]
         known += weight * (rows >= 0)
     arrays = {"rarity": rarity / known, "topics": np.hstack(topics), "roles": np.hstack(roles)}
