@@ -36,7 +36,7 @@ from wsi.induction.grammar import Grammar
 from wsi.runtime.tasks import one_thread
 from wsi.vectors.space import LazySpace
 
-FOLDS, HIDDEN_UNITS, NETWORKS_AVERAGED = 3, 16, 3
+FOLDS, HIDDEN_UNITS, NETWORKS_AVERAGED = 3, 16, 8
 LONG_TAIL = np.array([0.8, 0.1, 0.05, 0.03, 0.02])
 Scorer = Callable[[np.ndarray], np.ndarray]
 

@@ -26,7 +26,7 @@ _JOINT_WEIGHTS = np.array([0.62, 0.15, 0.15, 0.08])  # Of the first views in the
 _TOPIC_RATIO, _LOG_TOPIC_COHESIONS, _NEIGHBOUR_RATIOS, _LOG_TOTAL = 5, [6, 7], [10, 15, 35], -4
 # For `merge_odds`. They were set by hand, and checked on the sets of the fitting script.
 _FEW, _ODDS_OF_FEW = 40, 1.5
-_FREQUENT, _ODDS_PER_TENFOLD = 300, 0.7
+_FREQUENT, _ODDS_PER_TENFOLD = 300, 0.45
 _SAME_NEIGHBOURS, _SAME_NEIGHBOURS_WEIGHT = 0.7, 12.0
 _NARROW, _UNRELATED, _ODDS_OF_UNRELATED = 0.5, 0.1, -2.0
 _PRIOR_PAIRS = 4.0  # A mean cosine is smoothed by this many pairs at the mean of all groups.

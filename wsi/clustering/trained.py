@@ -12,7 +12,7 @@ from wsi.clustering.partitions import gaussians, one_hot, posteriors
 
 # All were chosen on the sets of scripts/fit_merge_rule.py.
 _MAX_GROUPS, _GROUPS_PER_ROOT, _N_COMPONENTS = 48, 1.3, 24
-_COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.7, 0.2, 2.1  # A merge with lower log odds is undone.
+_COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.6, 0.35, 2.1  # A merge with lower log odds is undone.
 _MIN_SHARE, _MIN_SIZES = 0.03, (4, 25)  # A cluster has this share, but within these sizes.
 _MIN_FINE_SHARE = 0.03
 _MIN_TOPIC_COHESION = 0.03  # Unrelated contexts come near this.
@@ -29,7 +29,7 @@ class TrainedMerge(Distinct):
 
     Args:
         threshold: Two groups are one cluster if the rule finds that this probable; by default
-            0.55. A higher one gives more clusters.
+            0.59. A higher one gives more clusters.
         smallest: The least share of a cluster. By default 3%, or 25 vectors if that is less.
     """
 
