@@ -15,7 +15,9 @@ _MAX_GROUPS, _GROUPS_PER_ROOT, _N_COMPONENTS = 48, 1.3, 24
 _COARSE_ODDS, _MEDIUM_ODDS, _FINE_ODDS = -0.6, 0.35, 2.1  # A merge with lower log odds is undone.
 _MIN_SHARE, _MIN_SIZES = 0.03, (4, 25)  # A cluster has this share, but within these sizes.
 _MIN_FINE_SHARE = 0.03
-_MIN_TOPIC_COHESION = 0.03  # Unrelated contexts come near this.
+# A small cluster is junk if its topics are as unlike as unrelated contexts'. A large one may be a
+# sense that belongs to no subject.
+_MAX_JUNK_SHARE, _MIN_TOPIC_COHESION = 0.05, 0.03
 # So few vectors make groups that are too small for the rule to find fine clusters. Average link
 # finds them, in the clusters that have this share of the word.
 _FEW_VECTORS, _LARGE_SHARE = 400, 0.4
@@ -79,8 +81,9 @@ class TrainedMerge(Distinct):
         coarse, medium = (is_final | (odds >= least) for least in (_COARSE_ODDS, _MEDIUM_ODDS))
         fine = medium & (is_final | (odds >= _FINE_ODDS) | (sizes < _MIN_FINE_SHARE * whole))
         levels = np.array([merge_rule.labels_after(merges, own) for own in (coarse, medium, fine)])
-        is_largest = levels[1] == np.bincount(levels[1], groups.sizes).argmax()
-        levels[:, (groups.cohesion(levels[1]) < _MIN_TOPIC_COHESION) & ~is_largest] = -1
+        totals = np.bincount(levels[1], groups.sizes)
+        is_small = totals[levels[1]] < min(_MAX_JUNK_SHARE * whole, totals.max())
+        levels[:, is_small & (groups.cohesion(levels[1]) < _MIN_TOPIC_COHESION)] = -1
         return levels
 
 

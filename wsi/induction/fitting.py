@@ -210,7 +210,11 @@ def _kind_of_class(name: str, target: Target) -> tuple[str, str, str]:
 def _pool_names(levels: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Give the names of an ordinary word one coarse sense, and the rare ones one medium sense."""
     medium = levels[1]
-    medium = np.where(np.bincount(medium, shares)[medium] < _MIN_NAME_SHARE, -1, medium)
+    totals = np.bincount(medium, shares)[medium]
+    is_pooled = totals < _MIN_NAME_SHARE
+    if 0 < shares[is_pooled].sum() < _MIN_NAME_SHARE and not is_pooled.all():
+        is_pooled |= totals == totals[~is_pooled].min()  # The pool is too rare to stand alone.
+    medium = np.where(is_pooled, -1, medium)
     return np.array([np.zeros_like(medium), medium, medium])
 
 
