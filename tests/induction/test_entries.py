@@ -60,6 +60,12 @@ def test_a_capital_makes_no_name_in_german():
     assert Grammar.of(usages).classes(usages).tolist() == [""]
 
 
+def test_a_sense_of_capitalised_usages_is_a_name():
+    texts = ["Films Of Oliver Stone", "Best Of Rolling Stone", "A stone wall.", "Stone is hard."]
+    are_names = Grammar().are_names(usages_of(texts, "stone"), np.array([0, 0, 1, 1]))
+    assert are_names.tolist() == [True, False]
+
+
 @pytest.fixture(scope="module")
 def mixed(planted, sentences):
     music, food = sentences("music", 30, seed=5), sentences("food", 20, seed=5)

@@ -171,6 +171,11 @@ def _join_classes(
         if name == NAME and start:  # The word is not mainly a name.
             sizes = np.bincount(fit.labels[is_sampled[rows]], minlength=count)
             own = _pool_names(own, sizes / is_counted.sum())
+        elif grammar and name == "n" and count > 1:
+            is_name = grammar.are_names(usages[rows], own[1][fit.labels])[own[1]]
+            own[0, is_name] = -1
+            for leaf in np.flatnonzero(is_name):
+                kinds[start + leaf] = _kind_of_class(NAME, Target(usages.word))
         levels.append(np.array([np.unique(row, return_inverse=True)[1] for row in own]) + start)
         keywords += fit.keywords or [[]] * count
 

@@ -81,6 +81,18 @@ class Grammar:
                 classes[is_proper_noun & (tokens.pos == "n")] = NAME
         return classes
 
+    def are_names(self, usages: Usages, senses: np.ndarray) -> np.ndarray:
+        """Return whether each sense of a noun is made of names that `classes` missed.
+
+        Those are the names in titles and lists, where a capital alone proves nothing.
+        """
+        sizes = np.bincount(senses)
+        if self.is_mostly_name or usages.is_pseudoword or usages.corpus.language.capitalises_nouns:
+            return np.zeros(len(sizes), bool)
+        tokens = _Tokens(usages)
+        capitals = np.bincount(senses, tokens.is_capitalised(0) & tokens.is_inside_sentence)
+        return np.asarray(capitals > sizes / 2)
+
     def is_in_class(self, name: str, usages: Usages) -> np.ndarray:
         """Return whether each usage is of a class. An untagged one has any part of speech."""
         classes = self.classes(usages)
@@ -104,6 +116,7 @@ def expressions_among(usages: Usages, senses: np.ndarray, word_size: int) -> lis
         is_candidate = tokens.is_one_of(-1, _PREPOSITIONS)
     else:
         is_candidate = tokens.is_one_of(1, _PREPOSITIONS) | (tokens.kinds(1) == CONTENT)
+        is_candidate &= ~tokens.is_one_of(1, "by")  # A passive is no expression.
     for sense in np.unique(senses[is_candidate & (senses >= 0)]):
         members = senses == sense
         [(word, _)] = Counter(neighbours[members & is_candidate].tolist()).most_common(1)
