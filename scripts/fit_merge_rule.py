@@ -10,8 +10,7 @@ examples of one sense in many subjects, and mixed into pseudowords. The scores a
 import argparse
 import os
 import warnings
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,24 +18,31 @@ from unittest.mock import patch
 
 import numpy as np
 import polars as pl
+from labelled_words import (
+    FOLDS,
+    Labelled,
+    all_usages,
+    dictionary_words,
+    entry_counts,
+    fold_of,
+    print_scores,
+    sample_words,
+    task_for,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 import wsi
 from wsi.clustering import merge_rule
 from wsi.clustering.merge_rule import Groups, MergeRule, Network
-from wsi.corpus.benchmarks import read_benchmark
-from wsi.corpus.search import find
-from wsi.corpus.usages import Usages, from_contexts
-from wsi.evaluation.dictionary_measure import sense_counts
+from wsi.corpus.usages import Usages
 from wsi.induction.contexts import OneCluster
 from wsi.induction.contract import Fit, Task
 from wsi.induction.fitting import fit_word
 from wsi.induction.grammar import Grammar
 from wsi.runtime.tasks import one_thread
-from wsi.vectors.space import LazySpace
 
-FOLDS, HIDDEN_UNITS, NETWORKS_AVERAGED = 3, 16, 8
+HIDDEN_UNITS, NETWORKS_AVERAGED = 16, 8
 LONG_TAIL = np.array([0.8, 0.1, 0.05, 0.03, 0.02])
 Scorer = Callable[[np.ndarray], np.ndarray]
 
@@ -54,7 +60,7 @@ class Case:
 
     @property
     def fold(self) -> int:
-        return zlib.crc32(self.usages.word.split("+")[0].split(".")[0].encode()) % FOLDS
+        return fold_of(self.usages.word)
 
     grammar = True  # A case is also a method, which records what the rule would be given.
 
@@ -83,41 +89,12 @@ class InflectedPseudoword(Usages):
         return endings.tolist(), places
 
 
-def all_usages(corpus: wsi.Corpus, words: Sequence[str]) -> list[Usages]:
-    found = find(corpus, list(map(wsi.Target, words)))
-    return [Usages(corpus, w, own.first, own.last) for w, own in zip(words, found, strict=True)]
-
-
-def task_for(corpus: wsi.Corpus, background: wsi.Corpus) -> Task:
-    space = LazySpace(corpus, background, wsi.SpaceSettings(), None)
-    return Task(space=space, background=background)
-
-
-def dictionary_cases(folder: Path, background: wsi.Corpus | None) -> Iterator[Case]:
-    corpus = wsi.Corpus.open(folder / "documents.parquet")
-    task = task_for(corpus, background or corpus)
-    spans = pl.read_csv(folder / "senses.tsv", separator="\t", schema_overrides={"sense": str})
-    spans = spans.with_columns(pl.col("sense").rank("dense").over("lemma").cast(int) - 1)
-    words = (folder / "words.txt").read_text().split()
-    task = task.expecting(words)
-    for usages in all_usages(corpus, words):
-        labelled = usages.table.select("document", "start").join(
-            spans.filter(lemma=usages.word), ["document", "start"], "left", maintain_order="left"
-        )
-        gold = labelled["sense"].fill_null(-1).to_numpy()
-        yield Case(replace(usages), gold, task)
-
-
-def sample_cases(folder: Path, background: wsi.Corpus | None, weight: float) -> Iterator[Case]:
-    benchmark = read_benchmark(folder)
-    by_word = from_contexts(benchmark.instances, wsi.Corpus.sample().reading)
-    corpus = next(iter(by_word.values())).corpus
-    task = task_for(corpus, background or corpus)
-    task = task.expecting(by_word)
-    for word, usages in by_word.items():
-        answers, ids = benchmark.gold.words[word], benchmark.instances.filter(word=word)["id"]
-        gold = np.unique([answers[id_][0][0] for id_ in ids], return_inverse=True)[1]
-        yield Case(usages, gold, task, weight)
+def as_cases(
+    words: Iterable[Labelled], background: wsi.Corpus | None, weight: float = 1
+) -> list[Case]:
+    words = list(words)
+    task = task_for(words[0].usages.corpus, background).expecting(w.usages.word for w in words)
+    return [Case(word.usages, word.gold, task, weight) for word in words]
 
 
 def one_sense_words(corpus: wsi.Corpus, wordnet: Path) -> dict[str, list[Usages]]:
@@ -156,7 +133,7 @@ def mixture(
 
 def training_sets(data: Path) -> dict[str, list[Case]]:
     wikipedia = wsi.Corpus.open(data / "wikipedia")
-    task, random = task_for(wikipedia, wikipedia), np.random.default_rng(0)
+    task, random = task_for(wikipedia), np.random.default_rng(0)
     words = one_sense_words(wikipedia, data / "wordnet-3.0")
     frequent = sorted((w for own in words.values() for w in own), key=len, reverse=True)[:240]
     mixed, tails = [], []
@@ -170,12 +147,12 @@ def training_sets(data: Path) -> dict[str, list[Case]]:
         sizes = (LONG_TAIL * random.choice([3000, 6000, 10_000])).astype(int)
         tails.append(mixture(words["n"], sizes, random, task))
     return {
-        "noad": list(dictionary_cases(data / "noad", None)),
-        "noad, background": list(dictionary_cases(data / "noad", wikipedia)),
-        "coarsewsd": list(sample_cases(data / "coarsewsd", None, 3)),
-        "coarsewsd, background": list(sample_cases(data / "coarsewsd", wikipedia, 6)),
-        "semeval2007-dev": list(sample_cases(data / "semeval2007-dev", wikipedia, 1)),
-        "line, hard, ...": list(sample_cases(data / "line-hard-serve-interest", wikipedia, 4)),
+        "noad": as_cases(dictionary_words(data / "noad"), None),
+        "noad, background": as_cases(dictionary_words(data / "noad"), wikipedia),
+        "coarsewsd": as_cases(sample_words(data / "coarsewsd"), None, 3),
+        "coarsewsd, background": as_cases(sample_words(data / "coarsewsd"), wikipedia, 6),
+        "semeval2007-dev": as_cases(sample_words(data / "semeval2007-dev"), wikipedia),
+        "line, hard, ...": as_cases(sample_words(data / "line-hard-serve-interest"), wikipedia, 4),
         "one sense": [Case(w, np.zeros(len(w), int), task, 3) for w in frequent],
         "pseudowords": [replace(case, weight=0.6) for case in mixed if case],
         "long tail": [replace(case, weight=4) for case in tails if case],
@@ -264,27 +241,11 @@ def fit_rules(cases: list[Case]) -> list[MergeRule]:
 
 
 def report(name: str, cases: list[Case], rules: list[MergeRule]) -> None:
-    counts: dict[str, list[list[int]]] = {"one cluster": [], "coarse": [], "medium": [], "fine": []}
+    counts = []
     for case in cases:
         with patch.object(merge_rule, "trained_rule", return_value=rules[case.fold]):
-            fit = fit_word(wsi.ContextMethod(), replace(case.usages), case.task)
-        probabilities = fit.tree.tag(replace(case.usages), case.task.space)
-        counts["one cluster"].append([*sense_counts(case.gold, 0 * case.gold), 1, 1])
-        for level in ("coarse", "medium", "fine"):
-            labels = replace(fit, probabilities=probabilities).labels(level)
-            senses = {getattr(leaf, level): leaf.kind for leaf in fit.tree.leaves}
-            is_whole = list(senses.values()).count("sense") == 1
-            counts[level].append([*sense_counts(case.gold, labels), len(senses), is_whole])
-    for level, rows in counts.items():
-        shown, paired, main, found, minor, minor_found, senses, whole = np.sum(rows, axis=0)
-        precision, recall = 100 * paired / shown, 100 * found / main
-        print(
-            f"{name:22} {level:11} F {2 * precision * recall / (precision + recall):.1f}  "
-            f"precision {precision:.1f}  recall {recall:.1f}  "
-            f"minor recall {100 * minor_found / max(minor, 1):.1f}  "
-            f"senses {senses / len(rows):.2f}  one ordinary sense {100 * whole / len(rows):.0f}%",
-            flush=True,
-        )
+            counts.append(entry_counts(wsi.ContextMethod(), case.usages, case.gold, case.task))
+    print_scores(name, counts)
 
 
 def write(rule: MergeRule) -> None:

@@ -6,7 +6,7 @@ Both find a word's usages, fit them with `fit_word`, and describe the result wit
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache, partial
@@ -32,7 +32,7 @@ from wsi.induction.fitting import SAMPLE, fit_word, pinned, unmet_options
 from wsi.induction.methods import get_method, settings_of, with_parts
 from wsi.induction.tagger import labels_of
 from wsi.inventory.batches import Fitted, Outcome, Recipe, fit_words, samples_of
-from wsi.inventory.entry import Skipped
+from wsi.inventory.entry import Entry, Skipped
 from wsi.inventory.hierarchy import describe_nodes, make_entry
 from wsi.inventory.inventory import Inventory
 from wsi.runtime.cache import cache_entry, code_digest, in_use
@@ -70,6 +70,7 @@ def induce(
     min_count: int = MIN_COUNT,
     seed: int = 0,
     jobs: int | None = None,
+    on_entry: Callable[[Entry], object] | None = None,
 ) -> Inventory:
     """Find the senses of some words.
 
@@ -93,6 +94,8 @@ def induce(
         min_count: A rarer word is not fitted, but listed in `Inventory.skipped`.
         seed: The same input and seed give the same senses.
         jobs: How many cores to use.
+        on_entry: Called with each word's entry as soon as it is ready, such as `print`. With `top`,
+            it sees the candidates that are dropped too.
 
     Returns:
         Each word's senses and labelled usages, with all that it takes to tag new text.
@@ -130,7 +133,11 @@ def induce(
     if top:  # Screening is rough, so it passes more words than are wanted.
         targets = _screen_for_ambiguity(recipe, vectors, targets, 2 * top + 10)
 
-    outcomes = _fit_with_cache(recipe, vectors, targets, min_count)
+    outcomes = []
+    for outcome in _fit_with_cache(recipe, vectors, targets, min_count):
+        outcomes.append(outcome)
+        if on_entry and isinstance(outcome, Fitted):
+            on_entry(outcome.word.entry)
     fitted = [each for each in outcomes if isinstance(each, Fitted)]
     # With `all_words`, nobody asked for the words that prove too rare.
     skipped = [o for o in outcomes if isinstance(o, Skipped) and (o.error or not all_words)]
@@ -224,7 +231,7 @@ def _screen_for_ambiguity(
 
 def _fit_with_cache(
     recipe: Recipe, vectors: LazySpace, targets: list[Target], min_count: int
-) -> list[Outcome]:
+) -> Iterator[Outcome]:
     """Fit the words. There is no cache for a stream or a user's code, which can change unseen."""
     corpus, task, folder = recipe.corpus, recipe.task, None
     if recipe.name and not corpus.is_temporary and not task.background.is_temporary:
@@ -235,7 +242,7 @@ def _fit_with_cache(
             about = f"Senses in {corpus.name}, by {recipe.name}"
             folder = cache_entry("words", key, about, corpus.sources | task.background.sources)
     with in_use(folder):
-        return fit_words(recipe, targets, min_count, folder)
+        yield from fit_words(recipe, targets, min_count, folder)
 
 
 def _with_near_spellings(skipped: Sequence[Skipped], corpus: Corpus) -> list[Skipped]:

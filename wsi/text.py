@@ -41,6 +41,17 @@ def in_bytes(size: int) -> str:
     return f"{size} B"
 
 
+def duration(seconds: float) -> str:
+    """Write a time in a fitting unit.
+
+    >>> duration(40.2), duration(400), duration(9000)
+    ('40 s', '7 min', '2.5 h')
+    """
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+
+
 def markdown_text(text: str) -> str:
     """Escape whatever Markdown would take for markup."""
     return re.sub(r"[\\`*_\[\]<>|&~$]|^[#+-](?!\d)", r"\\\g<0>", plain(text))

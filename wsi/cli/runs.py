@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Collection, Iterable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,6 +35,7 @@ FILE = f"a new {', '.join(_SUFFIXES[:-1])} or {_SUFFIXES[-1]} file"
 Output = Annotated[Path | None, Option("--output", "-o", help=f"Write {FILE}.")]
 
 _WORDS_SHOWN = 20  # Of a whole vocabulary.
+_LITTLE_TEXT = 2_000_000  # Tokens.
 
 
 def check_output(output: Path | None, *, or_folder: bool = False) -> None:
@@ -144,13 +146,19 @@ def induce(
 
     # Mistakes are caught before the long work.
     changes = options.method_settings(settings, model)
-    get_method(method, changes)
+    uses_model = hasattr(get_method(method, changes), "prepare")
     space = wsi.SpaceSettings(vectors=vectors, window=window, dimensions=dimensions)
     targets = options.targets(words, words_file, add_form, exclude_form, language=reader.language)
     if output:
         check_destination(output, discard_edits=discard_edits)
 
     corpus = reader.open_unparsed(sources)
+    prints_early = uses_model and not (as_json or top or all_words)
+
+    def print_early(entry: "wsi.Entry") -> None:
+        with redirect_stdout(ignoring_closed_pipe(sys.stdout)):  # The run must still be saved.
+            print_entries([entry])
+
     inventory = wsi.induce(
         corpus,
         targets or None,
@@ -169,6 +177,7 @@ def induce(
         min_count=min_count,
         seed=seed,
         jobs=reader.jobs,
+        on_entry=print_early if prints_early else None,
     )
     with options.destination(output, corpus.name, "run") as run, locked(run):
         inventory.save(run, discard_edits=discard_edits)
@@ -183,8 +192,10 @@ def induce(
             _WORDS_SHOWN,
             f"{len(inventory):,}",
         )
-    else:
+    elif not prints_early:
         print_entries(inventory.values())
+    if method.lower() == "default" and corpus.tokens < _LITTLE_TEXT and sources and not background:
+        log.warning("With so little text, -m substitutes (a language model) finds better senses.")
 
 
 def show(

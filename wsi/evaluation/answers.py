@@ -51,7 +51,7 @@ def induced_answers(
     A word that has `training` usages is fitted on those, and its `usages` are only tagged.
     """
     samples = {word: training.get(word, usages[word]) for word in usages}
-    prepare(method, samples.values(), task)
+    list(prepare(method, list(samples.values()), task))
     task = task.expecting(usages)
     notices: list[Notice] = []
 

@@ -248,7 +248,7 @@ def _found(method: Method, trials: Sequence[Trial], task: Task) -> list[Found]:
             return Found(fit.labels(level), senses)
         return Found(labels_of(fit.tree.at(level, fit.extend(trial.usages, task.space))), senses)
 
-    prepare(method, (trial.usages for trial in trials), task)
+    list(prepare(method, [trial.usages for trial in trials], task))
     return list(run_tasks(found, trials, task.jobs))
 
 

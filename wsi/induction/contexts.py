@@ -16,7 +16,7 @@ from wsi.vectors.encoders import Encoder, OwnEncoder, as_encoder
 from wsi.vectors.first_order import FirstOrder
 from wsi.vectors.second_order import SecondOrder
 
-_DEFAULT_ENCODER = SecondOrder(focus=1.0, neighbours=0.5, form=0.35)
+DEFAULT_ENCODER = SecondOrder(focus=1.0, neighbours=0.5, form=0.35)
 _ENOUGH_USAGES = 2500  # A rarer word borrows the rest from the background.
 _MAX_MEAN_COSINE = 0.3  # Fitted on CoarseWSD-20 by scripts/fit_common_part.py.
 # Clusters of few usages look further apart than new usages will find them. With this many, the
@@ -48,7 +48,7 @@ class ContextMethod:
     def __init__(
         self, encoder: Any = None, clusterer: Any = None, grammar: bool | None = None
     ) -> None:
-        encoder = _DEFAULT_ENCODER if encoder is None else as_encoder(encoder)
+        encoder = DEFAULT_ENCODER if encoder is None else as_encoder(encoder)
         clusterer = TrainedMerge() if clusterer is None else as_clusterer(clusterer)
         is_own = isinstance(encoder, OwnEncoder) or isinstance(clusterer, OwnClusterer)
         if grammar is None:

@@ -16,6 +16,7 @@ from wsi.induction.contexts import OneCluster
 from wsi.induction.contract import Fit, Method, Task, WordFit
 from wsi.induction.grammar import NAME, Grammar, expressions_among
 from wsi.induction.tagger import Leaf, SenseTree, labels_of
+from wsi.runtime.tasks import batched
 from wsi.text import counted
 from wsi.vectors.second_order import SecondOrder
 
@@ -25,6 +26,7 @@ _UNUSUAL_SHARE = 0.5  # and may add this much to it.
 _SEARCH_ENCODER = SecondOrder(reach=20)
 _MIN_CLASS_USAGES, _MIN_CLASS_SHARE = 3, 0.01  # A smaller class may be the tagger's errors.
 _MIN_MODIFIER_SHARE = 0.025  # It errs more often on adjectives and adverbs.
+_PREPARED_AT_ONCE = 500_000  # Usages.
 _MIN_NAME_SHARE = 0.05  # Rarer names share one item.
 
 
@@ -33,19 +35,29 @@ def pinned(method: Method, language: Language) -> Method:
     return method.pinned(language) if hasattr(method, "pinned") else method
 
 
-def prepare(method: Method, words: Iterable[Usages], task: Task, sample: int = SAMPLE) -> None:
-    """Let the method do in one go what many words need. It changes no result, but saves time."""
+def prepare(
+    method: Method, words: Sequence[Usages], task: Task, sample: int = SAMPLE
+) -> Iterator[int]:
+    """Let the method do in one go what many words need. It changes no result, but saves time.
 
-    def parts() -> Iterator[tuple[Usages, Task]]:
-        for usages in words:
-            chosen, is_sampled, repeats = _choose_usages(method, usages, task, sample)
-            grammar = _grammar(method, chosen[is_sampled & ~repeats], task)
-            for name, rows in _classes(grammar, chosen, is_sampled, repeats).items():
-                if "~" not in name:
-                    yield chosen[rows], replace(task, share=len(rows) / (~repeats).sum())
+    Whenever more of the words are ready to be fitted, their number is yielded.
+    """
 
-    if hasattr(method, "prepare"):
-        method.prepare(parts())
+    def parts(usages: Usages) -> Iterator[tuple[Usages, Task]]:
+        # A copy, so that the contexts of all words are not kept in memory.
+        chosen, is_sampled, repeats = _choose_usages(method, replace(usages), task, sample)
+        grammar = _grammar(method, chosen[is_sampled & ~repeats], task)
+        for name, rows in _classes(grammar, chosen, is_sampled, repeats).items():
+            if "~" not in name:
+                yield chosen[rows], replace(task, share=len(rows) / (~repeats).sum())
+
+    if not hasattr(method, "prepare"):
+        yield len(words)
+        return
+    done = 0
+    for batch in batched(words, lambda usages: min(len(usages), sample), _PREPARED_AT_ONCE):
+        yield from (done + ready for ready in method.prepare(map(parts, batch)))
+        done += len(batch)
 
 
 def fit_word(method: Method, usages: Usages, task: Task, sample: int = SAMPLE) -> WordFit:

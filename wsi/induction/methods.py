@@ -9,6 +9,7 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 
 from wsi.clustering.classic import EM, Agglomerative, KMeans
+from wsi.clustering.trained_cut import TrainedCut
 from wsi.errors import WsiError, unknown
 from wsi.induction.cbc import ClusteringByCommittee
 from wsi.induction.contexts import ContextMethod, OneCluster
@@ -35,7 +36,7 @@ METHODS: dict[str, Method] = {
     "pagerank": PageRankHubs(),
     "mcl": MarkovSenses(),
     "whispers": WhispersSenses(),
-    "substitutes": ModelMethod(Substitutes()),
+    "substitutes": ModelMethod(Substitutes(trained=True), TrainedCut()),
     "embeddings": ModelMethod(Embeddings()),
     "one-cluster": OneCluster(),
 }

@@ -1,20 +1,21 @@
 """Senses from a language model, which reads only a sample of a frequent word."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
 
 import numpy as np
 
 from wsi.clustering.base import Clusterer, as_clusterer
 from wsi.clustering.linked import Linked
 from wsi.clustering.partitions import one_hot, posteriors
+from wsi.clustering.trained_cut import TrainedCut
 from wsi.corpus.text.language import Language
 from wsi.corpus.usages import Usages, sample_indices
 from wsi.errors import WsiError
-from wsi.induction.contexts import ContextMethod
+from wsi.induction.contexts import DEFAULT_ENCODER, ContextMethod
 from wsi.induction.contract import Fit, Task
 from wsi.induction.tagger import Tagger
+from wsi.vectors.neural.catalogue import calibration
 from wsi.vectors.neural.encoders import Embeddings, Substitutes
 from wsi.vectors.neural.windows import Window, windows
 from wsi.vectors.second_order import SecondOrder
@@ -23,17 +24,12 @@ _STUDENT_ENCODER = SecondOrder(neighbours=1.0, form=0.35)
 _N_FOLDS = 5
 _C = 30.0  # The inverse strength of the logistic regression's regularisation.
 
+# Of what the model reads, this share is the usages least like their nearest quarter of the others.
+# On the dev sets, those have three times as many rare senses as a random draw.
+_SPARSE_SHARE, _DENSITY_SAMPLE = 0.4, 1000
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # Spreads numbers evenly: Fibonacci hashing.
+
 _N_KEYWORDS = 10
-# Each model has its own scale of cosines. These thresholds were chosen on the dev sets.
-_THRESHOLDS = {
-    "bert-base-uncased": 0.32,
-    "bert-large-uncased": 0.32,
-    "distilbert-base-uncased": 0.43,
-    "roberta-base": 0.38,
-    "modernbert-base": 0.46,
-    "xlm-roberta-base": 0.45,
-    "bert-base-multilingual-cased": 0.42,
-}
 _EMBEDDINGS_MARGIN = 0.03  # Without substitutes the threshold is lower by this.
 
 
@@ -62,27 +58,41 @@ class ModelMethod:
         object.__setattr__(self, "grammar", grammar)
 
     def pinned(self, language: Language) -> "ModelMethod":
-        """Return a copy that names its model, revision and precision, with a suitable threshold."""
-        encoder, clusterer = self.encoder.pinned(language), self.clusterer
-        threshold = _THRESHOLDS.get(PurePath(str(encoder.model)).name.lower())
-        if threshold and isinstance(clusterer, Linked) and clusterer.threshold is None:
-            threshold -= _EMBEDDINGS_MARGIN * (not isinstance(encoder, Substitutes))
-            clusterer = replace(clusterer, threshold=round(threshold, 2))
+        """Return a copy that names its model, revision and precision, and knows the model's scale.
+
+        A `threshold` is a cosine of the plain model, so it turns off all that is trained.
+        """
+        clusterer = self.clusterer
+        if not isinstance(clusterer, Linked):
+            return replace(self, encoder=self.encoder.pinned(language))
+        if clusterer.threshold is not None:
+            return replace(self, encoder=replace(self.encoder, trained=False).pinned(language))
+        encoder = self.encoder.pinned(language)
+        known = calibration(str(encoder.model))
+        if encoder.trained and isinstance(clusterer, TrainedCut):
+            clusterer = replace(clusterer, scale=clusterer.scale or known.scale)
+        elif known.threshold:
+            margin = 0 if isinstance(encoder, Substitutes) else _EMBEDDINGS_MARGIN
+            clusterer = replace(clusterer, threshold=round(known.threshold - margin, 2))
         return replace(self, encoder=encoder, clusterer=clusterer)
 
-    def prepare(self, parts: Iterable[tuple[Usages, Task]]) -> None:
-        """Run the model for many fits at once, so that batches fill and no text is read twice."""
-        shown, language, jobs = list[Window](), None, None
-        for usages, task in parts:
-            shown += windows(usages[self._rows_to_read(usages, task)], self.encoder.reach)
-            language, jobs = usages.corpus.language, task.jobs
-        if language:
-            self.encoder.pinned(language).open().study(shown, jobs)
+    def prepare(self, words: Iterable[Iterable[tuple[Usages, Task]]]) -> Iterator[int]:
+        """Run the model for the classes of many words, so that no text is read twice.
+
+        Whenever more of the words are ready, their number is yielded.
+        """
+        groups: list[list[Window]] = []
+        for classes in words:
+            groups.append([])
+            for usages, task in classes:
+                groups[-1] += windows(usages[self.rows_to_read(usages, task)], self.encoder.reach)
+        if groups:
+            yield from self.encoder.pinned(usages.corpus.language).study(groups, task.jobs)
 
     def fit(self, usages: Usages, task: Task) -> Fit:
         """Find the senses of some usages of one word."""
-        self.prepare([(usages, task)])
-        rows = self._rows_to_read(usages, task)
+        list(self.prepare([[(usages, task)]]))
+        rows = self.rows_to_read(usages, task)
         sample, pinned = usages[rows], self.pinned(usages.corpus.language)
         fit = ContextMethod(pinned.encoder, pinned.clusterer).fit(sample, task)
         if isinstance(encoder := fit.tagger.encoder, Substitutes):
@@ -95,10 +105,24 @@ class ModelMethod:
         probabilities[rows] = fit.probabilities
         return replace(fit, probabilities=probabilities, tagger=tagger, agreement=agreement)
 
-    def _rows_to_read(self, usages: Usages, task: Task) -> np.ndarray:
-        """A word's classes divide `model_usages` among them, but a small class gets a tenth."""
+    def rows_to_read(self, usages: Usages, task: Task) -> np.ndarray:
+        """Choose the usages that the model reads: some at random, and those in sparse regions.
+
+        A word's classes divide `model_usages` among them, but a small class gets a tenth.
+        """
         size = max(round(self.model_usages * max(task.share, 0.1)), 2)
-        return sample_indices(len(usages), len(usages) if self.every_usage else size, task.seed)
+        if self.every_usage or len(usages) <= size:
+            return np.arange(len(usages))
+        # A usage's lot depends on its place alone, so a class that is fitted again without a few
+        # usages needs hardly any new reading.
+        lots = (usages.first + task.seed).astype(np.uint64) * _GOLDEN_RATIO
+        drawn, rest = np.split(np.argsort(lots), [size - int(_SPARSE_SHARE * size)])
+        vectors = DEFAULT_ENCODER.fit(usages, task.space).encode(usages, task.space)
+        others = vectors[sample_indices(len(usages), _DENSITY_SAMPLE, None)]
+        cosines = np.sort(vectors[rest] @ others.T, axis=1)
+        density = np.where(cosines.any(axis=1), cosines[:, -len(others) // 4 :].mean(axis=1), 1)
+        sparsest = rest[np.argsort(density, kind="stable")[: size - len(drawn)]]
+        return np.sort(np.r_[drawn, sparsest])
 
 
 def _keywords(

@@ -1,7 +1,9 @@
 """What a fit keeps in order to label new usages: the tree of senses, and its linear classifiers."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,9 @@ from wsi.corpus.usages import Usages
 from wsi.errors import WsiError
 from wsi.induction.grammar import Grammar
 from wsi.vectors.encoders import Encoder, Space
+from wsi.vectors.neural.checkpoints import has_extra
+
+log = logging.getLogger("wsi")
 
 # An unassigned usage's probabilities sum to this, so that "no sense" is its likeliest label, while
 # the largest of them still marks the nearest sense.
@@ -33,6 +38,7 @@ class Tagger:
     priors: np.ndarray
     # A usage fits no sense if the topic's part of vector · prototype is below these for all.
     floors: np.ndarray | None = None
+    referral: "Referral | None" = None
 
     def tag(self, usages: Usages, space: Space) -> np.ndarray:
         """Return the probability of each sense for each usage, shape (usages, senses)."""
@@ -44,7 +50,10 @@ class Tagger:
                 f"The senses of '{usages.word}' were found in {self.prototypes.shape[1]} "
                 f"dimensions, but the encoder gives {vectors.shape[1]}. Use the same encoder."
             )
-        return self.tag_vectors(usages, vectors, space)
+        probabilities = self.tag_vectors(usages, vectors, space)
+        return (
+            self.referral.revise(probabilities, usages, space) if self.referral else probabilities
+        )
 
     def tag_vectors(self, usages: Usages, vectors: np.ndarray, space: Space) -> np.ndarray:
         """Return what `tag` does, given the usages' vectors."""
@@ -69,7 +78,39 @@ class Tagger:
             offsets=self.offsets[senses],
             priors=self.priors[senses] / self.priors[senses].sum(),
             floors=None if self.floors is None else self.floors[senses],
+            referral=self.referral and self.referral.keeping(senses),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Referral:
+    """How a cheap tagger hands its doubtful usages to a slow one, which has a language model."""
+
+    tagger: Tagger
+    parents: np.ndarray  # Each sense's medium sense. Doubt between subsenses is not worth the time.
+    min_confidence: float
+
+    def confidence(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return the probability of each usage's likeliest medium sense."""
+        return np.asarray((probabilities @ one_hot(self.parents)).max(axis=1))
+
+    def revise(self, probabilities: np.ndarray, usages: Usages, space: Space) -> np.ndarray:
+        """Replace the cheap tagger's `probabilities` by the slow one's where they are doubtful."""
+        is_doubtful = self.confidence(probabilities) < self.min_confidence
+        if is_doubtful.any() and not has_extra():
+            _warn_of_missing_model()
+        elif is_doubtful.any():
+            probabilities[is_doubtful] = self.tagger.tag(usages[is_doubtful], space)
+        return probabilities
+
+    def keeping(self, senses: np.ndarray) -> "Referral":
+        """Return the referral for only these senses, in this order."""
+        return replace(self, tagger=self.tagger.keeping(senses), parents=self.parents[senses])
+
+
+@cache
+def _warn_of_missing_model() -> None:
+    log.warning("The extra 'neural' is not installed, so no model checks the doubtful usages.")
 
 
 def labels_of(probabilities: np.ndarray) -> np.ndarray:

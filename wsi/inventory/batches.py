@@ -41,7 +41,6 @@ Job = tuple[Target, Matches]
 _FIXED_COST = 300  # Of any word, however rare.
 _BATCH_COST = 60_000  # About a second for the default method.
 _WORTH_PROCESSES = 400_000  # Less work is done before processes would have started.
-_PREPARED_AT_ONCE = 500_000
 _MAX_SAME_ERRORS = 3
 
 
@@ -138,8 +137,8 @@ Outcome = Fitted | Skipped
 
 def fit_words(
     recipe: Recipe, targets: Sequence[Target], min_count: int, cache: Path | None
-) -> list[Outcome]:
-    """Return each target's senses, or why it has none. Words in the folder `cache` are reused."""
+) -> Iterator[Outcome]:
+    """Yield each target's senses, or why it has none. Words in the folder `cache` are reused."""
     outcomes: dict[str, Outcome] = {**_load_finished(Checkpoints(cache), targets, min_count)}
     new = [target for target in targets if target.name not in outcomes]
     jobs = []
@@ -150,10 +149,10 @@ def fit_words(
         else:
             jobs.append((target, found))
     fitted = _fit_in_batches(recipe, jobs, cache, is_resumed=len(new) < len(targets))
-    for (target, _), outcome in zip(jobs, fitted, strict=True):
-        outcomes[target.name] = outcome
-        log.info("Inducing senses: word %d of %d", len(outcomes), len(targets))
-    return [outcomes[target.name] for target in targets]
+    for number, target in enumerate(targets, 1):
+        yield outcomes.get(target.name) or next(fitted)
+        log.info("Inducing senses: word %d of %d", number, len(targets))
+    next(fitted, None)  # Lets the workers' pool end as a success.
 
 
 def _cost(job: Job) -> int:
@@ -165,21 +164,28 @@ def _fit_in_batches(
 ) -> Iterator[Outcome]:
     """Fit the first word here, so that shared data is built once; then the rest in parallel."""
     require_shared(recipe.corpus.folder, recipe.task.background.folder, cache)
-    for batch in batched(jobs, _cost, _PREPARED_AT_ONCE):
-        prepare(recipe.method, (recipe.usages(*job) for job in batch), recipe.task, recipe.sample)
-    with one_thread():
-        if is_resumed:  # Some word has succeeded with these settings already.
-            first = _fit_batch(recipe, cache, jobs[:1])
-        else:
-            first = _fit_until_success(recipe, cache, jobs)
-    yield from first
-    if rest := jobs[len(first) :]:
-        total, cores = sum(map(_cost, rest)), recipe.task.jobs
-        batches = batched(rest, _cost, min(_BATCH_COST, total // (8 * workers(cores))))
-        is_long = total > _WORTH_PROCESSES and recipe.name is not None
-        fit = partial(_fit_batch, replace(recipe, task=replace(recipe.task, jobs=1)), cache)
-        for outcomes in run_tasks(fit, batches, cores, on="processes" if is_long else "cluster"):
-            yield from outcomes
+    done, words = 0, [recipe.usages(*job) for job in jobs]
+    for ready in prepare(recipe.method, words, recipe.task, recipe.sample):
+        if not done:
+            with one_thread():
+                if is_resumed:  # Some word has succeeded with these settings already.
+                    first = _fit_batch(recipe, cache, jobs[:1])
+                else:
+                    first = _fit_until_success(recipe, cache, jobs)
+            yield from first
+            done = len(first)
+        if done < ready:
+            yield from _fit_in_parallel(recipe, cache, jobs[done:ready])
+            done = ready
+
+
+def _fit_in_parallel(recipe: Recipe, cache: Path | None, jobs: list[Job]) -> Iterator[Outcome]:
+    total, cores = sum(map(_cost, jobs)), recipe.task.jobs
+    batches = batched(jobs, _cost, min(_BATCH_COST, total // (8 * workers(cores))))
+    is_long = total > _WORTH_PROCESSES and recipe.name is not None
+    fit = partial(_fit_batch, replace(recipe, task=replace(recipe.task, jobs=1)), cache)
+    for outcomes in run_tasks(fit, batches, cores, on="processes" if is_long else "cluster"):
+        yield from outcomes
 
 
 def _fit_until_success(recipe: Recipe, cache: Path | None, jobs: list[Job]) -> list[Outcome]:

@@ -24,7 +24,7 @@ from wsi.errors import WsiError
 from wsi.induction.contract import Evidence
 from wsi.induction.grammar import Grammar
 from wsi.induction.methods import STORED_ENCODERS
-from wsi.induction.tagger import Leaf, SenseTree, Tagger
+from wsi.induction.tagger import Leaf, Referral, SenseTree, Tagger
 from wsi.inventory.data import AnyInventory, InventoryData, Outline, Samples
 from wsi.inventory.diagnostics import Diagnostics
 from wsi.inventory.entry import Entry, Sense, Skipped
@@ -46,7 +46,7 @@ from wsi.runtime.tasks import batched, run_tasks
 from wsi.text import counted
 from wsi.vectors.space import WordSpace
 
-FORMAT = 4
+FORMAT = 5
 _WORDS, _USAGES, _SPACE = "words.parquet", "usages.parquet", "space.npz"
 _MAPPING, _EDITS, _UNDO = "wordnet.json", "edits.json", "undo.json"
 _UNEDITED = "unedited-"  # Starts the names of the files that hold edited words as they were.
@@ -412,16 +412,23 @@ def _encode_tagger(tagger: Tagger | None, prefix: str, arrays: Arrays) -> Record
         )
     stored = {key: getattr(tagger, key) for key in _TAGGER_ARRAYS}
     arrays |= {prefix + key: array for key, array in stored.items() if array is not None}
-    return {"name": name, **_split_fields(encoder, f"{prefix}encoder.", arrays)}
+    record = {"name": name, **_split_fields(encoder, f"{prefix}encoder.", arrays)}
+    if referral := tagger.referral:
+        slow = _encode_tagger(referral.tagger, f"{prefix}referral.", arrays)
+        record["referral"] = [slow, referral.parents.tolist(), referral.min_confidence]
+    return record
 
 
 def _decode_tagger(stored: Record, prefix: str, arrays: Arrays) -> Tagger:
     state = {k: tuple(v) if isinstance(v, list) else v for k, v in stored["state"].items()}
     state |= {key: arrays[f"{prefix}encoder.{key}"] for key in stored["arrays"]}
     encoder = STORED_ENCODERS[stored["name"]](**state)
-    return Tagger(
-        encoder, **{key: arrays[prefix + key] for key in _TAGGER_ARRAYS if prefix + key in arrays}
-    )
+    own: Record = {key: arrays[prefix + key] for key in _TAGGER_ARRAYS if prefix + key in arrays}
+    if "referral" in stored:
+        slow, parents, min_confidence = stored["referral"]
+        tagger = _decode_tagger(slow, f"{prefix}referral.", arrays)
+        own["referral"] = Referral(tagger, np.array(parents), min_confidence)
+    return Tagger(encoder, **own)
 
 
 def _read_format_1(

@@ -19,9 +19,14 @@ _FILES += ["bpe.codes"]
 _VOCABULARIES = ["tokenizer.json", "vocab.*", "*.model"]
 
 
+def has_extra() -> bool:
+    """Return whether torch and transformers are installed."""
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
 def require_extra() -> None:
     """Raise a `WsiError` that says how to install torch and transformers, if they are missing."""
-    if not (find_spec("torch") and find_spec("transformers")):
+    if not has_extra():
         raise WsiError(
             "Language models need torch and transformers. In wsi's folder, run: "
             'pip install ".[neural]". On Linux without a GPU, first get the small build of torch: '

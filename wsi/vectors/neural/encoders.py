@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -21,8 +22,11 @@ from wsi.vectors.encoders import (
     once,
     with_common_part,
 )
+from wsi.vectors.neural.catalogue import Calibration, calibration, model_name
+from wsi.vectors.neural.checkpoints import locate
+from wsi.vectors.neural.head import load_head
 from wsi.vectors.neural.model import PRECISIONS, LanguageModel, ModelOutputs, open_model
-from wsi.vectors.neural.windows import windows
+from wsi.vectors.neural.windows import Mode, Window, windows
 from wsi.vectors.space import unit
 
 log = logging.getLogger("wsi")
@@ -31,9 +35,6 @@ _MAX_UNKNOWN_SHARE = 0.5
 _MAX_PIECES_PER_CHARACTER = 0.7  # A model of the text's language needs about 0.3.
 _MIN_CHARACTERS = 200  # Less text is too little to judge that by.
 _REMEDY = "Name the corpus's language with --language, or a model for that language with --model."
-
-ENGLISH_MODEL = "google-bert/bert-base-uncased"
-MULTILINGUAL_MODEL = "FacebookAI/xlm-roberta-base"
 
 _MAX_LEMMAS, _MAX_FORMS = 3000, 6  # The substitutes, and the target's forms, that an encoder keeps.
 _RANK_OFFSET = 5  # The substitute at rank r, counted from 0, has the weight 1 / (r + this).
@@ -75,11 +76,12 @@ class Embeddings(Encoder):
     Half of what sets a form apart (*banks* from *bank*) is taken for grammar, and removed.
 
     Args:
-        model: A name on the hub, or a folder. By default it depends on the language.
+        model: `fast`, `default`, `best`, a name on the hub, or a folder.
         revision: A commit on the hub. Fitting records the one that it used.
         precision: `fp32`, `bf16`, `int8`, or `auto` for bf16 where it is fast, and else fp32.
         reach: Tokens on each side of the target, on average.
         topic: The share of a cosine that comes from the whole window. A rare word gets less.
+        trained: Pass the target's state through our `Head` for the model, if we have one.
     """
 
     model: str | None = None
@@ -87,6 +89,9 @@ class Embeddings(Encoder):
     precision: str = "auto"
     reach: int = 22
     topic: float = 0.14
+    trained: bool = False
+    head: str | None = learnt()
+    sentence_model: tuple[str, str] | None = learnt()  # Its name and revision.
     usages_seen: int = learnt(0)
     centre: np.ndarray | None = learnt()  # The mean state of the tokens around the target.
     scales: np.ndarray | None = learnt()
@@ -103,14 +108,32 @@ class Embeddings(Encoder):
 
     def pinned(self, language: Language) -> Self:
         """Return a copy that names its model, revision and precision, so that results repeat."""
-        name = self.model or (ENGLISH_MODEL if language.code == "en" else MULTILINGUAL_MODEL)
-        model = open_model(name, self.revision, self.precision)
-        return replace(self, model=model.name, revision=model.revision, precision=model.precision)
+        model = open_model(model_name(self.model, language), self.revision, self.precision)
+        known = calibration(model.name) if self.trained else Calibration()
+        second = known.sentence_model and (known.sentence_model, locate(known.sentence_model)[1])
+        return replace(
+            self,
+            model=model.name,
+            revision=model.revision,
+            precision=model.precision,
+            head=known.head,
+            sentence_model=self.sentence_model or second or None,
+        )
 
     def open(self) -> LanguageModel:
         """Return the language model of a pinned encoder."""
         assert self.model, "an encoder is pinned before it reads"
-        return open_model(self.model, self.revision, self.precision)
+        mode: Mode = "masked" if self.sentence_model else "visible"
+        return open_model(self.model, self.revision, self.precision, mode)
+
+    def study(self, groups: Sequence[Sequence[Window]], jobs: int | None) -> Iterator[int]:
+        """Have a pinned encoder's models read some groups of windows: see `LanguageModel.study`."""
+        models = [self.open(), *([self._open_sentence_model()] if self.sentence_model else [])]
+        return map(min, zip(*(model.study(groups, jobs) for model in models), strict=True))
+
+    def _open_sentence_model(self) -> LanguageModel:
+        assert self.sentence_model
+        return open_model(*self.sentence_model, self.precision, "sentence")
 
     def fit(self, usages: Usages, space: Space) -> Self:
         """Return a pinned copy that knows the mean, the scales and the forms of these usages."""
@@ -146,6 +169,8 @@ class Embeddings(Encoder):
         return replace(fitted, forms=forms, form_offsets=offsets.astype(np.float32))
 
     def _vectors(self, usages: Usages, outputs: ModelOutputs) -> np.ndarray:
+        if self.head:
+            return unit(load_head(self.head)(outputs.states))
         return self._directions(outputs.states)
 
     def _directions(self, states: np.ndarray) -> np.ndarray:

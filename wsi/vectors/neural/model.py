@@ -3,12 +3,14 @@
 import json
 import logging
 import sqlite3
+import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,8 +27,9 @@ from wsi.runtime.cache import (
     use_while_alive,
 )
 from wsi.runtime.tasks import run_tasks
+from wsi.text import duration
 from wsi.vectors.neural.checkpoints import file_states, locate
-from wsi.vectors.neural.windows import Pass, Window
+from wsi.vectors.neural.windows import Mode, Pass, Window
 
 if TYPE_CHECKING:
     from wsi.vectors.neural.network import Network
@@ -38,8 +41,9 @@ _FORMAT = 3  # Raise it when the same window comes to give other outputs.
 # The arrays of `ModelOutputs`, and the types in which they are cached.
 _STORED = {"states": "<f2", "contexts": "<f2", "substitutes": "<i4"}
 _COVERAGE = {"unknown": "<f2", "fragmentation": "<f2"}
-_ROUND = 32_768  # Windows in memory at a time, at about 8 kB each.
-_TASK_BATCHES = 4  # About a second's work.
+# A study has about so many rounds. Each fills its batches, and fits in memory at 8 kB a window.
+_ROUNDS, _MIN_ROUND, _MAX_ROUND = 100, 100, 32_768
+_TASK_BATCHES = 2  # A few seconds' work.
 _KEYS_PER_QUERY = 500
 _MAX_RECENT = 20_000  # A worker keeps this many outputs in memory, of about 5 kB each.
 _open_lock = Lock()
@@ -127,14 +131,45 @@ class ModelOutputs(NamedTuple):
     windows: Sequence[Window]
 
 
+@dataclass
+class _Progress:
+    """Reports how many of `total` windows a model has read, and the time that remains."""
+
+    model: str
+    total: int
+    cached: int = 0
+    computed: int = 0
+    seconds: float = 0
+
+    def counting(self, results: Iterable[dict[str, bytes]]) -> Iterator[dict[str, bytes]]:
+        """Pass on the outputs of some tasks, with a message after each."""
+        start = time.monotonic() - self.seconds
+        for found in results:
+            yield found
+            self.computed, self.seconds = self.computed + len(found), time.monotonic() - start
+            done = self.cached + self.computed
+            left = duration((self.total - done) * self.seconds / self.computed)
+            name = PurePath(self.model).name
+            log.info("Reading with %s: usage %d of %d, %s left", name, done, self.total, left)
+
+
 class LanguageModel:
     """A masked language model with a cache of its outputs. Get one from `open_model`."""
 
     def __init__(
-        self, name: str, folder: Path, revision: str, precision: str, cache: Path, in_worker: bool
+        self,
+        name: str,
+        folder: Path,
+        revision: str,
+        precision: str,
+        mode: Mode,
+        cache: Path,
+        in_worker: bool,
     ) -> None:
         self.name, self.folder, self.revision, self.precision = name, folder, revision, precision
-        file = cache / "models" / f"{digest([revision, precision, _FORMAT])}.sqlite"
+        self.mode: Mode = mode
+        key = [revision, precision, _FORMAT] + [mode] * (mode != "visible")
+        file = cache / "models" / f"{digest(key)}.sqlite"
         self._store, self._in_worker = Store(file, in_worker=in_worker), in_worker
         self._loading, self._computing = Lock(), Lock()
         self._network: Network | None = None
@@ -146,7 +181,7 @@ class LanguageModel:
 
         with self._loading:
             try:
-                self._network = self._network or Network(self.folder, self.precision)
+                self._network = self._network or Network(self.folder, self.precision, self.mode)
             except WsiError as error:
                 raise WsiError(f"Cannot load {self.name}: {error}") from None
             except Exception as error:  # Each library that reads a file has errors of its own.
@@ -170,39 +205,50 @@ class LanguageModel:
         self._store.put({"description": json.dumps(found).encode()})
         return found
 
-    def study(self, windows: Iterable[Window], jobs: int | None = None) -> None:
-        """Compute and cache the outputs of all new windows, on the cluster if one is in use."""
-        ordered = sorted(set(windows))  # Those with the same text then share a round.
-        for start in range(0, len(ordered), _ROUND):
-            self._records(ordered[start : start + _ROUND], jobs, start, len(ordered))
+    def study(self, groups: Sequence[Sequence[Window]], jobs: int | None = None) -> Iterator[int]:
+        """Compute and cache the outputs of some groups of windows, on the cluster if one is in use.
+
+        The groups take turns, so that the first can be used early. A text is read once, in the turn
+        of the first group that has it. Whenever more groups are ready, their number is yielded.
+        """
+        turn_of_text: dict[str, int] = {}
+        turns: list[set[Window]] = [set() for _ in groups]
+        for turn, group in enumerate(groups):
+            for window in group:
+                turns[turn_of_text.setdefault(window.text, turn)].add(window)
+        progress, waiting = _Progress(self.name, sum(map(len, turns))), list[Window]()
+        for ready, own in enumerate(turns, 1):
+            waiting += sorted(own)
+            if len(waiting) >= max(_MIN_ROUND, progress.total // _ROUNDS) or ready == len(turns):
+                for start in range(0, len(waiting), _MAX_ROUND):
+                    self._records(waiting[start : start + _MAX_ROUND], jobs, progress)
+                waiting = []
+                yield ready
 
     def read(self, windows: Sequence[Window]) -> ModelOutputs:
         """Return the outputs for these windows, computing those that are not cached."""
-        cached = self._records(windows, None, 0, len(windows))
+        cached = self._records(windows, None, _Progress(self.name, len(set(windows))))
         records = np.frombuffer(b"".join(cached[window] for window in windows), self._record)
         return ModelOutputs(
             windows=windows, **{field: records[field] for field in _STORED | _COVERAGE}
         )
 
     def _records(
-        self, windows: Sequence[Window], jobs: int | None, before: int, total: int
+        self, windows: Sequence[Window], jobs: int | None, progress: _Progress
     ) -> dict[Window, bytes]:
-        """Return each window's outputs as bytes.
-
-        The progress message counts from `before` up to `total`.
-        """
+        """Return each window's outputs as bytes."""
         keys = {window: digest(window) for window in windows}
         cached = self._store.get(keys.values())
+        progress.cached += len(cached)
 
         def store(results: Iterable[dict[str, bytes]]) -> None:
-            for found in results:
+            for found in progress.counting(results):
                 self._store.put(found)
                 cached.update(found)
-                log.info("Reading with %s: usage %d of %d", self.name, before + len(cached), total)
 
         if new := [window for window, key in keys.items() if key not in cached]:
             _ = self._description  # Cache it now, or each worker would load the model for it.
-            task = partial(_read_batches, self.name, self.revision, self.precision)
+            task = partial(_read_batches, self.name, self.revision, self.precision, self.mode)
             if self._in_worker:
                 store(map(task, self._task_batches(new)))
             else:
@@ -222,14 +268,16 @@ class LanguageModel:
 
 
 def _read_batches(
-    name: str, revision: str, precision: str, batches: list[list[Pass]]
+    name: str, revision: str, precision: str, mode: Mode, batches: list[list[Pass]]
 ) -> dict[str, bytes]:
-    model = open_model(name, revision, precision)
+    model = open_model(name, revision, precision, mode)
     readings = (reading for batch in batches for reading in model.network.read(batch))
     return {digest(window): np.array(found, model._record).tobytes() for window, found in readings}
 
 
-def open_model(name: str, revision: str | None = None, precision: str = "auto") -> LanguageModel:
+def open_model(
+    name: str, revision: str | None = None, precision: str = "auto", mode: Mode = "visible"
+) -> LanguageModel:
     """Open a model from the hub or a folder. All threads of a process share it.
 
     `revision` is as for `locate`, and `precision` one of `PRECISIONS`.
@@ -243,7 +291,8 @@ def open_model(name: str, revision: str | None = None, precision: str = "auto") 
 
             precision = best_precision()
         in_worker = callers_cache.get() is not None
-        return _shared(name, folder, revision, precision, cache_folder().absolute(), in_worker)
+        cache = cache_folder().absolute()
+        return _shared(name, folder, revision, precision, mode, cache, in_worker)
 
 
 @lru_cache(maxsize=8)
@@ -252,4 +301,4 @@ def _located(name: str, revision: str | None, _files: tuple) -> tuple[Path, str]
     return locate(name, revision)
 
 
-_shared = lru_cache(maxsize=2)(LanguageModel)
+_shared = lru_cache(maxsize=3)(LanguageModel)

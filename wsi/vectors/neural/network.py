@@ -3,20 +3,20 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging
 
 from wsi.errors import WsiError
-from wsi.vectors.neural.windows import Pass, Window
+from wsi.vectors.neural.windows import Mode, Pass, Window
 
 SUBSTITUTES = 200  # How many are kept for each target.
-BATCH_PIECES = 512  # Larger batches fall out of the processor's cache.
+BATCH_PIECES = 1024  # Larger batches fall out of the processor's cache.
 _UPPER_LAYERS = 4  # A state is the mean of this many last layers.
 _MAX_PIECES = 512
 
@@ -40,6 +40,7 @@ class Tokenizer:
     def __init__(self, loaded: Any) -> None:
         self._loaded, self._fast = loaded, getattr(loaded, "backend_tokenizer", None)
         self.mask, self.unknown = loaded.mask_token_id, loaded.unk_token_id
+        self.mask_text = loaded.mask_token
         self.size, self.longest = len(loaded), loaded.model_max_length
         if self._fast:
             self._fast.no_truncation()
@@ -84,7 +85,7 @@ class Tokenizer:
         return [word if word[:1].isalpha() else "" for word in words]
 
 
-def load(folder: Path) -> tuple[Any, Tokenizer]:
+def load(folder: Path, *, with_head: bool = True) -> tuple[Any, Tokenizer]:
     """Load and check a model and its tokenizer. An error's message continues "Cannot load X: "."""
     with _quiet():
         config = AutoConfig.from_pretrained(folder, **_OPTIONS)
@@ -99,7 +100,7 @@ def load(folder: Path) -> tuple[Any, Tokenizer]:
             raise WsiError(
                 f"its tokenizer needs a package. {' '.join(str(error).split())}"
             ) from None
-        model, found = AutoModelForMaskedLM.from_pretrained(
+        model, found = (AutoModelForMaskedLM if with_head else AutoModel).from_pretrained(
             folder, output_loading_info=True, use_safetensors=True, dtype=torch.float32, **_OPTIONS
         )
     _check_weights(sorted(found["missing_keys"]), model.base_model_prefix)
@@ -150,8 +151,10 @@ def _quiet() -> Iterator[None]:
 
 
 def device() -> str:
-    """Return torch's name for the GPU if there is one, or else for the CPU."""
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    """Return torch's name for the GPU, NVIDIA's or Apple's, or else for the CPU."""
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def best_precision() -> str:
@@ -159,7 +162,7 @@ def best_precision() -> str:
     if device() == "cuda":
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        has_bf16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        has_bf16 = device() == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return "bf16" if has_bf16 else "fp32"
 
 
@@ -199,19 +202,21 @@ def _quantised(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
 class Network:
     """A loaded model. Any number of threads may use it at once."""
 
-    def __init__(self, folder: Path, precision: str) -> None:
-        self.model, self.tokenizer = load(folder)
+    def __init__(self, folder: Path, precision: str, mode: Mode = "visible") -> None:
+        self.mode = mode
+        self.model, self.tokenizer = load(folder, with_head=mode != "sentence")
         convert(self.model, self.model.base_model, precision)
         self.model.base_model.register_forward_hook(self._keep_targets)
         positions = getattr(self.model.config, "max_position_embeddings", _MAX_PIECES)
         self.longest = min(positions - 2, self.tokenizer.longest, _MAX_PIECES)
-        self.words = self.tokenizer.whole_words(
-            min(self.tokenizer.size, self.model.config.vocab_size)
-        )
+        size = min(self.tokenizer.size, self.model.config.vocab_size)
+        self.words = [] if mode == "sentence" else self.tokenizer.whole_words(size)
         # The lengths of a window's `states`, `contexts` and `substitutes`.
         self.sizes = [self.model.config.hidden_size] * 2 + [min(SUBSTITUTES, len(self.words))]
         self._is_fragment = torch.tensor([not w for w in self.words], device=self.model.device)
         self._thread = threading.local()
+        # torch cannot drive Apple's GPU from several threads at once.
+        self._turn = threading.Lock() if self.model.device.type == "mps" else nullcontext()
         self._check_architecture()
 
     def _check_architecture(self) -> None:
@@ -249,15 +254,17 @@ class Network:
         rows, windows, spans, slots = map(list, zip(*targets, strict=True))
         self._thread.places = rows, slots
         torch.set_num_threads(1)  # Batches run side by side instead, and sums keep their order.
-        with torch.inference_mode():
+        with self._turn, torch.inference_mode():
             pieces = torch.tensor([each.pieces for each in batch], device=self.model.device)
             output = self.model(input_ids=pieces, output_hidden_states=True)
             upper = torch.stack(self._thread.layers[-_UPPER_LAYERS:]).float().mean(dim=0)
             states = torch.stack([upper[r, s].mean(0) for r, s in zip(rows, spans, strict=True)])
-            logits = output.logits[0, :, : len(self.words)].float()
-            best = logits.masked_fill(self._is_fragment, -1e4).topk(self.sizes[-1]).indices
+            best = torch.zeros(len(rows), 0)
+            if self.words:
+                logits = output.logits[0, :, : len(self.words)].float()
+                best = logits.masked_fill(self._is_fragment, -1e4).topk(self.sizes[-1]).indices
             found = states, upper[:, 1:-1].mean(dim=1)[rows], best
-        columns = [part.cpu().numpy() for part in found]
+            columns = [part.cpu().numpy() for part in found]
         coverage = np.array([self._coverage(each) for each in batch])[rows]
         return list(zip(windows, zip(*columns, *coverage.T, strict=True), strict=True))
 
@@ -276,19 +283,19 @@ class Network:
     def _input(self, window: Window) -> tuple[tuple[int, ...], range, int]:
         """Return a window's pieces, the target's range in them, and where to read its substitutes.
 
-        The target is not masked, and its substitutes are read at its own piece. A target of several
-        pieces has no single one, so a mask is added after it: *target / mask*.
+        A visible target's substitutes are read at its own piece. One of several pieces has no
+        single one, so a mask is added after it: *target / mask*.
         """
         pieces, own = self.tokenizer.pieces(window)
-        if not own:  # The tokenizer has dropped it.
+        if self.mode == "masked" or not own:  # The tokenizer may have dropped it.
+            pieces[own.start : own.stop] = [self.tokenizer.mask]
             own = range(own.start, own.start + 1)
-            pieces.insert(own.start, self.tokenizer.mask)
         if max(pieces) >= self.model.config.vocab_size:  # Added to the tokenizer alone.
             size, unknown = self.model.config.vocab_size, self.tokenizer.unknown
             pieces = [piece if piece < size else unknown or 0 for piece in pieces]
         first, last = own[0], min(own[-1], own[0] + self.longest // 2)
         slot = first
-        if first < last or pieces[first] == self.tokenizer.unknown:
+        if self.words and (first < last or pieces[first] == self.tokenizer.unknown):
             offer = [*self.tokenizer.plain(" /"), self.tokenizer.mask]
             pieces[last + 1 : own[-1] + 1] = offer
             slot = last + len(offer)

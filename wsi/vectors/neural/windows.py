@@ -1,12 +1,16 @@
 """The stretch of text that a language model is shown for a usage."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from wsi.corpus.text import scanner
 from wsi.corpus.usages import REACH, Usages
+
+# How a model reads: with the target in view, with a mask in its place, or as a sentence encoder,
+# which gives no substitutes.
+Mode = Literal["visible", "masked", "sentence"]
 
 
 class Window(NamedTuple):
