@@ -148,6 +148,7 @@ class Fit:
     agreement: float | None = None  # How often the tagger agrees with the model that it imitates.
     # Two rows, which label each sense with its coarse and its medium sense. None if all are alike.
     parents: np.ndarray | None = None
+    has_substitutes: bool = False  # Whether the keywords could stand in the target's place.
 
     @property
     def labels(self) -> np.ndarray:
@@ -177,6 +178,7 @@ class Fit:
             self.evidence and self.evidence.keeping(senses.tolist()),
             self.agreement,
             None if self.parents is None else self.parents[:, senses],
+            self.has_substitutes,
         )
 
 
@@ -193,6 +195,7 @@ class WordFit:
     keywords: Sequence[Sequence[str]]  # For each leaf; empty unless the method has its own.
     evidence: Evidence | None  # For the main class. Its nodes are marked with leaves.
     agreement: float | None
+    has_substitutes: bool
 
     def labels(self, level: str = "medium") -> np.ndarray:
         """Return each usage's sense at a level, or -1 if it is unassigned."""

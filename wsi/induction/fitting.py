@@ -212,6 +212,7 @@ def _join_classes(
         keywords,
         main.evidence,
         main.agreement,
+        main.has_substitutes,
     )
 
 

@@ -7,22 +7,17 @@ import numpy as np
 
 from wsi.clustering.base import Clusterer, as_clusterer
 from wsi.clustering.linked import Linked
-from wsi.clustering.partitions import one_hot, posteriors
+from wsi.clustering.partitions import one_hot
 from wsi.clustering.trained_cut import TrainedCut
 from wsi.corpus.text.language import Language
 from wsi.corpus.usages import Usages, sample_indices
-from wsi.errors import WsiError
+from wsi.errors import WsiError, check_share
 from wsi.induction.contexts import DEFAULT_ENCODER, ContextMethod
 from wsi.induction.contract import Fit, Task
-from wsi.induction.tagger import Tagger
+from wsi.induction.distilling import distil
 from wsi.vectors.neural.catalogue import calibration
 from wsi.vectors.neural.encoders import Embeddings, Substitutes
 from wsi.vectors.neural.windows import Window, windows
-from wsi.vectors.second_order import SecondOrder
-
-_STUDENT_ENCODER = SecondOrder(neighbours=1.0, form=0.35)
-_N_FOLDS = 5
-_C = 30.0  # The inverse strength of the logistic regression's regularisation.
 
 # Of what the model reads, this share is the usages least like their nearest quarter of the others.
 # On the dev sets, those have three times as many rare senses as a random draw.
@@ -42,6 +37,7 @@ class ModelMethod:
             tagger learns from its labels, and tags the others and all new text.
         every_usage: Let the model read all usages, and tag new text too.
         grammar: As for `ContextMethod`.
+        doubtful: At most about this share of usages is handed to the model by that tagger.
     """
 
     encoder: Embeddings = field(default_factory=Substitutes)
@@ -49,10 +45,12 @@ class ModelMethod:
     model_usages: int = 500
     every_usage: bool = False
     grammar: bool | None = None
+    doubtful: float = 0.2
 
     def __post_init__(self) -> None:
         if self.model_usages < 2:
             raise WsiError(f"The setting model_usages is 2 or more, not {self.model_usages}.")
+        check_share("doubtful", self.doubtful)
         object.__setattr__(self, "clusterer", as_clusterer(self.clusterer))
         grammar = ContextMethod(self.encoder, self.clusterer, self.grammar).grammar
         object.__setattr__(self, "grammar", grammar)
@@ -96,13 +94,15 @@ class ModelMethod:
         sample, pinned = usages[rows], self.pinned(usages.corpus.language)
         fit = ContextMethod(pinned.encoder, pinned.clusterer).fit(sample, task)
         if isinstance(encoder := fit.tagger.encoder, Substitutes):
-            fit = replace(fit, keywords=_keywords(encoder, sample, fit.labels, fit.levels[1]))
+            keywords = _keywords(encoder, sample, fit.labels, fit.levels[1])
+            fit = replace(fit, keywords=keywords, has_substitutes=True)
         if len(sample) == len(usages):
             return fit
-        tagger, guesses = distil(sample, fit.labels, task)
-        agreement = float(np.mean(fit.levels[1][guesses] == fit.levels[1][fit.labels]))
-        probabilities = tagger.tag(usages, task.space)
+        tagger, agreement = distil(sample, fit, task, self.doubtful)
+        probabilities = np.empty((len(usages), len(tagger.priors)))
+        unread = np.delete(np.arange(len(usages)), rows)
         probabilities[rows] = fit.probabilities
+        probabilities[unread] = tagger.tag(usages[unread], task.space)
         return replace(fit, probabilities=probabilities, tagger=tagger, agreement=agreement)
 
     def rows_to_read(self, usages: Usages, task: Task) -> np.ndarray:
@@ -139,31 +139,3 @@ def _keywords(
     merits = (means - others) * ~(np.isin(lemmas, function_words) | is_letter)
     best = np.argsort(-merits, axis=1, kind="stable")[:, :_N_KEYWORDS]
     return [lemmas[top[merit[top] > 0]].tolist() for top, merit in zip(best, merits, strict=True)]
-
-
-def distil(usages: Usages, labels: np.ndarray, task: Task) -> tuple[Tagger, np.ndarray]:
-    """Train a count-based tagger on a model's labels; return it and its held-out guesses."""
-    encoder = _STUDENT_ENCODER.fit(usages, task.space)
-    vectors = encoder.encode(usages, task.space)
-    folds = np.random.default_rng(task.seed).permutation(len(usages)) % _N_FOLDS
-    guesses = np.empty_like(labels)
-    for fold in np.unique(folds):
-        unseen = folds == fold
-        model = _regression(vectors[~unseen], labels[~unseen])
-        chosen = posteriors(vectors[unseen], *model).argmax(axis=1)
-        guesses[unseen] = np.unique(labels[~unseen])[chosen]
-    return Tagger(encoder, *_regression(vectors, labels)), guesses
-
-
-def _regression(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Logistic regression as a tagger's prototypes, offsets and priors."""
-    from sklearn.linear_model import LogisticRegression
-
-    priors = np.unique(labels, return_counts=True)[1] / len(labels)
-    weights = np.zeros((len(priors), vectors.shape[1]), np.float32)
-    intercepts = np.zeros(len(priors))
-    if len(priors) > 1:
-        model = LogisticRegression(C=_C, max_iter=1000).fit(vectors, labels)
-        rows = slice(-len(model.coef_), None)  # Of two classes, only the second has weights.
-        weights[rows], intercepts[rows] = model.coef_, model.intercept_
-    return weights, intercepts - np.log(priors), priors

@@ -12,6 +12,7 @@ import polars as pl
 from wsi.corpus.index.corpus import Corpus
 from wsi.corpus.index.vocabulary import CONTENT, FUNCTION, SENTENCE_ENDS, Vocabulary
 from wsi.corpus.targets import Target
+from wsi.corpus.text.language import fold
 from wsi.corpus.usages import REACH, Usages
 from wsi.induction.tagger import Leaf, labels_of
 from wsi.inventory.entry import Example, Pattern, Sense
@@ -28,6 +29,7 @@ _MAIN_NAME_SHARE = 0.5  # Names that have less of an item's usages do not stand 
 _BARE_NAME_SHARE = 0.7  # A name that stands alone less often is short for longer ones.
 _PROPER_NAME_SHARE = 0.8  # Of its tokens, a proper name has a capital in more than this.
 _MIN_LABEL_SHARE = 0.015  # Of a sense's usages.
+_STEM_LETTERS = 5
 # How well a relation serves in a label, where that is not 1.
 _LABEL_WEIGHTS = {
     "modifies": 0.6,
@@ -310,6 +312,24 @@ def _labels(
     yield from (f"{word} ({', '.join(keywords[at : at + 2])})" for at in range(len(keywords)))
     yield word
     yield from (f"{word} ({number})" for number in count(2))
+
+
+def label_with_substitutes(sense: Sense, word: str) -> str:
+    """Return a label such as "raise a hand (lift, hoist)", for a sense whose keywords can replace it.
+
+    Names and expressions keep their labels. Of words with one stem, such as *bank* and *banking*,
+    only the first is of use.
+    """
+    text = Target(word).text
+    by_stem = {fold(text)[:_STEM_LETTERS]: text}
+    for keyword in sense.keywords:
+        if not any(fold(keyword).startswith(stem) for stem in by_stem):
+            by_stem[fold(keyword)[:_STEM_LETTERS]] = keyword
+    substitutes = ", ".join(list(by_stem.values())[1:3])
+    if sense.kind != "sense" or not substitutes:
+        return sense.label
+    is_pattern = any(pattern.text == sense.label for pattern in sense.patterns)
+    return f"{sense.label if is_pattern else text} ({substitutes})"
 
 
 def _prose_costs(vocabulary: Vocabulary) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from wsi.clustering.base import GRANULARITIES
 from wsi.induction.contract import WordFit
 from wsi.induction.tagger import SenseTree, labels_of
-from wsi.inventory.descriptions import KEYWORDS, describe
+from wsi.inventory.descriptions import KEYWORDS, describe, label_with_substitutes
 from wsi.inventory.entry import Entry, Sense
 
 Node = tuple[int, ...]  # A sense of any level, given by its leaves.
@@ -79,6 +79,11 @@ def describe_nodes(fit: WordFit) -> dict[Node, Sense]:
                 keywords=list(dict.fromkeys(keywords))[:KEYWORDS],
                 leaves=list(node),
             )
+    if fit.has_substitutes:
+        for node, card in cards.items():
+            label = label_with_substitutes(card, fit.usages.word)
+            if all(label != other.label for other in cards.values()):
+                cards[node] = replace(card, label=label)
     return cards
 
 
