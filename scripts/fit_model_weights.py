@@ -1,17 +1,17 @@
 """Fit the trained parts of `substitutes`, and score them cross-validated by word.
 
-WSI_DATA=... python scripts/fit_model_weights.py [--write]
+WSI_DATA=... python scripts/fit_model_weights.py [--model fast] [--write]
 
-The parts are the head (wsi/vectors/neural/head.py) and the rules that cut the tree
+The parts are a model's head (wsi/vectors/neural/head.py) and the rule that cuts its tree
 (wsi/clustering/trained_cut.py). They learn from every third word of noad/, from coarsewsd/, and
 from the labels that NOAD and SemCor give to other words in the same passages, which cost no more
-reading. No word of the three SemEval sets is learnt from.
+reading. No word of the three SemEval sets is learnt from. The default model, without its head,
+also gives the scale-free rule.
 
-Reading takes about an hour of one core's time, and is cached.
+Reading takes one or two hours of a core's time, and is cached.
 """
 
 import argparse
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -50,7 +50,7 @@ from wsi.induction.methods import get_method
 from wsi.induction.neural import ModelMethod
 from wsi.runtime.tasks import one_thread
 from wsi.vectors.neural import encoders
-from wsi.vectors.neural.catalogue import calibration
+from wsi.vectors.neural.catalogue import calibration, model_name
 from wsi.vectors.neural.head import Head
 from wsi.vectors.neural.windows import windows
 
@@ -58,6 +58,7 @@ HIDDEN_UNITS, EPOCHS, NOISE = 128, 24, 1.0
 WORDS_PER_STEP, USAGES_PER_STEP = 32, 16
 TEST_SETS = ("semeval2007", "semeval2010", "semeval2013")
 Rules = dict[str, list[float]]
+Weights = tuple[Head | None, Rules]
 
 
 @dataclass(frozen=True)
@@ -195,7 +196,7 @@ def fit_heads(method: ModelMethod, parts: list[Part]) -> dict[frozenset[int], He
 
 
 @contextmanager
-def using(head: Head, rules: Rules | None = None) -> Iterator[None]:
+def using(head: Head | None, rules: Rules | None = None) -> Iterator[None]:
     with (
         patch.object(encoders, "load_head", return_value=head),
         patch.object(trained_cut, "trained_weights", return_value=rules),
@@ -227,7 +228,7 @@ def fit_rule(rows: np.ndarray, *, has_scale: bool) -> list[float]:
     features, (answers, weights) = rows[:, :-2].copy(), rows[:, -2:].T
     features[:, -2:] *= has_scale
     mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-9
-    model = LogisticRegression(C=0.1, max_iter=1000).fit(
+    model = LogisticRegression(alpha=10, max_iter=1000).fit(
         np.tile((features - mean) / deviation, (2, 1)),
         np.repeat([1, 0], len(rows)),
         np.r_[weights * answers, weights * (1 - answers)],
@@ -243,28 +244,26 @@ def fit_rules(
 
     A rule learns from the vectors of a head that has seen neither their word nor the rule's fold.
     """
-    plain, rules = replace(method.encoder, trained=False), []
-    without_head = [merge_rows(plain, part) for part in parts]
+    rules: list[Rules] = [{} for _ in range(FOLDS + 1)]
+    left_out = [*({fold} for fold in range(FOLDS)), set()]
 
     @cache
-    def with_head(fold: int, without: frozenset[int]) -> np.ndarray:
+    def rows(fold: int, without: frozenset[int]) -> np.ndarray:
         with using(heads[without]):
             return np.vstack([merge_rows(method.encoder, p) for p in parts if p.fold == fold])
 
-    for unseen in [*({fold} for fold in range(FOLDS)), set()]:
-        folds = sorted(set(range(FOLDS)) - unseen)
-        scaled = np.vstack([with_head(fold, frozenset({fold, *unseen})) for fold in folds])
-        free = np.vstack([r for r, p in zip(without_head, parts, strict=True) if p.fold in folds])
-        rules.append(
-            {
-                "calibrated": fit_rule(scaled, has_scale=True),
-                "scale-free": fit_rule(free, has_scale=False),
-            }
-        )
+    for own, unseen in zip(rules, left_out, strict=True):
+        seen = [rows(fold, frozenset({fold, *unseen})) for fold in set(range(FOLDS)) - unseen]
+        own[method.clusterer.rule] = fit_rule(np.vstack(seen), has_scale=True)
+    if method.encoder.model == model_name("default", Language("en")):
+        plain = [merge_rows(replace(method.encoder, trained=False), part) for part in parts]
+        for own, unseen in zip(rules, left_out, strict=True):
+            seen = [found for found, p in zip(plain, parts, strict=True) if p.fold not in unseen]
+            own["scale-free"] = fit_rule(np.vstack(seen), has_scale=False)
     return rules
 
 
-def report(method: ModelMethod, data: Path, weights: list[tuple[Head, Rules]]) -> None:
+def report(method: ModelMethod, data: Path, weights: list[Weights]) -> None:
     """Score each word with the head and the rules that have not seen its fold."""
     sets = {
         "noad, every third": list(dictionary_words(data / "noad"))[::3],
@@ -276,30 +275,44 @@ def report(method: ModelMethod, data: Path, weights: list[tuple[Head, Rules]]) -
             with using(*weights[word.fold]):
                 counts.append(entry_counts(method, word.usages, word.gold, task))
         print_scores(name, counts)
-    gold, totals = read_benchmark(data / "semcor-wsi").gold.words, np.zeros(3)
-    for fold in range(FOLDS):
-        own = [name for name in gold if fold_of(name) == fold]
+    print("semcor-wsi", cross_validated(method, data / "semcor-wsi", weights))
+
+
+def cross_validated(
+    method: ModelMethod, folder: Path, weights: list[Weights], language: str = "en"
+) -> str:
+    """Score a lexical sample as `wsi evaluate` does, each word with the weights of its fold."""
+    gold, totals = read_benchmark(folder, language=language).gold.words, np.zeros(5)
+    for fold in sorted({fold_of(word) for word in gold}):
+        own = [word for word in gold if fold_of(word) == fold]
         with using(*weights[fold]):
-            study = wsi.evaluate(data / "semcor-wsi", {"ours": method}, words=own)
+            study = wsi.evaluate(folder, {"ours": method}, words=own, language=language)
         rows = {row.method: row for row in study.results}
-        share = sum(len(gold[name]) for name in own) / sum(map(len, gold.values()))
-        totals[:2] += [100 * share * rows[m].scores["bcubed"] for m in ("ours", "one cluster")]
-        totals[2] += rows["ours"].senses_per_word * len(own) / len(gold)
-    print("semcor-wsi: B-cubed {:.1f}  one cluster {:.1f}  senses {:.2f}".format(*totals))
+        share = sum(len(gold[word]) for word in own) / sum(map(len, gold.values()))
+        scores = [rows[n].scores[m] for m in ("bcubed", "ari") for n in ("ours", "one cluster")]
+        totals[:4] += 100 * share * np.array(scores)
+        totals[4] += rows["ours"].senses_per_word * len(own) / len(gold)
+    return "B-cubed {:.1f} (one cluster {:.1f})  ARI {:.1f} ({:.1f})  senses {:.2f}".format(*totals)
+
+
+def write_rules(rules: Rules) -> None:
+    lines = (f' "{name}": {own}' for name, own in (trained_cut.trained_weights() | rules).items())
+    Path(trained_cut.__file__).with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def write(method: ModelMethod, head: Head, rules: Rules) -> None:
     name = calibration(str(method.encoder.model)).head
     arrays = {part: array.astype(np.float16) for part, array in head._asdict().items()}
     np.savez(Path(encoders.__file__).with_name("heads") / f"{name}.npz", **arrays)
-    Path(trained_cut.__file__).with_suffix(".json").write_text(json.dumps(rules, indent=1) + "\n")
+    write_rules(rules)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write", action="store_true", help="replace the package's weights")
+    parser.add_argument("--model", default="default")
     options, data = parser.parse_args(), Path(os.environ["WSI_DATA"])
-    method = get_method("substitutes").pinned(Language("en"))
+    method = get_method("substitutes", {"model": options.model}).pinned(Language("en"))
     parts = training_parts(method, data)
     with one_thread():
         heads = fit_heads(method, parts)

@@ -15,6 +15,7 @@ import numpy as np
 from wsi.clustering.base import GRANULARITIES, Hints
 from wsi.clustering.linked import Linked
 from wsi.clustering.partitions import nest, spherical_kmeans, tree, unit
+from wsi.errors import unknown
 
 # For coarse, medium and fine: a branch with higher log odds is cut off. Chosen on the dev sets.
 MIN_ODDS = (0.0, -0.4, -1.25)
@@ -32,7 +33,7 @@ FEATURES = (
 
 @cache
 def trained_weights() -> dict[str, list[float]]:
-    """Load the rules `calibrated` and `scale-free`: a weight for each feature, then a bias."""
+    """Load the rules by name. Each is a weight for each feature, then a bias."""
     return json.loads((files(__package__) / "trained_cut.json").read_text("utf-8"))
 
 
@@ -98,7 +99,7 @@ def merge_features(vectors: np.ndarray, merges: Merges, hints: Hints) -> np.ndar
     graph = _neighbour_graph(distances + overall / 5 * is_same_source)
     most_within = smaller_size * np.minimum((smaller_size - 1) / _N_NEIGHBOURS, 1)
     columns = np.broadcast_arrays(
-        *map(np.log, (smaller_size, larger_size, len(vectors), hints.share)),
+        *np.log(np.broadcast_arrays(smaller_size, larger_size, len(vectors), hints.share)),
         1 / smaller_size,
         total(weights, smaller, smaller) / smaller_size / (smaller_size - 1),
         total(graph, smaller, smaller) / most_within,
@@ -127,12 +128,17 @@ class TrainedCut(Linked):
 
     Args:
         smallest: The least share of a cluster.
-        scale: Distances times this are comparable with those that the rule was trained on. Without
-            it, a rule is used that looks only at their ratios.
+        rule: The name of the rule. Each fits one model's scale of cosines, except the default,
+            `scale-free`, which looks only at ratios of distances.
     """
 
     smallest: float = 0.01
-    scale: float | None = None
+    rule: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.rule and self.rule not in trained_weights():
+            raise unknown("rule", self.rule, trained_weights())
 
     def fit_tree(self, vectors: np.ndarray, hints: Hints) -> np.ndarray:
         if self.n_clusters or self.threshold is not None:
@@ -141,10 +147,8 @@ class TrainedCut(Linked):
         merges = self.merges(vectors, hints)
         if not len(merges.start):
             return np.zeros((3, len(vectors)), int)
-        features = merge_features(vectors, merges, hints)
-        features[:, -2:] *= self.scale or 0
-        *weights, bias = trained_weights()["calibrated" if self.scale else "scale-free"]
-        odds = features @ weights + bias
+        *weights, bias = trained_weights()[self.rule or "scale-free"]
+        odds = merge_features(vectors, merges, hints) @ weights + bias
         cuts = (merges.labels(odds > least) for least in MIN_ODDS)
         return nest(*(spherical_kmeans(vectors, labels, iterations=2) for labels in cuts))
 

@@ -8,13 +8,12 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from wsi.text import counted
 
 log = logging.getLogger("wsi")
 
-Item = TypeVar("Item")
 _PLACES_SHOWN = 3  # Places in one message.
 
 
@@ -53,7 +52,7 @@ def collecting(notices: list[Notice]) -> Iterator[None]:
         _current_notices.reset(token)
 
 
-def collected(items: Iterator[Item], notices: list[Notice]) -> Iterator[Item]:
+def collected[Item](items: Iterator[Item], notices: list[Notice]) -> Iterator[Item]:
     """Yield the items of a generator, and append the notices that it raises to `notices`."""
     while True:
         with collecting(notices):

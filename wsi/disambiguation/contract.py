@@ -122,7 +122,7 @@ def in_batches(usages: Mapping[str, Usages]) -> Iterator[dict[str, Usages]]:
         for word, count in zip(words, np.bincount(owners[start : start + size]), strict=False):
             if count:
                 batch[word] = usages[word][done[word] : done[word] + count]
-                done[word] += count
+                done[word] += int(count)
         yield batch
 
 

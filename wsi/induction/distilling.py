@@ -12,7 +12,7 @@ from wsi.vectors.second_order import SecondOrder
 
 _ENCODER = SecondOrder(neighbours=1.0, form=0.35)
 _N_FOLDS = 5
-_C = 30.0  # The inverse strength of the logistic regression's regularisation.
+_ALPHA = 1 / 30  # The strength of the logistic regression's regularisation.
 _BALANCE = 0.5  # A usage weighs its sense's share to the power of minus this, to keep rare senses.
 _SURE = 0.95  # A usage with a likelier sense is never handed to the model.
 
@@ -57,7 +57,7 @@ def _regression(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ..
     intercepts = np.zeros(len(priors))
     if len(priors) > 1:
         emphasis = priors[senses] ** -_BALANCE
-        model = LogisticRegression(C=_C, max_iter=1000)
+        model = LogisticRegression(alpha=_ALPHA, max_iter=1000)
         model.fit(vectors, labels, sample_weight=emphasis / emphasis.mean())
         rows = slice(-len(model.coef_), None)  # Of two classes, only the second has weights.
         weights[rows], intercepts[rows] = model.coef_, model.intercept_

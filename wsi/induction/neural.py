@@ -56,7 +56,7 @@ class ModelMethod:
         object.__setattr__(self, "grammar", grammar)
 
     def pinned(self, language: Language) -> "ModelMethod":
-        """Return a copy that names its model, revision and precision, and knows the model's scale.
+        """Return a copy that names its model, revision and precision, and how to cut its tree.
 
         A `threshold` is a cosine of the plain model, so it turns off all that is trained.
         """
@@ -68,7 +68,7 @@ class ModelMethod:
         encoder = self.encoder.pinned(language)
         known = calibration(str(encoder.model))
         if encoder.trained and isinstance(clusterer, TrainedCut):
-            clusterer = replace(clusterer, scale=clusterer.scale or known.scale)
+            clusterer = replace(clusterer, rule=clusterer.rule or known.rule)
         elif known.threshold:
             margin = 0 if isinstance(encoder, Substitutes) else _EMBEDDINGS_MARGIN
             clusterer = replace(clusterer, threshold=round(known.threshold - margin, 2))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Tagger:
     priors: np.ndarray
     # A usage fits no sense if the topic's part of vector · prototype is below these for all.
     floors: np.ndarray | None = None
-    referral: "Referral | None" = None
+    referral: "Referral | None" = field(default=None, kw_only=True)
 
     def tag(self, usages: Usages, space: Space) -> np.ndarray:
         """Return the probability of each sense for each usage, shape (usages, senses)."""

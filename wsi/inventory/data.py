@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -250,4 +250,3 @@ class InventoryData(Mapping[str, Entry]):
 
 
 # For functions that return an inventory of the class that they were given.
-AnyInventory = TypeVar("AnyInventory", bound=InventoryData)

@@ -315,7 +315,7 @@ def _labels(
 
 
 def label_with_substitutes(sense: Sense, word: str) -> str:
-    """Return a label such as "raise a hand (lift, hoist)", for a sense whose keywords can replace it.
+    """Return a label such as "raise a hand (lift, hoist)", given substitutes as keywords.
 
     Names and expressions keep their labels. Of words with one stem, such as *bank* and *banking*,
     only the first is of use.

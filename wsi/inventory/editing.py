@@ -15,7 +15,7 @@ import polars as pl
 from wsi.clustering.base import GRANULARITIES
 from wsi.corpus.text.language import fold
 from wsi.errors import WsiError, unknown
-from wsi.inventory.data import AnyInventory, InventoryData, Samples, induced_columns
+from wsi.inventory.data import InventoryData, Samples, induced_columns
 from wsi.inventory.revisions import (
     Original,
     State,
@@ -32,14 +32,14 @@ log = logging.getLogger("wsi")
 _MAX_LISTED = 30
 
 
-def rename(inventory: AnyInventory, sense: str, name: str) -> AnyInventory:
+def rename[Run: InventoryData](inventory: Run, sense: str, name: str) -> Run:
     """Give the sense with this id a name. The word stays in front: `river` gives `bank.river`."""
     word, sense = _find(inventory, sense)
     new = _new_id(inventory, word, name, but=sense)
     return _apply_edit(inventory, [Step(word, "rename", [sense], [new])])
 
 
-def merge(inventory: AnyInventory, *senses: str) -> AnyInventory:
+def merge[Run: InventoryData](inventory: Run, *senses: str) -> Run:
     """Join senses of one word under the first one's id. After `bank.1`, `3` means `bank.3`."""
     found = [_find(inventory, sense) for sense in senses[:1]]
     for sense in senses[1:]:
@@ -52,7 +52,7 @@ def merge(inventory: AnyInventory, *senses: str) -> AnyInventory:
     return _apply_edit(inventory, [Step(word, "merge", [sense for _, sense in others], [first])])
 
 
-def split(inventory: AnyInventory, sense: str, *, parts: int = 2) -> AnyInventory:
+def split[Run: InventoryData](inventory: Run, sense: str, *, parts: int = 2) -> Run:
     """Divide a sense into `parts` senses, by clustering its usages again.
 
     `bank.1` gives `bank.1a` and `bank.1b`; `bank.money` gives `bank.money-a` and `bank.money-b`.
@@ -65,7 +65,7 @@ def split(inventory: AnyInventory, sense: str, *, parts: int = 2) -> AnyInventor
     return _apply_edit(inventory, [Step(word, "split", [sense], into)])
 
 
-def open_sense(inventory: AnyInventory, sense: str) -> AnyInventory:
+def open_sense[Run: InventoryData](inventory: Run, sense: str) -> Run:
     """Replace a sense by its subsenses, which keep their ids: `bank.1.1` and `bank.1.2`."""
     word, sense = _find(inventory, sense)
     attested = set(inventory.samples[word]["subsense"])
@@ -76,7 +76,7 @@ def open_sense(inventory: AnyInventory, sense: str) -> AnyInventory:
     return _apply_edit(inventory, [Step(word, "open", [sense], into)])
 
 
-def drop(inventory: AnyInventory, sense: str) -> AnyInventory:
+def drop[Run: InventoryData](inventory: Run, sense: str) -> Run:
     """Remove a sense with its usages. Tagging gives usages like them no sense."""
     word, sense = _find(inventory, sense)
     if len(inventory[word]) == 1:
@@ -84,13 +84,13 @@ def drop(inventory: AnyInventory, sense: str) -> AnyInventory:
     return _apply_edit(inventory, [Step(word, "drop", [sense])])
 
 
-def move(
-    inventory: AnyInventory,
+def move[Run: InventoryData](
+    inventory: Run,
     senses: Mapping[str, str],
     *,
     new_senses: bool = False,
     sheet: str | Path = "",
-) -> AnyInventory:
+) -> Run:
     """Move usages to other senses. If all are there already, the inventory is returned as it is.
 
     Args:
@@ -121,7 +121,7 @@ def sheet_id(sheet: Path) -> str:
     return digest(str(sheet.resolve()))
 
 
-def undo(inventory: AnyInventory) -> AnyInventory:
+def undo[Run: InventoryData](inventory: Run) -> Run:
     """Take back the last edit."""
     history = inventory.history
     if not history.edits:
@@ -149,7 +149,7 @@ def undo(inventory: AnyInventory) -> AnyInventory:
     )
 
 
-def at(inventory: AnyInventory, granularity: str) -> AnyInventory:
+def at[Run: InventoryData](inventory: Run, granularity: str) -> Run:
     """Return the inventory at `coarse`, `medium` or `fine`, as if it had been induced so.
 
     It takes no fitting and no corpus. An edited word stays as it is, with a warning.
@@ -251,7 +251,7 @@ def _find(inventory: InventoryData, sense: str) -> tuple[str, str]:
     raise unknown("sense", sense, ids if len(ids) <= _MAX_LISTED else [*ids[:_MAX_LISTED], "…"])
 
 
-def _apply_edit(inventory: AnyInventory, edit: Edit) -> AnyInventory:
+def _apply_edit[Run: InventoryData](inventory: Run, edit: Edit) -> Run:
     history, changed = inventory.history, {}
     originals, reversals = dict(history.originals), dict(history.reversals)
     for step in edit:
@@ -274,9 +274,9 @@ def _apply_steps(
     return state, reversals
 
 
-def _with_changes(
-    inventory: AnyInventory, changed: Mapping[str, State], history: History
-) -> AnyInventory:
+def _with_changes[Run: InventoryData](
+    inventory: Run, changed: Mapping[str, State], history: History
+) -> Run:
     samples = inventory.samples.replacing({name: table for name, (_, table) in changed.items()})
     words = {**inventory.words, **{name: word for name, (word, _) in changed.items()}}
     return replace(inventory, words=words, samples=samples, history=history)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from math import fsum
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -31,7 +30,6 @@ from wsi.vectors.first_order import FirstOrder
 DROPPED = ""  # In place of the sense of a usage that has left the run.
 _CONTEXT = ("id", "word", "left", "target", "right")
 
-Item = TypeVar("Item")
 
 _MIN_MOVES_TO_LEARN = 3  # Fewer usages moved between two senses are exceptions, not a pattern.
 
@@ -168,7 +166,7 @@ def _without_examples(card: Sense, gone: set[Example]) -> Sense:
     return replace(card, subsenses=subsenses)
 
 
-def _blend(old: Sequence[Item], new: Sequence[Item], most: int, size: int) -> list[Item]:
+def _blend[Item](old: Sequence[Item], new: Sequence[Item], most: int, size: int) -> list[Item]:
     """Return the old items, with up to `most` of them replaced by new ones, and `size` at most."""
     if most >= size:
         return list(new)

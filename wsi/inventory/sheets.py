@@ -14,7 +14,7 @@ from wsi.corpus.tables import column_name, parse_rows
 from wsi.corpus.text.language import fold
 from wsi.errors import WsiError
 from wsi.inventory import editing
-from wsi.inventory.data import AnyInventory, InventoryData
+from wsi.inventory.data import InventoryData
 from wsi.inventory.revisions import Original
 from wsi.inventory.word import NO_SENSE
 from wsi.runtime.cache import digest
@@ -139,13 +139,13 @@ def sheet_text(
     return sheet.write_csv(include_header=header, separator=separator, quote_style="non_numeric")
 
 
-def correct(
-    inventory: AnyInventory,
+def correct[Run: InventoryData](
+    inventory: Run,
     sheet: str | Path,
     *,
     new_senses: bool = False,
     encoding: str | None = None,
-) -> AnyInventory:
+) -> Run:
     """Move the usages whose `sense` was changed in an exported sheet, as one edit.
 
     Args:

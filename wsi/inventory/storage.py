@@ -25,7 +25,7 @@ from wsi.induction.contract import Evidence
 from wsi.induction.grammar import Grammar
 from wsi.induction.methods import STORED_ENCODERS
 from wsi.induction.tagger import Leaf, Referral, SenseTree, Tagger
-from wsi.inventory.data import AnyInventory, InventoryData, Outline, Samples
+from wsi.inventory.data import InventoryData, Outline, Samples
 from wsi.inventory.diagnostics import Diagnostics
 from wsi.inventory.entry import Entry, Sense, Skipped
 from wsi.inventory.hierarchy import Hierarchy, cards_in
@@ -149,7 +149,7 @@ def _write_mapping(inventory: InventoryData, file: Path) -> None:
     file.write_text(json.dumps({"settings": inventory.mapping, "words": words}), "utf-8")
 
 
-def load(folder: Path, cls: type[AnyInventory]) -> AnyInventory:
+def load[Run: InventoryData](folder: Path, cls: type[Run]) -> Run:
     """Open a saved run as an instance of `cls`. Its words and usages are read on demand."""
     manifest = read_manifest(folder, "run", FORMAT)
     with unchanged(folder, manifest):
@@ -164,7 +164,7 @@ def load(folder: Path, cls: type[AnyInventory]) -> AnyInventory:
     return inventory
 
 
-def _read(folder: Path, manifest: Mapping[str, Any], cls: type[AnyInventory]) -> AnyInventory:
+def _read[Run: InventoryData](folder: Path, manifest: Mapping[str, Any], cls: type[Run]) -> Run:
     inventory = _read_words(folder, manifest, cls)
     if _SPACE in manifest["files"]:
         with np.load(folder / _SPACE, allow_pickle=False) as stored:
@@ -187,9 +187,9 @@ def stamp(folder: Path) -> str:
     return digest([str(folder.resolve()), state.st_size, state.st_mtime_ns, state.st_ino])
 
 
-def _read_words(
-    folder: Path, manifest: Mapping[str, Any], cls: type[AnyInventory], prefix: str = ""
-) -> AnyInventory:
+def _read_words[Run: InventoryData](
+    folder: Path, manifest: Mapping[str, Any], cls: type[Run], prefix: str = ""
+) -> Run:
     files = {n.removeprefix(prefix): folder / n for n in manifest["files"] if n.startswith(prefix)}
     mapping = json.loads(files[_MAPPING].read_text("utf-8")) if _MAPPING in files else {}
     words: Mapping[str, Word]

@@ -4,7 +4,6 @@ import logging
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -20,7 +19,7 @@ from dataclasses import dataclass
 from functools import partial
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 from wsi.errors import WsiError
 from wsi.runtime.cache import cache_folder, callers_cache
@@ -31,8 +30,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("wsi")
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Submit = Callable[[Callable[[], Any]], Any]  # Starts a call, and returns its future.
 
 _MAX_DEFAULT_THREADS = 8  # Beyond this, threads mostly wait for the GIL and hold memory.
@@ -44,13 +41,13 @@ _idle_pools: dict[int, "_ProcessPool"] = {}  # By their number of workers.
 _in_task = threading.Event()  # In a worker: set while it runs a task.
 
 
-def run_tasks(
+def run_tasks[Item, Result](
     task: Callable[[Item], Result],
     items: Iterable[Item],
     jobs: int | None,
     *,
     on: Literal["threads", "cluster", "processes"] = "threads",
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Apply `task` to each item in parallel, and yield the results in the order of the items.
 
     Only a few tasks run ahead of the consumer, which bounds memory. Linear algebra gets one
@@ -120,7 +117,7 @@ def _on_workers(submit: Submit, calls: Iterable[Callable[[], Any]], count: int) 
         raise
 
 
-def _run_in_worker(cache: Path, call: Callable[[], Result]) -> tuple[Result, list[str]]:
+def _run_in_worker[Result](cache: Path, call: Callable[[], Result]) -> tuple[Result, list[str]]:
     """Make a call with the caller's cache. Return its result and the warnings that it logged."""
     handler, thread = BufferingHandler(capacity=2**31), threading.get_ident()
     handler.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
@@ -147,10 +144,6 @@ class _ProcessPool(ProcessPoolExecutor):
         reader, self._writer = context.Pipe(duplex=False)
         self._pickled = partial(joblib.wrap_non_picklable_objects, keep_wrapper=False)
         super().__init__(size, context, _exit_when_closed, (reader,))
-        # Older Pythons, such as Debian 12's, hang if a worker dies while a large task is queued.
-        # They have no public remedy, and their private names can no longer change.
-        if sys.version_info < (3, 11, 5):
-            self._call_queue.cancel_join_thread()  # type: ignore[attr-defined]
 
     def start(self, call: Callable[[], Any]) -> Any:
         return self.submit(self._pickled(call))
@@ -350,7 +343,7 @@ class _OneThread:
 one_thread = _OneThread()
 
 
-def batched(
+def batched[Item](
     items: Iterable[Item], weight: Callable[[Item], int], size: int
 ) -> Iterator[list[Item]]:
     """Group consecutive items into lists. A list ends as soon as its weights add up to `size`."""

@@ -5,7 +5,7 @@ Here are their base class, the adapter for a user's own encoder, and helpers tha
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,7 +20,6 @@ from wsi.errors import WsiError
 from wsi.vectors.space import WordSpace
 
 Space = Callable[[], WordSpace]  # Builds the word space when it is first called.
-Value = TypeVar("Value")
 
 _memos: WeakKeyDictionary[Any, dict[Hashable, Any]] = WeakKeyDictionary()
 
@@ -153,7 +152,7 @@ def as_encoder(given: Any) -> Encoder:
     return OwnEncoder(sparse.csr_array(given) if sparse.issparse(given) else np.asarray(given))
 
 
-def once(owner: Any, name: Hashable, make: Callable[[], Value]) -> Value:
+def once[Value](owner: Any, name: Hashable, make: Callable[[], Value]) -> Value:
     """Call `make` once for each owner and name, and keep the result while the owner lives.
 
     The result must not refer to the owner, or neither is ever freed.

@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import polars as pl
 
@@ -42,7 +42,6 @@ _REMEDY = (
     "or name the folder that holds data.noun with --wordnet."
 )
 
-Parsed = TypeVar("Parsed")
 Address = tuple[str, int]  # A part of speech and an offset, which differs from copy to copy.
 
 RELATIONS = {
@@ -195,7 +194,9 @@ def _frame(rows: list, columns: str) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=columns.split(), orient="row")
 
 
-def _parse_lines(folder: Folder, name: str, parse: Callable[[str], Parsed]) -> Iterator[Parsed]:
+def _parse_lines[Parsed](
+    folder: Folder, name: str, parse: Callable[[str], Parsed]
+) -> Iterator[Parsed]:
     try:
         text = (folder / name).read_bytes().decode("utf-8-sig", "replace")
     except (zipfile.BadZipFile, zlib.error) as error:

@@ -37,7 +37,7 @@ _SHARDS_PER_WORKER = 4
 _CHECKSUM_BYTES, _READ_BYTES = 8, 1 << 18  # The checksum ends a shard's file.
 _BATCH, _NOTICES = b"B", b"N"  # What comes next in a shard's file.
 
-Batches = Generator[Batch, None, None]
+Batches = Generator[Batch]
 
 
 class _Shard(NamedTuple):

@@ -34,9 +34,7 @@ _FEW_TABLES = 20
 _TEXT_COLUMN_ROWS, _FILE_COLUMN_ROWS = 50, 20_000
 
 
-def rows(
-    stream: IO[bytes], name: str, reading: Reading, packed: int
-) -> Generator[tuple[int, Row], None, None]:
+def rows(stream: IO[bytes], name: str, reading: Reading, packed: int) -> Generator[tuple[int, Row]]:
     """Yield each row's number and its cells by lower-case column name, in any table format."""
     kind = ending(name)
     if kind in _ARROW:

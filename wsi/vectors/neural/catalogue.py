@@ -8,9 +8,13 @@ from wsi.corpus.text.language import Language
 _ENGLISH = {
     "fast": "distilbert/distilbert-base-uncased",
     "default": "google-bert/bert-base-uncased",
-    "best": "google-bert/bert-large-uncased",
+    "best": "google-bert/bert-base-uncased",  # No larger model did better on the dev sets.
 }
-_MULTILINGUAL = "FacebookAI/xlm-roberta-base"
+_MULTILINGUAL = {
+    "fast": "FacebookAI/xlm-roberta-base",
+    "default": "FacebookAI/xlm-roberta-base",
+    "best": "FacebookAI/xlm-roberta-large",
+}
 _SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -18,7 +22,7 @@ class Calibration(NamedTuple):
     """What is known of a model's vectors. Each model has its own scale of cosines."""
 
     threshold: float | None = None  # For `Linked`, chosen on the dev sets.
-    scale: float | None = None  # For `TrainedCut`.
+    rule: str = "scale-free"  # For `TrainedCut`.
     head: str | None = None  # A file in heads/.
     # With a sentence encoder beside it, the model reads a mask in place of the target. It cannot
     # then see the target's ending, and needs no pattern for a target of several pieces.
@@ -26,12 +30,13 @@ class Calibration(NamedTuple):
 
 
 _CALIBRATIONS = {
-    "bert-base-uncased": Calibration(0.32, 1.0, "bert-base-uncased-1"),
+    "bert-base-uncased": Calibration(0.32, "bert", "bert-base-uncased-1"),
     "bert-large-uncased": Calibration(0.32),
     "distilbert-base-uncased": Calibration(0.43),
     "roberta-base": Calibration(0.38),
     "modernbert-base": Calibration(0.46),
-    "xlm-roberta-base": Calibration(0.45, sentence_model=_SENTENCE_MODEL),
+    "xlm-roberta-base": Calibration(0.45, "xlm-roberta", sentence_model=_SENTENCE_MODEL),
+    "xlm-roberta-large": Calibration(None, "xlm-roberta", sentence_model=_SENTENCE_MODEL),
     "bert-base-multilingual-cased": Calibration(0.42),
 }
 
@@ -39,9 +44,7 @@ _CALIBRATIONS = {
 def model_name(given: str | None, language: Language) -> str:
     """Return the name on the hub that `fast`, `default` or `best` stands for; others stay."""
     given = given or "default"
-    if given not in _ENGLISH:
-        return given
-    return _ENGLISH[given] if language.code == "en" else _MULTILINGUAL
+    return (_ENGLISH if language.code == "en" else _MULTILINGUAL).get(given, given)
 
 
 def calibration(model: str) -> Calibration:

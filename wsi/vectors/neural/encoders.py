@@ -41,10 +41,11 @@ _RANK_OFFSET = 5  # The substitute at rank r, counted from 0, has the weight 1 /
 # A dimension is scaled down to this many times the median one. In some models a few dimensions
 # would drown all the others.
 _MAX_NORM_RATIO = 2
-# The four below, and the encoders' defaults, were chosen on the dev sets in docs/results.md.
+# The five below, and the encoders' defaults, were chosen on the dev sets in docs/results.md.
 _FORM_SHARE = 0.5  # This share of a form's offset from the mean vector is removed.
 _FORM_SMOOTHING = 5  # The offset is shrunk as if the form had this many more usages at the mean.
 _TOPIC_SMOOTHING = 30  # A word with this many usages gets half of the setting `topic`.
+_SENTENCE_SHARE = 0.35  # Of a cosine, where a sentence encoder helps.
 _COMMON_TOPIC = 0.65  # The weight of what all topic vectors share: see `with_common_part`.
 
 
@@ -81,7 +82,7 @@ class Embeddings(Encoder):
         precision: `fp32`, `bf16`, `int8`, or `auto` for bf16 where it is fast, and else fp32.
         reach: Tokens on each side of the target, on average.
         topic: The share of a cosine that comes from the whole window. A rare word gets less.
-        trained: Pass the target's state through our `Head` for the model, if we have one.
+        trained: Use what `catalogue` has for the model: a `Head`, or a sentence encoder beside it.
     """
 
     model: str | None = None
@@ -97,6 +98,7 @@ class Embeddings(Encoder):
     scales: np.ndarray | None = learnt()
     forms: tuple[str, ...] = learnt(())
     form_offsets: np.ndarray | None = learnt()
+    sentence_centre: np.ndarray | None = learnt()
 
     uses_background = False
 
@@ -140,6 +142,9 @@ class Embeddings(Encoder):
         pinned = self.pinned(usages.corpus.language)
         outputs = pinned.read(usages)
         check_coverage(pinned.open(), outputs, usages.word)
+        if pinned.sentence_model:
+            contexts = pinned._open_sentence_model().read(outputs.windows).contexts
+            pinned = replace(pinned, sentence_centre=contexts.mean(axis=0, dtype=np.float32))
         return pinned._fitted(usages, outputs)
 
     def encode(self, usages: Usages, space: Space) -> np.ndarray:
@@ -149,6 +154,8 @@ class Embeddings(Encoder):
         is_word = usages.corpus.vocabulary.kinds[usages.window] != PUNCTUATION
         has_context = (is_word & (usages.window >= 0)).any(axis=1, keepdims=True)
         targets = unit(self._vectors(usages, outputs) - is_form @ self.form_offsets)
+        if self.sentence_model:
+            targets = _weighted_join(targets, self._sentence_vectors(outputs), _SENTENCE_SHARE)
         topics = with_common_part(self._directions(outputs.contexts), _COMMON_TOPIC)
         share = self.topic * self.usages_seen / (self.usages_seen + _TOPIC_SMOOTHING)
         return _weighted_join(targets, topics, share) * has_context
@@ -172,6 +179,12 @@ class Embeddings(Encoder):
         if self.head:
             return unit(load_head(self.head)(outputs.states))
         return self._directions(outputs.states)
+
+    def _sentence_vectors(self, outputs: ModelOutputs) -> np.ndarray:
+        """Return the sentence encoder's states at the target and over the window, as one vector."""
+        found = self._open_sentence_model().read(outputs.windows)
+        centre = self.sentence_centre
+        return _weighted_join(unit(found.states - centre), unit(found.contexts - centre), 0.5)
 
     def _directions(self, states: np.ndarray) -> np.ndarray:
         assert self.centre is not None, "an encoder is fitted before it encodes"
