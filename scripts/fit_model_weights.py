@@ -34,7 +34,8 @@ from labelled_words import (
     semcor_words,
     task_for,
 )
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 
 import wsi
 from wsi.clustering import trained_cut
@@ -56,6 +57,7 @@ from wsi.vectors.neural.windows import windows
 
 HIDDEN_UNITS, EPOCHS, NOISE = 128, 24, 1.0
 WORDS_PER_STEP, USAGES_PER_STEP = 32, 16
+RULE_PENALTY = 10
 TEST_SETS = ("semeval2007", "semeval2010", "semeval2013")
 Rules = dict[str, list[float]]
 Weights = tuple[Head | None, Rules]
@@ -223,18 +225,23 @@ def merge_rows(encoder: encoders.Embeddings, part: Part) -> np.ndarray:
     return np.column_stack([merge_features(vectors, merges, hints), answers, part.weight * weights])
 
 
-def fit_rule(rows: np.ndarray, *, has_scale: bool) -> list[float]:
-    """Fit a logistic regression. A graded answer is a yes and a no, each with its weight."""
+def fit_rule(rows: np.ndarray, *, has_scale: bool, prior: list[float] | None = None) -> list[float]:
+    """Fit a logistic regression to graded answers, with its weights drawn towards `prior`."""
     features, (answers, weights) = rows[:, :-2].copy(), rows[:, -2:].T
     features[:, -2:] *= has_scale
     mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-9
-    model = LogisticRegression(alpha=10, max_iter=1000).fit(
-        np.tile((features - mean) / deviation, (2, 1)),
-        np.repeat([1, 0], len(rows)),
-        np.r_[weights * answers, weights * (1 - answers)],
-    )
-    found = model.coef_[0] / deviation
-    return np.r_[found, model.intercept_ - found @ mean].round(4).tolist()
+    standard = np.c_[(features - mean) / deviation, np.ones(len(rows))]
+    start = np.array(prior or [0.0] * standard.shape[1])
+    penalties = np.r_[np.full(len(mean), RULE_PENALTY), 0]
+
+    def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = features @ start[:-1] + start[-1] + standard @ change
+        value = weights @ (np.logaddexp(0, odds) - answers * odds) + penalties @ change**2 / 2
+        return value, standard.T @ (weights * (expit(odds) - answers)) + penalties * change
+
+    change = minimize(loss, np.zeros(len(start)), jac=True).x
+    found = change[:-1] / deviation
+    return (start + np.r_[found, change[-1] - found @ mean]).round(4).tolist()
 
 
 def fit_rules(

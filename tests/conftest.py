@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from wsi.errors import WsiError
+from wsi.vectors.neural import catalogue
 from wsi.vectors.neural.checkpoints import locate
 
 pytest_plugins = ["dask_cluster", "made_up_wordnet"]
@@ -47,7 +48,7 @@ def small_model_by_default(request, monkeypatch):
     cases = getattr(request.node, "callspec", None)
     if cases and cases.params.get("method") in ("substitutes", "embeddings"):
         name = request.getfixturevalue("small_model")
-        monkeypatch.setattr("wsi.vectors.neural.encoders.ENGLISH_MODEL", name)
+        monkeypatch.setitem(catalogue.ENGLISH, "default", name)
 
 
 TOPICS = {

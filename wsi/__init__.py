@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wsi.clustering.graphs import markov_clusters as markov_clusters
     from wsi.clustering.linked import Linked as Linked
     from wsi.clustering.trained import TrainedMerge as TrainedMerge
+    from wsi.clustering.trained_cut import TrainedCut as TrainedCut
     from wsi.corpus.index.corpus import Corpus as Corpus
     from wsi.corpus.targets import Target as Target
     from wsi.disambiguation.tagging import disambiguate as disambiguate
@@ -64,6 +65,7 @@ _MODULES = {
     "ContextMethod": "induction.contexts",
     "Corpus": "corpus.index.corpus",
     "Distinct": "clustering.distinct",
+    "TrainedCut": "clustering.trained_cut",
     "TrainedMerge": "clustering.trained",
     "EM": "clustering.classic",
     "Embeddings": "vectors.neural.encoders",

@@ -14,6 +14,7 @@ from wsi.clustering.classic import EM, LINKAGES, Agglomerative, KMeans
 from wsi.clustering.distinct import Distinct, relative_similarity
 from wsi.clustering.linked import Linked
 from wsi.clustering.partitions import cut_tree, gaussians, merge_greedily, one_hot, posteriors, tree
+from wsi.clustering.trained_cut import TrainedCut
 from wsi.induction.lin import SimilarityTree
 from wsi.induction.methods import METHODS, get_method, settings_of
 from wsi.vectors.space import unit
@@ -66,7 +67,7 @@ def test_one_is_a_possible_answer(clusterer, size):
     assert len(set(clusterer.fit_predict(blobs(size)[0]))) == 1
 
 
-@pytest.mark.parametrize("kind", [Distinct, Linked, EM, KMeans, Agglomerative])
+@pytest.mark.parametrize("kind", [Distinct, Linked, TrainedCut, EM, KMeans, Agglomerative])
 def test_a_clusterer_takes_an_array_and_a_number(kind):
     vectors, truth = blobs(40, 30, 20, noise=0.06)
     labels = kind(3, seed=1).fit_predict(vectors.tolist())

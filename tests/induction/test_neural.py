@@ -119,7 +119,7 @@ def test_what_was_read_needs_no_model(small_model, monkeypatch):
 
 def test_an_interrupted_study_resumes(small_model, sentences, tmp_path, monkeypatch):
     monkeypatch.setenv("WSI_CACHE", str(tmp_path))
-    monkeypatch.setattr(models, "_ROUND", 16)
+    monkeypatch.setattr(models, "_MAX_ROUND", 16)
     shown, model, read = shown_on("money", 24, sentences), open_model(small_model), []
     whole = model.network.read
 
@@ -132,9 +132,9 @@ def test_an_interrupted_study_resumes(small_model, sentences, tmp_path, monkeypa
     monkeypatch.setattr(model.network, "read", reading)
     is_killed = True
     with pytest.raises(KeyboardInterrupt):
-        model.study(shown, jobs=1)
+        list(model.study([shown], jobs=1))
     is_killed, read = False, []
-    model.study(shown, jobs=1)
+    list(model.study([shown], jobs=1))
     assert 0 < len(read) <= 8
 
 
@@ -148,7 +148,7 @@ def test_a_cluster_reads_what_one_process_does(
     model = open_model(small_model, precision="fp32")
     monkeypatch.setattr(model.network, "read", None)  # The caller reads nothing, but keeps all.
     with wsi.cluster(scheduler):
-        model.study(shown)
+        list(model.study([shown]))
     for found, wanted in zip(model.read(shown), expected, strict=True):
         np.testing.assert_array_equal(found, wanted)
 
@@ -198,7 +198,7 @@ def test_pinning_fixes_a_safe_precision(small_model, has, precision, monkeypatch
 def test_a_frequent_word_gets_a_cheap_tagger(
     small_model, planted, sentences, tmp_path, monkeypatch
 ):
-    settings = {"model": small_model, "model_usages": 60}
+    settings = {"model": small_model, "model_usages": 60, "doubtful": 0}
     taught = wsi.induce(planted, "bank", method="substitutes", settings=settings)
     settings["every_usage"] = True
     read = wsi.induce(planted, "bank", method="substitutes", settings=settings)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from wsi.corpus.text.language import Language
 
-_ENGLISH = {
+ENGLISH = {
     "fast": "distilbert/distilbert-base-uncased",
     "default": "google-bert/bert-base-uncased",
     "best": "google-bert/bert-base-uncased",  # No larger model did better on the dev sets.
 }
-_MULTILINGUAL = {
+MULTILINGUAL = {
     "fast": "FacebookAI/xlm-roberta-base",
     "default": "FacebookAI/xlm-roberta-base",
     "best": "FacebookAI/xlm-roberta-large",
@@ -44,7 +44,7 @@ _CALIBRATIONS = {
 def model_name(given: str | None, language: Language) -> str:
     """Return the name on the hub that `fast`, `default` or `best` stands for; others stay."""
     given = given or "default"
-    return (_ENGLISH if language.code == "en" else _MULTILINGUAL).get(given, given)
+    return (ENGLISH if language.code == "en" else MULTILINGUAL).get(given, given)
 
 
 def calibration(model: str) -> Calibration:

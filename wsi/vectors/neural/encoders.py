@@ -45,7 +45,7 @@ _MAX_NORM_RATIO = 2
 _FORM_SHARE = 0.5  # This share of a form's offset from the mean vector is removed.
 _FORM_SMOOTHING = 5  # The offset is shrunk as if the form had this many more usages at the mean.
 _TOPIC_SMOOTHING = 30  # A word with this many usages gets half of the setting `topic`.
-_SENTENCE_SHARE = 0.35  # Of a cosine, where a sentence encoder helps.
+_SENTENCE_SHARE = 0.5  # Of a cosine, where a sentence encoder helps.
 _COMMON_TOPIC = 0.65  # The weight of what all topic vectors share: see `with_common_part`.
 
 
