@@ -18,10 +18,11 @@ from wsi.clustering.partitions import nest, spherical_kmeans, tree, unit
 from wsi.errors import unknown
 
 # For coarse, medium and fine: a branch with higher log odds is cut off. Chosen on the dev sets.
-MIN_ODDS = (0.0, -0.4, -1.25)
+MIN_ODDS = (0.0, -0.4, -1.4)
 _SAME_SOURCE_WEIGHT = 0.1  # Two usages from one source are alike whatever their senses.
 _PRIOR_PAIRS = 0.5  # A mean distance is smoothed by this many pairs at the mean of all.
 _N_NEIGHBOURS = 5
+_FEW_ITEMS = 40  # Among more, two that are alike are no cluster.
 # The last two are distances. The others stay the same if all distances are scaled.
 FEATURES = (
     *("smaller size", "larger size", "total size", "share of the word", "1 / smaller size"),
@@ -154,7 +155,8 @@ class TrainedCut(Linked):
 
     def merges(self, vectors: np.ndarray, hints: Hints) -> Merges:
         """Return the merges at which the tree of these unit vectors may be cut."""
-        min_size = max(2, self.smallest * len(vectors) / hints.share)
+        total = len(vectors) / hints.share
+        min_size = max(2 if total <= _FEW_ITEMS else 3, self.smallest * total)
         return Merges.of(tree(vectors, "average"), min_size)
 
     def _cluster(self, vectors: np.ndarray, background: np.ndarray | None) -> np.ndarray:

@@ -45,7 +45,7 @@ class ModelMethod:
     model_usages: int = 500
     every_usage: bool = False
     grammar: bool | None = None
-    doubtful: float = 0.2
+    doubtful: float = 0.1
 
     def __post_init__(self) -> None:
         if self.model_usages < 2:
