@@ -6,8 +6,8 @@ Both find a word's usages, fit them with `fit_word`, and describe the result wit
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from functools import cache, partial
 from numbers import Real
@@ -134,10 +134,11 @@ def induce(
         targets = _screen_for_ambiguity(recipe, vectors, targets, 2 * top + 10)
 
     outcomes = []
-    for outcome in _fit_with_cache(recipe, vectors, targets, min_count):
-        outcomes.append(outcome)
-        if on_entry and isinstance(outcome, Fitted):
-            on_entry(outcome.word.entry)
+    with closing(_fit_with_cache(recipe, vectors, targets, min_count)) as results:
+        for outcome in results:
+            outcomes.append(outcome)
+            if on_entry and isinstance(outcome, Fitted):
+                on_entry(outcome.word.entry)
     fitted = [each for each in outcomes if isinstance(each, Fitted)]
     # With `all_words`, nobody asked for the words that prove too rare.
     skipped = [o for o in outcomes if isinstance(o, Skipped) and (o.error or not all_words)]
@@ -231,7 +232,7 @@ def _screen_for_ambiguity(
 
 def _fit_with_cache(
     recipe: Recipe, vectors: LazySpace, targets: list[Target], min_count: int
-) -> Iterator[Outcome]:
+) -> Generator[Outcome]:
     """Fit the words. There is no cache for a stream or a user's code, which can change unseen."""
     corpus, task, folder = recipe.corpus, recipe.task, None
     if recipe.name and not corpus.is_temporary and not task.background.is_temporary:

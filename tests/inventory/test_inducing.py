@@ -117,7 +117,7 @@ def test_a_failed_save_leaves_the_earlier_run(inventory, tmp_path, monkeypatch):
     [
         ("usages.parquet", lambda content: content[:-9], "cut off"),
         ("words.parquet", lambda content: content[::-1], "damaged"),
-        ("manifest.json", lambda c: c.replace(b'"format": 4', b'"format": 99'), "Upgrade"),
+        ("manifest.json", lambda c: c.replace(b'"format": ', b'"format": 9'), "Upgrade"),
     ],
 )
 def test_a_damaged_or_newer_run_is_refused(file, change, message, inventory, tmp_path):

@@ -3,7 +3,8 @@
 import json
 import logging
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -137,7 +138,7 @@ Outcome = Fitted | Skipped
 
 def fit_words(
     recipe: Recipe, targets: Sequence[Target], min_count: int, cache: Path | None
-) -> Iterator[Outcome]:
+) -> Generator[Outcome]:
     """Yield each target's senses, or why it has none. Words in the folder `cache` are reused."""
     outcomes: dict[str, Outcome] = {**_load_finished(Checkpoints(cache), targets, min_count)}
     new = [target for target in targets if target.name not in outcomes]
@@ -149,10 +150,11 @@ def fit_words(
         else:
             jobs.append((target, found))
     fitted = _fit_in_batches(recipe, jobs, cache, is_resumed=len(new) < len(targets))
-    for number, target in enumerate(targets, 1):
-        yield outcomes.get(target.name) or next(fitted)
-        log.info("Inducing senses: word %d of %d", number, len(targets))
-    next(fitted, None)  # Lets the workers' pool end as a success.
+    with closing(fitted):  # Stops the workers at once, if the caller is interrupted.
+        for number, target in enumerate(targets, 1):
+            yield outcomes.get(target.name) or next(fitted)
+            log.info("Inducing senses: word %d of %d", number, len(targets))
+        next(fitted, None)  # Lets the workers' pool end as a success.
 
 
 def _cost(job: Job) -> int:
@@ -161,7 +163,7 @@ def _cost(job: Job) -> int:
 
 def _fit_in_batches(
     recipe: Recipe, jobs: list[Job], cache: Path | None, *, is_resumed: bool
-) -> Iterator[Outcome]:
+) -> Generator[Outcome]:
     """Fit the first word here, so that shared data is built once; then the rest in parallel."""
     require_shared(recipe.corpus.folder, recipe.task.background.folder, cache)
     done, words = 0, [recipe.usages(*job) for job in jobs]

@@ -100,6 +100,8 @@ def _array_elements(text: TextIO, buffer: str, name: str) -> Iterator[tuple[int,
             end = _after_space(buffer, end)
             if not buffer.startswith((",", "]"), end):
                 raise json.JSONDecodeError("Expecting ',' or ']'", buffer, end)
+            if buffer[end] == ",":
+                _check_after_comma(buffer, end)
         except json.JSONDecodeError as error:
             line, pending = first_line + buffer.count("\n", 0, at), len(buffer) - at
             is_cut = len(buffer) - error.pos < _CUT_MARGIN or error.msg.startswith("Unterminated")
@@ -122,6 +124,14 @@ def _array_elements(text: TextIO, buffer: str, name: str) -> Iterator[tuple[int,
         if (at := _after_space(buffer, at)) < len(buffer):
             raise _syntax_error(json.JSONDecodeError("Extra data", buffer, at), name, first_line)
         buffer, at, first_line = text.read(CHUNK), 0, first_line + buffer.count("\n")
+
+
+def _check_after_comma(text: str, comma: int) -> None:
+    """Raise unless a value follows, so that a stray comma is named by its own line."""
+    if (following := _after_space(text, comma + 1)) == len(text):
+        raise json.JSONDecodeError("Expecting value", text, following)
+    if text[following] == "]":
+        raise json.JSONDecodeError("Comma before the end of the array", text, comma)
 
 
 def _after_space(text: str, at: int) -> int:
