@@ -58,6 +58,9 @@ from wsi.vectors.neural.windows import windows
 HIDDEN_UNITS, EPOCHS, NOISE = 128, 24, 1.0
 WORDS_PER_STEP, USAGES_PER_STEP = 32, 16
 RULE_PENALTY = 10
+# Small words are learnt from only if they have several senses, so the weight of the first feature,
+# "few items", cannot be fitted here. It was chosen on semcor-wsi/, where most have one.
+FEW_ITEMS_WEIGHT = -20.0
 TEST_SETS = ("semeval2007", "semeval2010", "semeval2013")
 Rules = dict[str, list[float]]
 Weights = tuple[Head | None, Rules]
@@ -244,6 +247,10 @@ def fit_rule(rows: np.ndarray, *, has_scale: bool, prior: list[float] | None = N
     return (start + np.r_[found, change[-1] - found @ mean]).round(4).tolist()
 
 
+def english_rule(rows: np.ndarray, *, has_scale: bool) -> list[float]:
+    return [FEW_ITEMS_WEIGHT, *fit_rule(rows[:, 1:], has_scale=has_scale)]
+
+
 def fit_rules(
     method: ModelMethod, parts: list[Part], heads: dict[frozenset[int], Head]
 ) -> list[Rules]:
@@ -261,12 +268,12 @@ def fit_rules(
 
     for own, unseen in zip(rules, left_out, strict=True):
         seen = [rows(fold, frozenset({fold, *unseen})) for fold in set(range(FOLDS)) - unseen]
-        own[method.clusterer.rule] = fit_rule(np.vstack(seen), has_scale=True)
+        own[method.clusterer.rule] = english_rule(np.vstack(seen), has_scale=True)
     if method.encoder.model == model_name("default", Language("en")):
         plain = [merge_rows(replace(method.encoder, trained=False), part) for part in parts]
         for own, unseen in zip(rules, left_out, strict=True):
             seen = [found for found, p in zip(plain, parts, strict=True) if p.fold not in unseen]
-            own["scale-free"] = fit_rule(np.vstack(seen), has_scale=False)
+            own["scale-free"] = english_rule(np.vstack(seen), has_scale=False)
     return rules
 
 

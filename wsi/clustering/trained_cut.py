@@ -22,9 +22,10 @@ MIN_ODDS = (0.0, -0.4, -1.4)
 _SAME_SOURCE_WEIGHT = 0.1  # Two usages from one source are alike whatever their senses.
 _PRIOR_PAIRS = 0.5  # A mean distance is smoothed by this many pairs at the mean of all.
 _N_NEIGHBOURS = 5
-_FEW_ITEMS = 40  # Among more, two that are alike are no cluster.
+_FEW_ITEMS = 40  # Fewer need stronger evidence. Among more, two alike are no cluster.
 # The last two are distances. The others stay the same if all distances are scaled.
 FEATURES = (
+    "few items",
     *("smaller size", "larger size", "total size", "share of the word", "1 / smaller size"),
     *("sources of the smaller", "neighbours within", "neighbours outward", "neighbours inward"),
     *("across / larger", "across / smaller", "across / all", "outside / smaller"),
@@ -100,6 +101,7 @@ def merge_features(vectors: np.ndarray, merges: Merges, hints: Hints) -> np.ndar
     graph = _neighbour_graph(distances + overall / 5 * is_same_source)
     most_within = smaller_size * np.minimum((smaller_size - 1) / _N_NEIGHBOURS, 1)
     columns = np.broadcast_arrays(
+        max(hints.share / len(vectors) - 1 / _FEW_ITEMS, 0),
         *np.log(np.broadcast_arrays(smaller_size, larger_size, len(vectors), hints.share)),
         1 / smaller_size,
         total(weights, smaller, smaller) / smaller_size / (smaller_size - 1),
