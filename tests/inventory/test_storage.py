@@ -84,11 +84,14 @@ def test_a_run_from_before_the_tree_has_plain_senses_at_one_level(old):
     assert_same(undo(edited), run)
 
 
-def test_a_run_of_format_4_keeps_tagging_as_it_did():
-    """Never make the fixture again: it stands for users' runs."""
-    folder = FIXTURES / "run-format-4"
+@pytest.mark.parametrize(("number", "tolerance"), [(4, 1e-4), (5, 0.01)])
+def test_a_run_of_a_later_format_keeps_tagging_as_it_did(number, tolerance, request):
+    """Never make the fixtures again: they stand for users' runs. Format 5's refers to a model."""
+    if number == 5:
+        request.getfixturevalue("small_model")
+    folder = FIXTURES / f"run-format-{number}"
     recorded = json.loads((folder / "tags.json").read_text("utf-8"))
     found = answers(wsi.load(folder), recorded["text"])
     assert found.keys() == recorded["tags"].keys()
     for view, rows in recorded["tags"].items():
-        assert found[view] == [pytest.approx(row, abs=1e-4) for row in rows]
+        assert found[view] == [pytest.approx(row, abs=tolerance) for row in rows]
