@@ -99,9 +99,10 @@ def speed(methods: dict[str, ModelMethod], given: argparse.Namespace) -> None:
     for name, method in methods.items():
         encoder = method.pinned(Language(given.language)).encoder
         shown = [window for usages in words for window in windows(usages, encoder.reach)]
-        shown, model = shown[: given.usages], encoder.open()
-        ours, plain = our_rate(model, shown), plain_rate(model, shown[: 2 * PLAIN_BATCH])
-        print(f"| {name} | {model.precision} | {ours:.1f} | {plain:.1f} | {ours / plain:.1f}x |")
+        shown, models = shown[: given.usages], encoder.models()
+        rates = [(our_rate(m, shown), plain_rate(m, shown[: 2 * PLAIN_BATCH])) for m in models]
+        ours, plain = 1 / np.reciprocal(rates).sum(axis=0)
+        print(f"| {name} | {encoder.precision} | {ours:.1f} | {plain:.1f} | {ours / plain:.1f}x |")
 
 
 def our_rate(model: LanguageModel, shown: list[Window]) -> float:
@@ -114,9 +115,10 @@ def our_rate(model: LanguageModel, shown: list[Window]) -> float:
 def plain_rate(model: LanguageModel, shown: list[Window]) -> float:
     """The same texts in transformers: fp32, the full head, padded batches."""
     import torch
-    from transformers import AutoModelForMaskedLM, AutoTokenizer
+    from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
-    plain = AutoModelForMaskedLM.from_pretrained(model.folder)
+    kind = AutoModel if model.mode == "sentence" else AutoModelForMaskedLM
+    plain = kind.from_pretrained(model.folder)
     tokenizer = AutoTokenizer.from_pretrained(model.folder)
     torch.set_num_threads(1)
     start = time.process_time()

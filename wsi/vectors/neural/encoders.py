@@ -128,10 +128,13 @@ class Embeddings(Encoder):
         mode: Mode = "masked" if self.sentence_model else "visible"
         return open_model(self.model, self.revision, self.precision, mode)
 
+    def models(self) -> list[LanguageModel]:
+        """Return the language model, and the sentence encoder if there is one."""
+        return [self.open(), *([self._open_sentence_model()] if self.sentence_model else [])]
+
     def study(self, groups: Sequence[Sequence[Window]], jobs: int | None) -> Iterator[int]:
         """Have a pinned encoder's models read some groups of windows: see `LanguageModel.study`."""
-        models = [self.open(), *([self._open_sentence_model()] if self.sentence_model else [])]
-        return map(min, zip(*(model.study(groups, jobs) for model in models), strict=True))
+        return map(min, zip(*(model.study(groups, jobs) for model in self.models()), strict=True))
 
     def _open_sentence_model(self) -> LanguageModel:
         assert self.sentence_model
