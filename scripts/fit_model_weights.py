@@ -57,7 +57,6 @@ from wsi.vectors.neural.windows import windows
 
 HIDDEN_UNITS, EPOCHS, NOISE = 128, 24, 1.0
 WORDS_PER_STEP, USAGES_PER_STEP = 32, 16
-RULE_PENALTY = 10
 # Small words are learnt from only if they have several senses, so the weight of the first feature,
 # "few items", cannot be fitted here. It was chosen on semcor-wsi/, where most have one.
 FEW_ITEMS_WEIGHT = -20.0
@@ -228,14 +227,16 @@ def merge_rows(encoder: encoders.Embeddings, part: Part) -> np.ndarray:
     return np.column_stack([merge_features(vectors, merges, hints), answers, part.weight * weights])
 
 
-def fit_rule(rows: np.ndarray, *, has_scale: bool, prior: list[float] | None = None) -> list[float]:
+def fit_rule(
+    rows: np.ndarray, *, has_scale: bool, prior: list[float] | None = None, penalty: float = 10
+) -> list[float]:
     """Fit a logistic regression to graded answers, with its weights drawn towards `prior`."""
     features, (answers, weights) = rows[:, :-2].copy(), rows[:, -2:].T
     features[:, -2:] *= has_scale
     mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-9
     standard = np.c_[(features - mean) / deviation, np.ones(len(rows))]
     start = np.array(prior or [0.0] * standard.shape[1])
-    penalties = np.r_[np.full(len(mean), RULE_PENALTY), 0]
+    penalties = np.r_[np.full(len(mean), penalty), 0]
 
     def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
         odds = features @ start[:-1] + start[-1] + standard @ change

@@ -30,7 +30,7 @@ from wsi.induction.neural import ModelMethod
 from wsi.vectors.neural.windows import windows
 
 SETS = {"russe/active-dict": "ru", "russe/wiki-wiki": "ru", "nordiachange": "nb"}
-ENGLISH_WEIGHT = 0.4
+ENGLISH_WEIGHT = 0.2
 
 
 def training_parts(method: ModelMethod, data: Path) -> list[Part]:
@@ -50,7 +50,7 @@ def fit_rules(method: ModelMethod, parts: list[Part]) -> list[Rules]:
     rows, rules = [(part.fold, merge_rows(method.encoder, part)) for part in parts], []
     for unseen in range(FOLDS + 1):
         seen = np.vstack([own for fold, own in rows if fold != unseen])
-        rule = fit_rule(seen, has_scale=True, prior=trained_weights()["scale-free"])
+        rule = fit_rule(seen, has_scale=True, prior=trained_weights()["scale-free"], penalty=15)
         rules.append({method.clusterer.rule: rule})
     return rules
 

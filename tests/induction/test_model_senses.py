@@ -62,6 +62,8 @@ def test_a_run_with_a_sentence_encoder(small_model, sentences, tmp_path, monkeyp
     texts = sentences("river", 10, "bank") + sentences("money", 6, "bank")
     run = wsi.induce(texts, "bank", method="substitutes", settings={"model": "fast"}, senses=2)
     assert run.words["bank"].tagger.encoder.sentence_centre is not None
+    for sense in run["bank"].senses:
+        assert f"({', '.join(sense.keywords[:2])})" not in sense.label
     monkeypatch.undo()
     tags = wsi.load(run.save(tmp_path / "run")).tag(sentences("money", 2, "bank", seed=5))
     assert tags["sense"].to_list() == ["bank.2"] * 2

@@ -95,7 +95,8 @@ class ModelMethod:
         fit = ContextMethod(pinned.encoder, pinned.clusterer).fit(sample, task)
         if isinstance(encoder := fit.tagger.encoder, Substitutes):
             keywords = _keywords(encoder, sample, fit.labels, fit.levels[1])
-            fit = replace(fit, keywords=keywords, has_substitutes=True)
+            # What fills a mask fits the context, but is too far from the word to define it.
+            fit = replace(fit, keywords=keywords, has_substitutes=not encoder.sentence_model)
         if len(sample) == len(usages):
             return fit
         tagger, agreement = distil(sample, fit, task, self.doubtful)
